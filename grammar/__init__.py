@@ -1,0 +1,1 @@
+"""The Lark grammar, its parse table and the editor grammars."""

@@ -1,0 +1,1 @@
+"""Scalar arithmetic: folding, simplification and access regions."""

@@ -1,0 +1,1 @@
+"""The dataflow view of a Relax function."""

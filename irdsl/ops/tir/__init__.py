@@ -1,0 +1,1 @@
+"""TIR intrinsics."""

@@ -1,0 +1,543 @@
+"""The syntax tree, which the parser and the printer both build.
+
+`start` and `end` are offsets into the source; the printer leaves them at 0. The constructors are
+written out because generating them, as dataclasses do, would slow every start-up.
+"""
+
+from __future__ import annotations
+
+from types import EllipsisType
+from typing import ClassVar
+
+
+class Tree:
+    __slots__ = ("end", "start")
+    fields: ClassVar[tuple[str, ...]] = ()
+    start: int
+    end: int
+
+    def __init_subclass__(cls) -> None:
+        cls.fields = cls.__slots__
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(repr(getattr(self, f)) for f in self.fields)})"
+
+
+class Expr(Tree):
+    __slots__ = ()
+
+
+class Stmt(Tree):
+    __slots__ = ()
+
+
+class Name(Expr):
+    """A name, or a dotted path written without spaces, such as `T.axis.spatial`."""
+
+    __slots__ = ("id",)
+
+    def __init__(self, id: str, start: int = 0, end: int = 0) -> None:
+        self.id = id
+        self.start = start
+        self.end = end
+
+
+class Constant(Expr):
+    """A number, a string, `True`, `False`, `None` or `...`."""
+
+    __slots__ = ("value",)
+
+    def __init__(
+        self, value: int | float | str | EllipsisType | None, start: int = 0, end: int = 0
+    ) -> None:
+        self.value = value
+        self.start = start
+        self.end = end
+
+
+class Field(Expr):
+    """One `{value!conversion:spec}` of an f-string."""
+
+    __slots__ = ("value", "conversion", "spec")
+
+    def __init__(
+        self, value: Expr, conversion: str, spec: str, start: int = 0, end: int = 0
+    ) -> None:
+        self.value = value
+        self.conversion = conversion
+        self.spec = spec
+        self.start = start
+        self.end = end
+
+
+class FString(Expr):
+    __slots__ = ("parts",)
+
+    def __init__(self, parts: list[str | Field], start: int = 0, end: int = 0) -> None:
+        self.parts = parts
+        self.start = start
+        self.end = end
+
+
+class Attribute(Expr):
+    """An attribute of something that is not a plain name."""
+
+    __slots__ = ("value", "name")
+
+    def __init__(self, value: Expr, name: str, start: int = 0, end: int = 0) -> None:
+        self.value = value
+        self.name = name
+        self.start = start
+        self.end = end
+
+
+class Starred(Expr):
+    __slots__ = ("value",)
+
+    def __init__(self, value: Expr, start: int = 0, end: int = 0) -> None:
+        self.value = value
+        self.start = start
+        self.end = end
+
+
+class Keyword(Tree):
+    """`name=value` in a call, or `**value` when there is no name."""
+
+    __slots__ = ("name", "value")
+
+    def __init__(self, name: str | None, value: Expr, start: int = 0, end: int = 0) -> None:
+        self.name = name
+        self.value = value
+        self.start = start
+        self.end = end
+
+
+class Call(Expr):
+    __slots__ = ("func", "args", "keywords")
+
+    def __init__(
+        self, func: Expr, args: list[Expr], keywords: list[Keyword], start: int = 0, end: int = 0
+    ) -> None:
+        self.func = func
+        self.args = args
+        self.keywords = keywords
+        self.start = start
+        self.end = end
+
+
+class Slice(Expr):
+    __slots__ = ("lower", "upper", "step")
+
+    def __init__(
+        self,
+        lower: Expr | None,
+        upper: Expr | None,
+        step: Expr | None,
+        start: int = 0,
+        end: int = 0,
+    ) -> None:
+        self.lower = lower
+        self.upper = upper
+        self.step = step
+        self.start = start
+        self.end = end
+
+
+class Subscript(Expr):
+    """`value[index]`. Several indices are a Tuple."""
+
+    __slots__ = ("value", "index")
+
+    def __init__(self, value: Expr, index: Expr, start: int = 0, end: int = 0) -> None:
+        self.value = value
+        self.index = index
+        self.start = start
+        self.end = end
+
+
+class Tuple(Expr):
+    __slots__ = ("items",)
+
+    def __init__(self, items: list[Expr], start: int = 0, end: int = 0) -> None:
+        self.items = items
+        self.start = start
+        self.end = end
+
+
+class List(Expr):
+    __slots__ = ("items",)
+
+    def __init__(self, items: list[Expr], start: int = 0, end: int = 0) -> None:
+        self.items = items
+        self.start = start
+        self.end = end
+
+
+class Set(Expr):
+    __slots__ = ("items",)
+
+    def __init__(self, items: list[Expr], start: int = 0, end: int = 0) -> None:
+        self.items = items
+        self.start = start
+        self.end = end
+
+
+class Dict(Expr):
+    """An item with no key is `**value`."""
+
+    __slots__ = ("items",)
+
+    def __init__(self, items: list[tuple[Expr | None, Expr]], start: int = 0, end: int = 0) -> None:
+        self.items = items
+        self.start = start
+        self.end = end
+
+
+class Unary(Expr):
+    """`-`, `+`, `~` or `not`."""
+
+    __slots__ = ("op", "operand")
+
+    def __init__(self, op: str, operand: Expr, start: int = 0, end: int = 0) -> None:
+        self.op = op
+        self.operand = operand
+        self.start = start
+        self.end = end
+
+
+class Binary(Expr):
+    """Arithmetic, bit operations, `and` and `or`."""
+
+    __slots__ = ("op", "left", "right")
+
+    def __init__(self, op: str, left: Expr, right: Expr, start: int = 0, end: int = 0) -> None:
+        self.op = op
+        self.left = left
+        self.right = right
+        self.start = start
+        self.end = end
+
+
+class Compare(Expr):
+    """`a < b <= c`: there is one operand more than there are operators."""
+
+    __slots__ = ("ops", "operands")
+
+    def __init__(self, ops: list[str], operands: list[Expr], start: int = 0, end: int = 0) -> None:
+        self.ops = ops
+        self.operands = operands
+        self.start = start
+        self.end = end
+
+
+class Conditional(Expr):
+    __slots__ = ("body", "test", "orelse")
+
+    def __init__(self, body: Expr, test: Expr, orelse: Expr, start: int = 0, end: int = 0) -> None:
+        self.body = body
+        self.test = test
+        self.orelse = orelse
+        self.start = start
+        self.end = end
+
+
+class Parameter(Tree):
+    """The name of `*args` or `**options` keeps its stars, and `*` or `/` is a name too."""
+
+    __slots__ = ("name", "annotation", "default")
+
+    def __init__(
+        self, name: str, annotation: Expr | None, default: Expr | None, start: int = 0, end: int = 0
+    ) -> None:
+        self.name = name
+        self.annotation = annotation
+        self.default = default
+        self.start = start
+        self.end = end
+
+
+class Lambda(Expr):
+    __slots__ = ("parameters", "body")
+
+    def __init__(
+        self, parameters: list[Parameter], body: Expr, start: int = 0, end: int = 0
+    ) -> None:
+        self.parameters = parameters
+        self.body = body
+        self.start = start
+        self.end = end
+
+
+class Clause(Tree):
+    """`for target in source if condition` in a comprehension."""
+
+    __slots__ = ("target", "source", "conditions")
+
+    def __init__(
+        self, target: Expr, source: Expr, conditions: list[Expr], start: int = 0, end: int = 0
+    ) -> None:
+        self.target = target
+        self.source = source
+        self.conditions = conditions
+        self.start = start
+        self.end = end
+
+
+class Comprehension(Expr):
+    """`brackets` is `[]`, `()` or `{}`. Only a dict comprehension has a key."""
+
+    __slots__ = ("brackets", "key", "element", "clauses")
+
+    def __init__(
+        self,
+        brackets: str,
+        key: Expr | None,
+        element: Expr,
+        clauses: list[Clause],
+        start: int = 0,
+        end: int = 0,
+    ) -> None:
+        self.brackets = brackets
+        self.key = key
+        self.element = element
+        self.clauses = clauses
+        self.start = start
+        self.end = end
+
+
+class ExprStmt(Stmt):
+    __slots__ = ("value",)
+
+    def __init__(self, value: Expr, start: int = 0, end: int = 0) -> None:
+        self.value = value
+        self.start = start
+        self.end = end
+
+
+class Assign(Stmt):
+    """`a = b = value`."""
+
+    __slots__ = ("targets", "value")
+
+    def __init__(self, targets: list[Expr], value: Expr, start: int = 0, end: int = 0) -> None:
+        self.targets = targets
+        self.value = value
+        self.start = start
+        self.end = end
+
+
+class AnnAssign(Stmt):
+    __slots__ = ("target", "annotation", "value")
+
+    def __init__(
+        self, target: Expr, annotation: Expr, value: Expr | None, start: int = 0, end: int = 0
+    ) -> None:
+        self.target = target
+        self.annotation = annotation
+        self.value = value
+        self.start = start
+        self.end = end
+
+
+class AugAssign(Stmt):
+    """`target += value`, with `op` as `+`."""
+
+    __slots__ = ("target", "op", "value")
+
+    def __init__(self, target: Expr, op: str, value: Expr, start: int = 0, end: int = 0) -> None:
+        self.target = target
+        self.op = op
+        self.value = value
+        self.start = start
+        self.end = end
+
+
+class Return(Stmt):
+    __slots__ = ("value",)
+
+    def __init__(self, value: Expr | None, start: int = 0, end: int = 0) -> None:
+        self.value = value
+        self.start = start
+        self.end = end
+
+
+class Assert(Stmt):
+    __slots__ = ("test", "message")
+
+    def __init__(self, test: Expr, message: Expr | None, start: int = 0, end: int = 0) -> None:
+        self.test = test
+        self.message = message
+        self.start = start
+        self.end = end
+
+
+class Word(Stmt):
+    """`pass`, `break` or `continue`."""
+
+    __slots__ = ("word",)
+
+    def __init__(self, word: str, start: int = 0, end: int = 0) -> None:
+        self.word = word
+        self.start = start
+        self.end = end
+
+
+class Nonlocal(Stmt):
+    """`nonlocal` or `global`, as `word` says."""
+
+    __slots__ = ("word", "names")
+
+    def __init__(self, word: str, names: list[str], start: int = 0, end: int = 0) -> None:
+        self.word = word
+        self.names = names
+        self.start = start
+        self.end = end
+
+
+class Import(Stmt):
+    """`from module import a as b`, or with no module `import a as b`."""
+
+    __slots__ = ("module", "names")
+
+    def __init__(
+        self, module: str | None, names: list[tuple[str, str | None]], start: int = 0, end: int = 0
+    ) -> None:
+        self.module = module
+        self.names = names
+        self.start = start
+        self.end = end
+
+
+class If(Stmt):
+    """An `elif` is an If that stands alone in `orelse`."""
+
+    __slots__ = ("test", "body", "orelse")
+
+    def __init__(
+        self, test: Expr, body: list[Stmt], orelse: list[Stmt], start: int = 0, end: int = 0
+    ) -> None:
+        self.test = test
+        self.body = body
+        self.orelse = orelse
+        self.start = start
+        self.end = end
+
+
+class For(Stmt):
+    __slots__ = ("target", "source", "body")
+
+    def __init__(
+        self, target: Expr, source: Expr, body: list[Stmt], start: int = 0, end: int = 0
+    ) -> None:
+        self.target = target
+        self.source = source
+        self.body = body
+        self.start = start
+        self.end = end
+
+
+class While(Stmt):
+    __slots__ = ("test", "body")
+
+    def __init__(self, test: Expr, body: list[Stmt], start: int = 0, end: int = 0) -> None:
+        self.test = test
+        self.body = body
+        self.start = start
+        self.end = end
+
+
+class With(Stmt):
+    """Each item is an expression and the target of its `as`."""
+
+    __slots__ = ("items", "body")
+
+    def __init__(
+        self, items: list[tuple[Expr, Expr | None]], body: list[Stmt], start: int = 0, end: int = 0
+    ) -> None:
+        self.items = items
+        self.body = body
+        self.start = start
+        self.end = end
+
+
+class FunctionDef(Stmt):
+    """It starts at `def`, after its decorators."""
+
+    __slots__ = ("decorators", "name", "type_parameters", "parameters", "returns", "body")
+
+    def __init__(
+        self,
+        decorators: list[Expr],
+        name: Name,
+        type_parameters: list[Parameter],
+        parameters: list[Parameter],
+        returns: Expr | None,
+        body: list[Stmt],
+        start: int = 0,
+        end: int = 0,
+    ) -> None:
+        self.decorators = decorators
+        self.name = name
+        self.type_parameters = type_parameters
+        self.parameters = parameters
+        self.returns = returns
+        self.body = body
+        self.start = start
+        self.end = end
+
+
+class ClassDef(Stmt):
+    """It starts at `class`, after its decorators."""
+
+    __slots__ = ("decorators", "name", "bases", "body")
+
+    def __init__(
+        self,
+        decorators: list[Expr],
+        name: Name,
+        bases: list[Expr],
+        body: list[Stmt],
+        start: int = 0,
+        end: int = 0,
+    ) -> None:
+        self.decorators = decorators
+        self.name = name
+        self.bases = bases
+        self.body = body
+        self.start = start
+        self.end = end
+
+
+class Comment(Stmt):
+    """A comment, with its `#`. The printer puts these among statements; the parser does not."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, text: str, start: int = 0, end: int = 0) -> None:
+        self.text = text
+        self.start = start
+        self.end = end
+
+
+class Blank(Stmt):
+    """An empty line that the printer asks for."""
+
+    __slots__ = ()
+
+    def __init__(self, start: int = 0, end: int = 0) -> None:
+        self.start = start
+        self.end = end
+
+
+class File(Tree):
+    """A whole text. Its comments are kept aside, in order."""
+
+    __slots__ = ("body", "comments")
+
+    def __init__(
+        self, body: list[Stmt], comments: list[Comment], start: int = 0, end: int = 0
+    ) -> None:
+        self.body = body
+        self.comments = comments
+        self.start = start
+        self.end = end

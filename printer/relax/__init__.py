@@ -1,0 +1,1 @@
+"""Relax nodes to syntax tree."""

@@ -1,0 +1,1 @@
+"""TIR nodes to syntax tree."""
