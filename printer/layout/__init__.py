@@ -8,9 +8,17 @@ from .expressions import expression_text
 from .literals import BlockString
 from .statements import statements_text
 
-__all__ = ["BlockString", "expression_text", "layout"]
+__all__ = ["BlockString", "expression_text", "layout", "wrap_text"]
 
 
 def layout(statements: list[Stmt], width: int | None = None) -> str:
     """The text of statements, ending in a newline: one to a line, or wrapped as Black would."""
-    return statements_text(statements)
+    text = statements_text(statements)
+    return text if width is None else wrap_text(text, width)
+
+
+def wrap_text(text: str, width: int) -> str:
+    """A text that is known to be valid, in Black's style and with its comments."""
+    from .wrap import wrap
+
+    return wrap(text, width)
