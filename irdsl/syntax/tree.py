@@ -508,6 +508,18 @@ class ClassDef(Stmt):
         self.end = end
 
 
+class Skipped(Stmt):
+    """A line with a syntax error, the names that it would have bound, and the block under it."""
+
+    __slots__ = ("names", "body")
+
+    def __init__(self, names: list[str], body: list[Stmt], start: int = 0, end: int = 0) -> None:
+        self.names = names
+        self.body = body
+        self.start = start
+        self.end = end
+
+
 class Comment(Stmt):
     """A comment, with its `#`. The printer puts these among statements; the parser does not."""
 
