@@ -1,0 +1,65 @@
+"""The values that attributes hold."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from .fields import SCALARS, IRError
+
+
+class Attrs(dict[Any, Any]):
+    """A mapping that cannot change. `attrs | {...}` gives a changed copy."""
+
+    __slots__ = ()
+
+    @classmethod
+    def convert(cls, value: object) -> Attrs:
+        if value is None:
+            return EMPTY
+        if not isinstance(value, Mapping):
+            raise IRError(f"expected a dict, got {describe(value)}")
+        return cls({freeze(key): freeze(item) for key, item in value.items()})
+
+    def without(self, *keys: str) -> Attrs:
+        return Attrs({key: item for key, item in self.items() if key not in keys})
+
+    def ordered(self) -> list[tuple[Any, Any]]:
+        """The items in an order that does not depend on how they were inserted."""
+        return sorted(self.items(), key=_order)
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("attributes are immutable; use node.replace(attrs=attrs | {...})")
+
+    __setitem__ = __delitem__ = clear = pop = popitem = setdefault = update = _refuse
+    __ior__ = _refuse  # type: ignore[misc]
+
+    def __reduce__(self) -> tuple[type[Attrs], tuple[dict[Any, Any]]]:
+        return Attrs, (dict(self),)
+
+
+EMPTY = Attrs()
+
+
+def _order(item: tuple[object, object]) -> tuple[str, str]:
+    key = item[0]
+    return ("", key) if isinstance(key, str) else (type(key).__name__, repr(key))
+
+
+def freeze(value: object) -> Any:
+    """A value as a node may hold it: lists become tuples, and dicts Attrs."""
+    if value is None or isinstance(value, (*SCALARS, Attrs)) or hasattr(type(value), "type_key"):
+        return value
+    if isinstance(value, list | tuple | range):
+        return tuple([freeze(item) for item in value])
+    if isinstance(value, Mapping):
+        return Attrs.convert(value)
+    raise IRError(f"a node cannot hold {describe(value)}")
+
+
+def describe(value: object) -> str:
+    """What kind of thing a value is, for a message."""
+    if value is None:
+        return "None"
+    name = getattr(type(value), "kind_name", type(value).__name__)
+    return f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"

@@ -1,0 +1,116 @@
+"""Buffers, and the ways to point into them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .dtype import as_dtype, data_type, with_lanes
+from .expr import IntImm, Op, PrimExpr, Range, Settling, Variable
+from .fields import IRError, binds, field, ignored
+from .node import Node, node
+from .prim import Call, Mul, Ramp
+from .types import PointerType, Type, prim_type
+
+DEFAULT_ALIGNMENT = 64
+
+
+@node()
+class Layout(Node):
+    """How a buffer of the tile dialect is spread over memory and threads."""
+
+
+@node("tirx.BufferType")
+class BufferType(Type):
+    """With no `elem_offset`, it is a zero of the shape's dtype."""
+
+    shape: tuple[PrimExpr, ...]
+    dtype: str = field(default="float32", convert=as_dtype)
+    storage_scope: str = "global"
+    strides: tuple[PrimExpr, ...] = ()
+    elem_offset: PrimExpr | None = None
+    data_alignment: int = DEFAULT_ALIGNMENT
+    offset_factor: int = 1
+    layout: Layout | None = None
+    allocated_addr: tuple[PrimExpr, ...] = ()
+
+    def _settle(self: Settling) -> None:
+        for extent in self.shape:
+            if not data_type(extent.dtype).is_integer:
+                raise IRError(f"a buffer's shape holds integers, not {extent.dtype}")
+        if self.elem_offset is None:
+            self.elem_offset = IntImm(self.index_dtype, 0)
+
+    @property
+    def index_dtype(self) -> str:
+        return self.shape[0].dtype if self.shape else "int32"
+
+
+@node("tirx.Buffer")
+class Buffer(Variable):
+    name: str = ignored()
+    ty: BufferType
+
+    @property
+    def shape(self) -> tuple[PrimExpr, ...]:
+        return self.ty.shape
+
+    @property
+    def dtype(self) -> str:
+        return self.ty.dtype
+
+    @property
+    def data(self) -> Call:
+        """The pointer to the first element."""
+        pointer = PointerType(prim_type(self.ty.dtype), self.ty.storage_scope)
+        return Call(pointer, BUFFER_DATA, (self,))
+
+
+BUFFER_DATA = Op("tirx.buffer_data")
+
+
+@node("tirx.BufferLoad")
+class BufferLoad(PrimExpr):
+    buffer: Buffer
+    indices: tuple[PrimExpr, ...]
+
+    def _settle(self: Settling) -> None:
+        self.dtype = access_dtype(self.buffer, self.indices)
+
+
+@node("tirx.BufferRegion")
+class BufferRegion(Node):
+    buffer: Buffer
+    region: tuple[Range, ...]
+
+    def as_operand(self) -> BufferLoad:
+        """The load of the whole region, as one vector."""
+        return BufferLoad(self.buffer, tuple(_index(part) for part in self.region))
+
+
+@node("s_tir.MatchBufferRegion")
+class MatchBufferRegion(Node):
+    buffer: Buffer = binds(pattern=True)
+    source: BufferRegion
+
+
+def access_dtype(buffer: Buffer, indices: Sequence[PrimExpr]) -> str:
+    """The dtype of `buffer[indices]`: a vector in the last index multiplies the lanes."""
+    dtype = buffer.ty.dtype
+    for index in indices:
+        if index.dtype == "int64" or index.dtype == "int32":
+            continue
+        found, held = data_type(index.dtype), data_type(dtype)
+        if not (found.is_integer or found.kind == "bool"):
+            raise IRError(f"an index must be an integer, not {index.dtype}")
+        if not found.is_scalar and index is not indices[-1]:
+            raise IRError("only the last index can be a vector")
+        dtype = with_lanes(held.element, held.lanes * found.lanes, held.scalable or found.scalable)
+    return dtype
+
+
+def _index(part: Range) -> PrimExpr:
+    if isinstance(part.extent, IntImm) and part.extent.value == 1:
+        return part.min
+    if not isinstance(part.extent, IntImm | Mul):
+        raise IRError("a region of unknown extent cannot be loaded as a vector")
+    return Ramp(part.min, IntImm(part.min.dtype, 1), part.extent)

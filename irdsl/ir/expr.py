@@ -1,0 +1,207 @@
+"""The expressions that Relax and TIR share."""
+
+from __future__ import annotations
+
+from math import isfinite
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+from .attrs import Attrs, describe
+from .dtype import LARGEST_FLOAT, as_dtype, data_type, integer_range
+from .fields import IRError, derived, field, ignored
+from .node import Node, node
+from .types import ANY, STRING, TupleType, Type, prim_type, scalar_dtype
+
+# A frozen node's `_settle` runs on a mutable twin, which type checkers cannot know.
+Settling = Any
+
+
+@node()
+class Expr(Node):
+    @property
+    def ty(self) -> Type:
+        return ANY
+
+    @property
+    def struct_info(self) -> Type:
+        """The type, by the name that TVM gave it up to 0.25."""
+        return self.ty
+
+    @property
+    def dtype(self) -> str | None:
+        """The dtype of a scalar, or of the elements of a tensor or a buffer."""
+        return scalar_dtype(self.ty) or getattr(self.ty, "dtype", None)
+
+    @classmethod
+    def convert(cls, value: Any) -> Node:
+        if isinstance(value, int | float | str) and isinstance(made := literal(value), cls):
+            return made
+        return super().convert(value)
+
+
+@node()
+class PrimExpr(Expr):
+    """A scalar, a vector or a handle."""
+
+    dtype: str = derived()
+
+    @property
+    def ty(self) -> Type:
+        return prim_type(self.dtype)
+
+    @classmethod
+    def convert(cls, value: Any) -> Node:
+        return as_prim(value) if cls is PrimExpr else super().convert(value)
+
+
+@node()
+class Variable(Expr):
+    """A variable is its identity; its name is a hint for printing."""
+
+    in_dataflow: ClassVar[bool] = False
+
+    if TYPE_CHECKING:  # each subclass has the slot, so that one can also be a PrimExpr
+
+        @property
+        def name(self) -> str: ...
+
+    @property
+    def name_hint(self) -> str:
+        return self.name
+
+
+@node("ir.IntImm")
+class IntImm(PrimExpr):
+    dtype: str = field(convert=as_dtype)
+    value: int
+
+    def _settle(self: Settling) -> None:
+        self.value = int(self.value)
+        if self.value not in integer_range(self.dtype):
+            shown = self.value if self.value.bit_length() < 200 else "this number"
+            raise IRError(f"{shown} does not fit in {self.dtype}")
+
+
+@node("ir.FloatImm")
+class FloatImm(PrimExpr):
+    dtype: str = field(convert=as_dtype)
+    value: float
+
+    def _settle(self) -> None:
+        found = data_type(self.dtype)
+        if not found.is_scalar or not (found.is_float or found.kind.startswith("custom")):
+            raise IRError(f"a float constant cannot have dtype {self.dtype}")
+        size = abs(self.value)
+        if size > LARGEST_FLOAT.get(self.dtype, size) and isfinite(size):
+            raise IRError(f"{self.value} does not fit in {self.dtype}")
+
+
+@node("ir.StringImm")
+class StringImm(PrimExpr):
+    value: str
+
+    @property
+    def ty(self) -> Type:
+        return STRING
+
+    def _settle(self: Settling) -> None:
+        self.dtype = "handle"
+
+
+@node("ir.Op")
+class Op(Expr):
+    """An operator, such as `relax.add` or `tirx.exp`."""
+
+    name: str
+
+
+@node("ir.GlobalVar")
+class GlobalVar(Expr):
+    """A reference to a function of the module, by its name."""
+
+    name: str
+    ty: Type = ignored(default=ANY)
+
+    @property
+    def name_hint(self) -> str:
+        return self.name
+
+
+@node("relax.expr.Tuple")
+class Tuple(Expr):
+    fields: tuple[Expr, ...]
+    ty: Type = derived()
+
+    def _settle(self: Settling) -> None:
+        self.ty = TupleType(tuple([item.ty for item in self.fields]))
+
+
+@node("relax.expr.TupleGetItem")
+class TupleGetItem(Expr):
+    tuple_value: Expr
+    index: int
+    ty: Type = derived()
+
+    def _settle(self: Settling) -> None:
+        whole = self.tuple_value.ty
+        self.ty = ANY
+        if isinstance(whole, TupleType):
+            if not 0 <= self.index < len(whole.fields):
+                raise IRError(f"a tuple of {len(whole.fields)} has no field {self.index}")
+            self.ty = whole.fields[self.index]
+
+
+@node("ir.MetadataRef")
+class MetadataRef(Expr):
+    """`metadata[kind][index]` of a dump whose table was left out: a constant of unknown content."""
+
+    kind: str
+    index: int
+    ty: Type = ANY
+
+
+@node()
+class BaseFunc(Expr):
+    if TYPE_CHECKING:
+
+        @property
+        def attrs(self) -> Attrs: ...
+
+
+@node("ir.Range")
+class Range(Node):
+    min: PrimExpr
+    extent: PrimExpr
+
+
+def literal(value: int | float | str) -> PrimExpr:
+    """A Python literal as TIR reads it: 32 bits wide, unless it needs 64."""
+    if isinstance(value, bool):
+        return IntImm("bool", value)
+    if isinstance(value, int):
+        return IntImm("int32" if -(2**31) <= value < 2**31 else "int64", value)
+    if isinstance(value, str):
+        return StringImm(value)
+    wide = isfinite(value) and abs(value) > LARGEST_FLOAT["float32"]
+    return FloatImm("float64" if wide else "float32", value)
+
+
+def as_prim(value: object) -> PrimExpr:
+    """A value as an operand. Any expression of a scalar type serves, such as a tuple's field."""
+    if isinstance(value, PrimExpr):
+        return value
+    if isinstance(value, int | float | str):
+        return literal(value)
+    if isinstance(value, Expr) and scalar_dtype(value.ty):
+        return cast(PrimExpr, value)
+    if hasattr(value, "as_operand"):
+        return as_prim(value.as_operand())
+    raise IRError(f"expected a scalar expression, got {describe(value)}")
+
+
+def as_callee(value: object) -> Expr:
+    """A string in the place of a callee names an operator."""
+    if isinstance(value, str):
+        return Op(value)
+    if isinstance(value, Expr):
+        return value
+    raise IRError(f"cannot call {describe(value)}")

@@ -1,0 +1,86 @@
+"""What a node class says about each of its fields."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from types import NoneType, SimpleNamespace, UnionType
+from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
+
+REQUIRED: Any = object()
+SCALARS = (str, int, float, bool, bytes)
+
+Role = Literal["compared", "binds", "pattern", "ignored", "inferred", "derived"]
+
+
+class IRError(TypeError, ValueError):
+    """A node cannot be built from the given parts."""
+
+
+class Form(NamedTuple):
+    """A field's annotation, taken apart. `item` is None when it is not one plain class."""
+
+    item: type | None
+    many: bool = False
+    optional: bool = False
+
+
+class Field:
+    name: str
+    annotation: object
+    module: str
+
+    def __init__(
+        self,
+        role: Role = "compared",
+        default: object = REQUIRED,
+        converter: Callable[[Any], object] | None = None,
+        kw_only: bool = False,
+    ) -> None:
+        self.role = role
+        self.default = default
+        self.converter = converter
+        self.kw_only = kw_only
+        self.compared = role in ("compared", "binds", "pattern")
+
+    @cached_property
+    def form(self) -> Form:
+        holder = SimpleNamespace(__annotations__={"it": self.annotation})
+        try:
+            hint = get_type_hints(holder, vars(sys.modules[self.module]))["it"]
+        except (NameError, KeyError):  # a class that is local to a function
+            return Form(None)
+        options = get_args(hint) if get_origin(hint) in (UnionType, Union) else (hint,)
+        hint, *others = (option for option in options if option is not NoneType)
+        if others:
+            return Form(None)
+        many = get_origin(hint) is tuple and get_args(hint)[1:] == (...,)
+        item = get_args(hint)[0] if many else hint
+        plain = isinstance(item, type) and item not in (object, Any, list, dict, tuple)
+        return Form(item, many, NoneType in options) if plain else Form(None)
+
+
+def field(*, default: object = REQUIRED, convert: Callable[[Any], object] | None = None) -> Any:
+    """A compared field whose value first goes through `convert`."""
+    return Field("compared", default, convert)
+
+
+def binds(*, default: object = REQUIRED, pattern: bool = False) -> Any:
+    """A field that defines variables. A pattern also defines those in their types."""
+    return Field("pattern" if pattern else "binds", default)
+
+
+def ignored(*, default: object = REQUIRED, kw_only: bool = False) -> Any:
+    """A field that equality and the hash leave out."""
+    return Field("ignored", default, kw_only=kw_only)
+
+
+def inferred(*, default: object = None) -> Any:
+    """An ignored field that `_settle` fills unless it is given. `replace` works it out anew."""
+    return Field("inferred", default)
+
+
+def derived(*, init: Literal[False] = False) -> Any:
+    """A field that only `_settle` sets."""
+    return Field("derived")

@@ -1,0 +1,59 @@
+"""The nodes of Relax."""
+
+from irdsl.ir.expr import Expr, GlobalVar, MetadataRef, Op, StringImm, Tuple, TupleGetItem
+from irdsl.ir.module import DeviceMesh, DummyGlobalInfo, VDevice
+from irdsl.ir.relax import (
+    Binding,
+    BindingBlock,
+    Call,
+    Constant,
+    DataflowBlock,
+    DataflowVar,
+    DataTypeImm,
+    ExternFunc,
+    Function,
+    If,
+    MatchCast,
+    SeqExpr,
+    Var,
+    VarBinding,
+)
+from irdsl.ir.relax_types import DTensorType, FuncType, ShapeExpr, ShapeType, TensorType
+from irdsl.ir.types import AnyType, PrimType, StringType, TupleType, Type
+
+__all__ = [
+    "AnyType",
+    "Binding",
+    "BindingBlock",
+    "Call",
+    "Constant",
+    "DTensorType",
+    "DataTypeImm",
+    "DataflowBlock",
+    "DataflowVar",
+    "DeviceMesh",
+    "DummyGlobalInfo",
+    "Expr",
+    "ExternFunc",
+    "FuncType",
+    "Function",
+    "GlobalVar",
+    "If",
+    "MatchCast",
+    "MetadataRef",
+    "Op",
+    "PrimType",
+    "SeqExpr",
+    "ShapeExpr",
+    "ShapeType",
+    "StringImm",
+    "StringType",
+    "TensorType",
+    "Tuple",
+    "TupleGetItem",
+    "TupleType",
+    "Type",
+    "VDevice",
+    "Var",
+    "VarBinding",
+]
