@@ -15,7 +15,9 @@ def open_last_bracket(line: Line, width: int, use_optional: bool = False) -> Ope
     end = len(line.tokens)
     for limit in _limits(line, width):
         opened = _open(line, width, limit, end, use_optional)
-        if opened is None or opened.head.fits(width):
+        if opened is None:
+            break
+        if opened.head.fits(width):
             return opened
         if not line.tokens[len(opened.head.tokens) - 1].text:
             # As in Black, optional parentheses that were once needed stay, if only as a tail.
