@@ -71,7 +71,7 @@ def _settled(line: LogicalLine, width: int) -> str:
     tokens = line.tokens
     for _ in range(MOST_ROUNDS):
         before, text = text, _wrapped(tokens, line.depth, width)
-        if text == before or not ("\n" in text or "\n" in before):
+        if text == before or not ("\n" in text or "#" in text):
             break
         tokens = next(scan(text)).tokens
     return text

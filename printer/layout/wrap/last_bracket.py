@@ -76,8 +76,10 @@ def _open(line: Line, width: int, limit: int, end: int, use_optional: bool) -> O
 
 def _may_go_without(opened: Opened, width: int) -> bool:
     """Whether what is in optional parentheses has a bracket of its own that will do."""
-    head, body, _ = opened
-    if head.tokens[0].text == "from" or head.tokens[-1].comments or len(body.breaks) > 1:
+    head, body, tail = opened
+    if head.tokens[0].text in ("from", "with") or len(body.breaks) > 1:
+        return False
+    if head.tokens[-1].comments or tail.tokens[0].magic:
         return False
     if body.priority <= DOT:
         return True

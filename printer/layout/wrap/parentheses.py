@@ -10,6 +10,9 @@ ASSIGNMENTS = frozenset(f"{op}=" for op in ["", *"+-*/%@&|^", "**", "//", "<<", 
 
 
 def with_optional_parentheses(tokens: list[Token]) -> list[Token]:
+    if tokens[0].text == "class" and [token.text for token in tokens[2:4]] == ["(", ")"]:
+        tokens[-1].comments = tokens[2].comments + tokens[3].comments + tokens[-1].comments
+        del tokens[2:4]
     for start, end, is_target in reversed(_places(tokens)):
         if start < end:
             tokens[start:end] = _enclosed(tokens[start:end], is_target)
@@ -35,6 +38,8 @@ def _places(tokens: list[Token]) -> list[tuple[int, int, bool]]:
             return [(1, find("in")[0], True), (find("in")[0] + 1, end - 1, False)]
         case "def":
             return [(arrow + 1, end - 1, False) for arrow in find("->")]
+        case "with":
+            return [(1, end - 1, True)] if _is_bracketed(tokens[1:-1]) else []
         case "from":
             return [] if tokens[-1].text == "*" else [(find("import")[0] + 1, end, True)]
     signs = find(*ASSIGNMENTS)
@@ -62,6 +67,8 @@ def _is_single(words: list[str]) -> bool:
 
 
 def _enclosed(tokens: list[Token], is_target: bool) -> list[Token]:
+    if is_target and _is_bracketed(tokens) and not _are_redundant(tokens, is_target):
+        return tokens
     opening, closing = Token("open", ""), Token("close", "")
     if len(tokens) > 1 or "." in tokens[0].text:
         closing.comments, tokens[-1].comments = tokens[-1].comments, ()

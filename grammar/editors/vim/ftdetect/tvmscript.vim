@@ -1,0 +1,1 @@
+autocmd BufNewFile,BufRead *.tvms setlocal filetype=tvmscript

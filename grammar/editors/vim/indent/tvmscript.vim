@@ -1,0 +1,2 @@
+" TVMScript is indented as Python is.
+runtime! indent/python.vim
