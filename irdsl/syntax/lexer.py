@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import chain
 from sys import intern
 from typing import Any
@@ -21,10 +22,13 @@ from irdsl.syntax.tree import Comment, Constant, Expr, Name, Skipped
 Token = tuple[str, Any]
 
 SPACES = " \t\f"
+CUT_OFF = "; is the text cut off?"
+_GAP = re.compile(f"{PATTERNS['SPACE']}*(?:{PATTERNS['NEWLINE']})?")
 _OPEN_STRING = r"""(?:"{3}|'{3})[\s\S]*|["'][^\\\n]*(?:\\[\s\S]?[^\\\n]*)*"""
 # What is no token matches too, so that the pieces of a text always add up to it.
 PIECE = re.compile(f"{PATTERNS['SPACE']}*(?:{TOKEN}|{_OPEN_STRING}|.)")
 
+# The first five groups are tested by number in `Lexer.tokens`, where a look-up would show.
 _WORD, _SEPARATOR, _OPENING, _CLOSING, _CONSTANT, _NEWLINE, _FSTRING, _IGNORED, _BAD = range(9)
 _MARKS = {
     **dict.fromkeys(",:=", _SEPARATOR),
@@ -76,7 +80,7 @@ def _classify_pattern(text: str) -> tuple[int, str, object]:
         return _NEWLINE, "NEWLINE", text
     if text[0] in "0123456789.":
         return _CONSTANT, "NUMBER", literals.number(text)
-    if text[-1] in "\"'" and _STRING.fullmatch(text):
+    if text[-1] in "\"'" and _terminal("STRING").fullmatch(text):
         return _CONSTANT, "STRING", literals.string(text)
     if text[0] in "\"'":
         raise ValueError("this string is never closed")
@@ -85,15 +89,19 @@ def _classify_pattern(text: str) -> tuple[int, str, object]:
         ("CONTINUATION", _IGNORED),
         ("FSTRING", _FSTRING),
     ):
-        if re.fullmatch(PATTERNS[terminal], text):
+        if _terminal(terminal).fullmatch(text):
             return group, terminal, text
     odd = next((c for c in text if not f"a{c}".isidentifier() and c != "."), text[0])
+    if "\udc80" <= odd <= "\udcff":
+        raise ValueError(literals.NOT_UTF8)
     shown = f"'{odd}'" if odd.isprintable() else ""
     code = f"U+{ord(odd):04X}" if not odd.isascii() or not shown else ""
     raise ValueError(" ".join(filter(None, ["unexpected character", shown, code])))
 
 
-_STRING = re.compile(PATTERNS["STRING"])
+@cache
+def _terminal(name: str) -> re.Pattern[str]:
+    return re.compile(PATTERNS[name])
 
 
 class Lexer:
@@ -182,10 +190,11 @@ class Lexer:
         at_end = start > len(self.text)
         indent = indents[0] if at_end else gap[gap.rfind("\n") + 1 :].lstrip("\f")
         self.line_start = start
-        deeper = len(indent) > len(indents[-1])
-        if deeper and opens is not False:
-            if not indent.startswith(indents[-1]):
-                self._misplaced(indent, start)
+        block = indents[-1]
+        if not (indent.startswith(block) or block.startswith(indent)):
+            self._misplaced(indent, start, "mixes tabs and spaces differently from the lines above")
+            indent = block + " " * bool(opens)
+        if len(indent) > len(block) and opens is not False:
             if len(indents) > MAX_INDENTS:
                 raise Fault(f"blocks are nested more than {MAX_INDENTS} deep", start, start + 1)
             indents.append(indent)
@@ -201,22 +210,13 @@ class Lexer:
             indents.pop()
             yield "DEDENT", start
         if indent != indents[-1]:
-            self._misplaced(indent, start)
+            problem = f"is {len(indent)} wide, but the nearest block's is {len(indents[-1])}"
+            self._misplaced(indent, start, problem)
         if at_end:
             yield END, start - 1
 
-    def _misplaced(self, indent: str, start: int) -> None:
-        block = self.indents[-1]
-        if not (indent.startswith(block) or block.startswith(indent)):
-            message = "this indentation mixes tabs and spaces differently from the lines above"
-        elif len(indent) > len(block):
-            message = f"unexpected indentation: {len(indent)} where the block has {len(block)}"
-        else:
-            message = f"this indentation matches no block: {len(indent)}, not {len(block)}"
+    def _misplaced(self, indent: str, start: int, problem: str) -> None:
+        """Report an indentation, unless the same one was reported before."""
         if indent not in self._odd_indents:
             self._odd_indents.add(indent)
-            self._report(Fault(message, start, start + 1))
-
-
-CUT_OFF = "; is the text cut off?"
-_GAP = re.compile(f"{PATTERNS['SPACE']}*(?:{PATTERNS['NEWLINE']})?")
+            self._report(Fault(f"this line's indentation {problem}", start, start + 1))

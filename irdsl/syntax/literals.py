@@ -11,6 +11,7 @@ from irdsl.syntax.tree import Expr, Field, FString
 
 _ESCAPE = r"(?s)\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]{1,99}\}|[0-7]{1,3}|.)"
 _ESCAPED = dict(zip("abfnrtv\\'\"", "\a\b\f\n\r\t\v\\'\"", strict=True)) | {"\n": ""}
+NOT_UTF8 = "the text is not valid UTF-8 here; save the file as UTF-8"
 _FIELD_MARK = r"""'[^']*'|"[^"]*"|[=!<>]=|[][(){}:!=]"""
 _FIELD_TAIL = r"(=\s*)?(?:!([rsa]))?(?::([^{}]*))?\}"
 
@@ -71,6 +72,8 @@ def _expression_end(text: str, start: int, end: int) -> int:
 
 def _inside(text: str) -> tuple[int, int, bool]:
     """Where the characters between the quotes start and end, and whether they are raw."""
+    if not text.isascii() and re.search("[\udc80-\udcff]", text):
+        raise ValueError(NOT_UTF8)
     prefix = text.index(text[-1])
     quotes = 3 if text.startswith(text[-1] * 3, prefix) else 1
     return prefix + quotes, len(text) - quotes, "r" in text[:prefix].lower()

@@ -52,9 +52,9 @@ def _misplaced(line: BrokenLine, index: int, accepts: Callable[[str], bool]) -> 
         return "Python's ':=' is not part of TVMScript"
     if before in _PYTHON_ONLY:
         return f"Python's '{before}' is not part of TVMScript"
-    if (accepts("**") and not accepts("*")) or (accepts("=") and opening and not accepts("+")):
-        if opening and opening.text == "(" and line.first_word != "def":
-            return "a positional argument cannot follow a keyword argument"
+    in_keywords = not accepts("*") and (accepts("**") or (accepts("=") and not accepts(":")))
+    if in_keywords and opening and found != "," and line.first_word != "def":
+        return "a positional argument cannot follow a keyword argument"
     expected = "a statement" if accepts("pass") else _expected(accepts)
     hint = (
         ", which is a keyword" if found in LITERALS and found.isalpha() and accepts("NAME") else ""

@@ -12,7 +12,7 @@ from irdsl.syntax import table
 from irdsl.syntax.collector import paused_gc
 from irdsl.syntax.depth import refuse_deep
 from irdsl.syntax.fault import Fault
-from irdsl.syntax.lexer import Lexer, Token
+from irdsl.syntax.lexer import CUT_OFF, Lexer, Token
 from irdsl.syntax.limits import MAX_CHARACTERS, MAX_ERRORS
 from irdsl.syntax.table import END, START
 from irdsl.syntax.tree import Expr, ExprStmt, File, Skipped, Stmt
@@ -92,23 +92,22 @@ class _Parser:
     def __init__(self, source: Source, errors: list[ParseError] | None) -> None:
         self.source = source
         self.errors = errors
+        self.failures = 0
 
     def parse(self) -> File:
         text = self.source.text
         lexer = Lexer(text, self.report, self.expression)
         stack, tokens = _BOTTOM, lexer.lines(0)
-        failures = 0
         while True:
             try:
                 body: list[Stmt] = _run(stack, tokens)[2][1]
                 break
             except _Stuck as stuck:
                 stack, cause = stuck.stack, stuck.cause
-            failures += 1
-            tokens = self.recover(lexer, stack, cause, tokens, give_up=failures >= MAX_ERRORS)
+            tokens = self.recover(lexer, stack, cause, tokens)
             while table.action(stack[0], "SKIPPED") is None:
                 stack = stack[2]
-        if failures:
+        if self.failures:
             from irdsl.syntax.recovery import absorb_definitions
 
             absorb_definitions(body, text)
@@ -116,40 +115,28 @@ class _Parser:
         return File(body, lexer.comments, 0, len(text))
 
     def recover(
-        self, lexer: Lexer, stack: Stack, cause: Token | Fault, rest: Iterator[Token], give_up: bool
+        self, lexer: Lexer, stack: Stack, cause: Token | Fault, rest: Iterator[Token]
     ) -> Iterator[Token]:
         """Report an error, and return the tokens to go on with."""
         from irdsl.syntax.messages import explain
         from irdsl.syntax.recovery import BrokenLine
 
         text = self.source.text
-        if (
-            not isinstance(cause, Fault)
-            and cause[0] in ("DEDENT", END)
-            and text_is_done(lexer, cause)
-        ):
-            decorator = stack[2][1]
-            self.report(
-                Fault(
-                    "expected a function or class after this decorator",
-                    decorator.start,
-                    decorator.end,
-                )
-            )
-            return chain(
-                [("SKIPPED", Skipped([], [], decorator.start, decorator.end)), cause], rest
-            )
+        self.failures += 1
+        block_ends = isinstance(cause, tuple) and cause[0] == "DEDENT"
+        if isinstance(cause, tuple) and (block_ends or lexer.line_start > len(text)):
+            start, end = stack[2][1].start, stack[2][1].end  # only a decorator needs a next line
+            message = "expected a function or class after this decorator"
+            self.report(Fault(message + CUT_OFF * (not block_ends), start, end))
+            return chain([("SKIPPED", Skipped([], [], start, end)), cause], rest)
         line = BrokenLine(text, lexer.line_start, lexer.indents[-1], _offset(cause))
-        if not line.follows_skipped(self.last_skipped_indent):
+        if not (line.is_later_branch and _follows_skipped(stack)):
             self.report(explain(line, cause, lambda terminal: _accepts(stack, terminal)))
-        self.last_skipped_indent = lexer.indents[-1]
-        end = len(text) if give_up else line.end
+        end = len(text) if self.failures >= MAX_ERRORS else line.end
         for gap, start in line.gaps:
             lexer.keep_comments(gap, start)
         skipped = Skipped(line.bound_names(), [], line.start, end)
         return chain([("SKIPPED", skipped)], lexer.lines(end, after_skipped=True))
-
-    last_skipped_indent: str | None = None
 
     def report(self, fault: Fault) -> None:
         error = ParseError(fault.message, Span(self.source, fault.start, fault.end))
@@ -158,21 +145,26 @@ class _Parser:
         self.errors.append(error)
 
     def expression(self, start: int, end: int) -> Expr:
-        """The expression in a field of an f-string."""
-        tokens = Lexer(self.source.text, self.report, self.expression).tokens(start, end, depth=1)
-        bracketed = [("(", start + 1), *tokens]
-        bracketed[-1:] = [(")", end), ("NEWLINE", end), (END, end)]
+        """The expression in a field of an f-string, read as if the braces were brackets."""
+        lexer = Lexer(self.source.text, self.report, self.expression)
+        tokens = [("(", start + 1), *lexer.tokens(start, end, depth=1)]
+        tokens[-1:] = [(")", end), ("NEWLINE", end), (END, end)]
         try:
-            statement = _run(_BOTTOM, iter(bracketed))[2][1][0]
+            statement = _run(_BOTTOM, iter(tokens))[2][1][0]
         except _Stuck:
             statement = None
-        if not isinstance(statement, ExprStmt) or len(bracketed) == 4:
+        if not isinstance(statement, ExprStmt) or len(tokens) == 4:
             raise Fault("expected an expression in this field of an f-string", start - 1, end + 1)
         return statement.value
 
 
-def text_is_done(lexer: Lexer, token: Token) -> bool:
-    return token[0] == "DEDENT" or lexer.line_start > len(lexer.text)
+def _follows_skipped(stack: Stack) -> bool:
+    """Whether the latest statement is a skipped line, alone or with its block."""
+    for _ in range(4):
+        if isinstance(stack[1], Skipped):
+            return True
+        stack = stack[2] or stack
+    return False
 
 
 def _offset(cause: Token | Fault) -> int:

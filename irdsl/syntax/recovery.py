@@ -84,9 +84,9 @@ class BrokenLine:
     def first_word(self) -> str:
         return self.words[0].text if self.words else ""
 
-    def follows_skipped(self, indent: str | None) -> bool:
-        """Whether this is a later branch of a statement whose start was skipped."""
-        return indent is not None and self.first_word in ("elif", "else", "except", "finally")
+    @property
+    def is_later_branch(self) -> bool:
+        return self.first_word in ("elif", "else", "except", "finally")
 
     def bound_names(self) -> list[str]:
         words = [word.text for word in self.words]

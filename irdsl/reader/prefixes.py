@@ -1,0 +1,73 @@
+"""Taking off what stands before each line of IR: numbers, time stamps, `E`, `>` and the like.
+
+No list of formats is kept. A prefix is whatever precedes the first line of a unit.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+
+HEADER = r"# from (?:tvm\.script|typing) import "
+DECORATOR = r"@(?:\w+\.)*(?:ir_module|prim_func|function|jit)\b"
+
+_FIRST_LINE = re.compile(rf"{HEADER}|{DECORATOR}[ \t]*(?:[(#]|$)")
+_SECOND_LINE = re.compile(r"\b(?:def|class) \w|@\w")
+_PROMPT = re.compile(r"[ \t]*(?:>>>|\.\.\.:?|In \[\d+\]:)(?: |$)")
+_LONGEST_PREFIX = 400
+_LOOK_BACK = 200  # lines, such as imports and constants, that may precede a unit's first
+
+
+def split_prefixes(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each line as its prefix and the rest."""
+    recent: deque[str] = deque()
+    pattern: re.Pattern[str] | None = None
+    for line, following in pairwise(chain(lines, [""])):
+        found = pattern.match(line) if pattern else None
+        end = found.end() if found else 0
+        prefix = _prefix(line, following) if "@" in line or "# from " in line else None
+        if prefix is not None and (not found or prefix[end:].strip()):
+            pattern = _pattern(prefix) if prefix.strip() else None
+            end = len(prefix) if pattern else 0
+            if pattern and not pattern.match(following):
+                pattern = None  # only the first line of a message has it
+            elif pattern and (found := pattern.match(line)):
+                end = found.end()
+        elif not found:
+            recent.append(line)
+            if len(recent) > _LOOK_BACK:
+                yield "", recent.popleft()
+            continue
+        while recent:
+            earlier = recent.popleft()
+            cut = found.end() if pattern and (found := pattern.match(earlier)) else 0
+            yield earlier[:cut], earlier[cut:]
+        yield line[:end], line[end:]
+    for line in recent:
+        yield "", line
+
+
+def _prefix(line: str, following: str) -> str | None:
+    """What precedes the start of a unit, if this line holds one."""
+    found = _FIRST_LINE.search(line, 0, _LONGEST_PREFIX)
+    if not found:
+        return None
+    prefix = line[: found.start()]
+    if not prefix.strip():
+        return prefix
+    quoted = prefix.lstrip().startswith("#") or prefix.endswith(("'", '"', "`", "\\n"))
+    starts = found[0].startswith("#") or line.endswith("(") or _SECOND_LINE.search(following)
+    return prefix if starts and not quoted else None
+
+
+def _pattern(prefix: str) -> re.Pattern[str]:
+    """What matches prefixes like this one. Numbers vary, and one space after it belongs to it."""
+    if _PROMPT.fullmatch(prefix):
+        return _PROMPT
+    words = prefix.rstrip()
+    pattern = r" *\d+".join(map(re.escape, re.split(r" *\d+", words)))
+    # `grep -n -A` writes `12:` before a match and `13-` before the lines after it.
+    pattern = re.sub(r"(?<=\\d\+):$", "[-:]", pattern)
+    return re.compile(pattern + r"(?:[ \t]|$)" * (words != prefix))
