@@ -97,8 +97,10 @@ class Line:
         tokens, closing = self.tokens, self.tokens[close]
         start = close - closing.reach
         body = Line(tokens[start + 1 : close], self.depth + 1, inside=True)
-        # The items of a collection stand all on one line with its brackets, or one to a line.
-        body.must_split = body.priority == COMMA and (closing.role == "atom" or closing.magic)
+        # The items of a collection stand on one line with its brackets, or one to a line.
+        # So do items with comments, which would otherwise part from them.
+        is_list = closing.role == "atom" or closing.magic or len(self.comments) > 1
+        body.must_split = is_list and body.priority == COMMA
         head = Line([*tokens[:start], _visible(tokens[start], "(")], self.depth)
         tail = Line([_visible(closing, ")"), *tokens[close + 1 :]], self.depth)
         return Opened(head, body, tail)
