@@ -1,0 +1,102 @@
+"""Operators that work element by element, with broadcasting."""
+
+from __future__ import annotations
+
+from irdsl.ir.expr import Expr
+from irdsl.ir.fields import IRError
+from irdsl.ir.relax_types import TensorType
+from irdsl.ir.types import PrimType, Type, prim_type
+
+from ..parameters import DTYPE, SCALAR, TENSOR, operand
+from ..shapes import (
+    ONE,
+    UNKNOWN,
+    broadcast,
+    common_device,
+    common_dtype,
+    known_dims,
+    require_float,
+    show,
+    tensor,
+    with_dtype,
+)
+from ..table import row
+from ..values import as_tensor
+
+TENSOR_OR_SCALAR = operand(as_tensor)
+
+
+def unchanged(x: TensorType, *_: object, **__: object) -> Type:
+    return x
+
+
+def floating(x: TensorType, **_: object) -> Type:
+    require_float(x)
+    return x
+
+
+def _test(x: TensorType) -> Type:
+    return with_dtype(x, "bool")
+
+
+def _arithmetic(x1: Expr, x2: Expr) -> Type:
+    a, b = x1.ty, x2.ty
+    if a is b and isinstance(a, TensorType):
+        return a
+    return _broadcast(a, b, common_dtype(_as_tensor(a).dtype, _as_tensor(b).dtype))
+
+
+def _comparison(x1: Expr, x2: Expr) -> Type:
+    return _broadcast(x1.ty, x2.ty, "bool")
+
+
+def _broadcast(left: Type, right: Type, dtype: str | None) -> Type:
+    if isinstance(left, PrimType) and isinstance(right, PrimType):
+        return prim_type(dtype or left.dtype)
+    a, b = _as_tensor(left), _as_tensor(right)
+    device = common_device(a.vdevice, b.vdevice)
+    one, other = known_dims(a), known_dims(b)
+    dims = None if one is None or other is None else broadcast(one, other)
+    if dims is None and a.shape is not None and a.shape is b.shape:
+        return tensor(a.shape, dtype, device)
+    return tensor(dims, dtype, device, _widest(a, b))
+
+
+def _as_tensor(ty: Type) -> TensorType:
+    """TVM broadcasts a scalar as a tensor of shape (1,)."""
+    if isinstance(ty, TensorType):
+        return ty
+    if isinstance(ty, PrimType):
+        return tensor((ONE,), ty.dtype)
+    raise IRError(f"expected a tensor or a scalar, got {show(ty)}")
+
+
+def _widest(*tensors: TensorType) -> int:
+    ranks = [x.ndim for x in tensors]
+    return UNKNOWN if UNKNOWN in ranks else max(ranks)
+
+
+row(
+    "add subtract multiply divide floor_divide mod floor_mod power atan2 log_add_exp maximum"
+    " minimum logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor left_shift"
+    " right_shift",
+    _arithmetic,
+    x1=TENSOR_OR_SCALAR,
+    x2=TENSOR_OR_SCALAR,
+)
+row(
+    "equal not_equal greater greater_equal less less_equal",
+    _comparison,
+    x1=TENSOR_OR_SCALAR,
+    x2=TENSOR_OR_SCALAR,
+)
+row("abs bitwise_not ceil floor logical_not negative round sign square trunc", unchanged, x=TENSOR)
+row(
+    "acos acosh asin asinh atan atanh cos cosh erf exp log rsqrt sigmoid sin sinh sqrt tan tanh",
+    floating,
+    x=TENSOR,
+)
+row("isfinite isinf isnan", _test, x=TENSOR)
+row("clip", unchanged, x=TENSOR, min=SCALAR, max=SCALAR)
+row("astype", with_dtype, x=TENSOR, dtype=DTYPE)
+row("wrap_param", with_dtype, data=TENSOR, dtype=DTYPE("float32"))
