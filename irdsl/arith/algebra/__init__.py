@@ -1,0 +1,1 @@
+"""The simplifier's engine, which loads only when no fast path applies."""
