@@ -57,6 +57,7 @@ class _Code:
         self.last = ""  # the latest line that is no comment
         self.quote = ""  # of a string that is still open
         self.has_unit = False
+        self.is_dump = False  # whether it has TVM's header
         self.preface: tuple[str, ...] = ()
 
     def add(self, number: int, margin: int, line: str) -> None:
@@ -151,11 +152,18 @@ class _Scanner:
         """TVM's header comment starts a dump, whatever came before."""
         code = self.code
         self._release()
-        if code.has_unit and (indent <= code.base or code.quote):
-            self._emit(code)
-        elif code.has_unit or not self.is_log or not code.starts or _DEFINITION.match(code.last):
+        if code.quote and code.is_dump:  # cut off in its metadata, which swallowed a log line
+            self.preface.append(code.last)
+        elif code.quote or (code.has_unit and indent > code.base):
             return
+        elif not code.has_unit and (
+            not (self.is_log and code.starts) or _DEFINITION.match(code.last)
+        ):
+            code.is_dump = True
+            return
+        self._emit(code)
         self.code = _Code(number)
+        self.code.is_dump = True
 
     def _take(self, number: int, indent: int, body: str) -> bool:
         """Count a line as code, if it is."""
@@ -189,7 +197,7 @@ class _Scanner:
             and not code.last.partition("  #")[0].endswith((":", *_OPEN_ENDS))
             and not code.last.startswith(("def ", "class "))
             and bool(_STATEMENT.match(body))
-            and (bool(_DEFINITION.match(body)) or "TypeVar" in body)
+            and (indent > code.base or bool(_DEFINITION.match(body)))
         )
 
     def _log_line(self, number: int, margin: int, line: str) -> None:
@@ -214,7 +222,7 @@ class _Scanner:
             self.held = None
 
     def _emit(self, code: _Code) -> None:
-        if code.has_unit:
+        if code.has_unit or (code.is_dump and code.quote):
             if self.is_log:
                 code.drop_chatter()
             self.found.append(Passage(code.source(self.filename), code.preface))

@@ -379,9 +379,12 @@ def call_and_keywords(
     if len(keywords) > 1:
         seen = set()
         for given in keywords:
-            if given.name and given.name in seen:
+            if given.name in seen and given.name not in (None, "*"):
                 raise Fault(f"the argument '{given.name}' is given twice", given.start, given.end)
             seen.add(given.name)
+        if "*" in seen:
+            arguments += [given.value for given in keywords if given.name == "*"]
+            keywords = [given for given in keywords if given.name != "*"]
     return Call(func, arguments, keywords, func.start, closing)
 
 
@@ -393,6 +396,11 @@ def call_generator(
 
 def keyword(name: Name, _: Mark, value: Expr) -> Keyword:
     return Keyword(plain_name(name).id, value, name.start, value.end)
+
+
+def late_arguments(keywords: list[Keyword], _: Mark, star: Name, value: Expr) -> list[Keyword]:
+    """In `f(a=1, *b)`, `*b` waits among the keywords until the call is built."""
+    return appended(keywords, Keyword("*", starred(star, value)))
 
 
 def unpacked_keywords(stars: Name, value: Expr) -> Keyword:

@@ -30,6 +30,7 @@ def refuse_deep(body: list[Stmt], text: str, report: Callable[[Fault], None]) ->
                 message = f"this is nested more than {MAX_DEPTH} levels deep"
                 report(Fault(message, deep.start, deep.end))
                 names = {part.id for part in walk(statement) if isinstance(part, Name)}
+                names = set(filter(str.isidentifier, names))
                 block[index] = Skipped(sorted(names), [], statement.start, statement.end)
             elif inner:
                 blocks.append((inner, room - 1))

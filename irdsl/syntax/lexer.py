@@ -45,6 +45,11 @@ def pieces(text: str, start: int, stop: int) -> Iterator[str]:
     return chain.from_iterable(_batches(text, start, stop))
 
 
+def indentation(gap: str) -> str:
+    """That of the line after a NEWLINE token. As in Python, a form feed starts it anew."""
+    return gap.rpartition("\n")[2].rpartition("\f")[2]
+
+
 def _batches(text: str, start: int, stop: int) -> Iterator[list[str]]:
     size = 256
     while start + size < stop:
@@ -155,7 +160,7 @@ class Lexer:
                 yield terminal, self._fstring(value, end - width)
             elif group == _BAD:
                 raise Fault(value, end - width, min(end, stop))
-        if depth:
+        if self.line_start <= len(self.text):  # the last line never ended
             yield END, stop
 
     def lines(self, start: int, after_skipped: bool = False) -> Iterator[Token]:
@@ -166,7 +171,7 @@ class Lexer:
         gap, end = found[0], found.end()
         self.keep_comments(gap, start)
         if not after_skipped:
-            self.indents.append(gap[gap.rfind("\n") + 1 :])
+            self.indents.append(indentation(gap))
         if end == len(text):
             return self._layout("", end + 1, False, start)
         layout = self._layout(gap, end, None if after_skipped else False, start)
@@ -188,7 +193,7 @@ class Lexer:
         """What goes before the line at `start`. `opens` is None if a block may or may not open."""
         indents = self.indents
         at_end = start > len(self.text)
-        indent = indents[0] if at_end else gap[gap.rfind("\n") + 1 :].lstrip("\f")
+        indent = indents[0] if at_end else indentation(gap)
         self.line_start = start
         block = indents[-1]
         if not (indent.startswith(block) or block.startswith(indent)):

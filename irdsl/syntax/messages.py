@@ -30,7 +30,9 @@ def explain(line: BrokenLine, cause: Token | Fault, accepts: Callable[[str], boo
         terminal == END or line.error >= line.end or line.words[-1].start <= line.error
     ):
         return _at(bracket, f"this '{bracket.text}' is never closed{CUT_OFF * last_line}")
-    if terminal in ("NEWLINE", END):
+    if terminal == END:
+        return _at(line.words[-1], f"the text ends in the middle of a statement{CUT_OFF}")
+    if terminal == "NEWLINE":
         message = f"expected {_expected(accepts)} at the end of this line"
         cut = line.end == len(line.text)
         return Fault(message + CUT_OFF * cut, line.words[-1].end, line.words[-1].end + 1)
@@ -48,12 +50,12 @@ def _misplaced(line: BrokenLine, index: int, accepts: Callable[[str], bool]) -> 
         return f"expected '{CLOSERS[opening.text]}' to close the '{opening.text}', found '{found}'"
     if found in ("elif", "else") and not index:
         return f"this '{found}' follows no 'if'"
-    if found == "=" and before == ":":
+    if line.text.startswith(":=", line.words[index].start):
         return "Python's ':=' is not part of TVMScript"
     if before in _PYTHON_ONLY:
         return f"Python's '{before}' is not part of TVMScript"
-    in_keywords = not accepts("*") and (accepts("**") or (accepts("=") and not accepts(":")))
-    if in_keywords and opening and found != "," and line.first_word != "def":
+    in_keywords = not accepts("+") and (accepts("**") or (accepts("=") and not accepts(":")))
+    if in_keywords and opening and before != "=" and line.first_word != "def":
         return "a positional argument cannot follow a keyword argument"
     expected = "a statement" if accepts("pass") else _expected(accepts)
     hint = (
@@ -71,6 +73,8 @@ def _expected(accepts: Callable[[str], bool]) -> str:
     marks = [mark for mark in _EXPECTED if accepts(mark)]
     if accepts("+"):  # after an operand, leave out whatever would merely continue it
         marks = [mark for mark in marks if mark not in ("(", "in") and not ends_line]
+    elif accepts("in"):
+        marks = ["in"]
     choices = [f"'{mark}'" for mark in marks] + ["the end of the line"] * ends_line
     return " or ".join(filter(None, [", ".join(choices[:-1]), *choices[-1:]])) or "an operator"
 

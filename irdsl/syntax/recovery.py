@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from irdsl.syntax.lexer import SPACES, pieces
+from irdsl.syntax.lexer import SPACES, indentation, pieces
 from irdsl.syntax.table import LITERALS
 from irdsl.syntax.tree import ClassDef, FunctionDef, If, Skipped, Stmt
 
@@ -76,7 +76,7 @@ class BrokenLine:
             opened.pop()
 
     def _seems_to_end(self, gap: Piece) -> bool:
-        indent = gap.text[gap.text.rfind("\n") + 1 :]
+        indent = indentation(gap.text)
         closes = self.text[gap.end : gap.end + 1] in CLOSERS.values()
         return self.words[-1].text == ":" or (len(indent) <= len(self.indent) and not closes)
 
@@ -97,12 +97,13 @@ class BrokenLine:
         elif self.first_word in ("for", "with"):
             split = next((i for i, word in enumerate(words) if word in ("in", "as")), len(words))
             bound = words[:split] if self.first_word == "for" else words[split:]
-        else:
+        elif self.first_word in LITERALS and self.first_word != "(":
             bound = []
-            for word in words:
-                if not word.isidentifier() and word not in (",", "*") and (bound or word != "("):
-                    break
-                bound.append(word)
+        else:
+            rest = (word for word in words[1:] if not word.isidentifier() and word not in ",*")
+            after = next(rest, None)  # `x = `, but not `x[i] = ` or `f(`
+            stop = words.index(after, 1) if after else len(words)
+            bound = words[: stop - (after in ("(", "["))]
         return [word for word in bound if word.isidentifier() and word not in LITERALS]
 
 
