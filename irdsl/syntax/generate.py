@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import re
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,7 @@ from lark.grammar import Rule
 from lark.lexer import PatternStr
 from lark.parsers.lalr_analysis import LALR_Analyzer, Shift
 
-from irdsl import grammar
-
-GRAMMAR = Path(grammar.__file__).with_name("tvmscript.lark")
+GRAMMAR = Path(import_module("irdsl.grammar").__path__[0], "tvmscript.lark")
 TABLE = GRAMMAR.with_suffix(".json")
 
 

@@ -11,10 +11,10 @@ import json
 import os
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from sys import intern
 from typing import Any
 
-from irdsl import grammar
 from irdsl.syntax import builders
 
 # By symbol, the row to push, or a reduction: (number of children, builder, symbol).
@@ -23,7 +23,9 @@ Builder = Callable[..., object]
 END = "$END"
 _STATES = ""  # the key under which a row keeps its two states
 
-with open(os.path.join(os.path.dirname(grammar.__file__), "tvmscript.json"), "rb") as _file:
+with open(
+    os.path.join(import_module("irdsl.grammar").__path__[0], "tvmscript.json"), "rb"
+) as _file:
     _TABLE = json.load(_file)
 
 LITERALS: dict[str, str] = {text: intern(text) for text in _TABLE["literals"]}
