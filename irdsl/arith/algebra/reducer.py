@@ -28,8 +28,9 @@ class Reducer:
         self.nesting = 0
 
     def simplified(self, term: Term) -> Term:
-        rewritten = self.rewritten(self.normal(term).term())
-        if rewritten == term:
+        normal = self.normal(term).term()
+        rewritten = self.rewritten(normal)
+        if rewritten == normal == term:
             return term
         return self.normal(self.rewritten(rewritten)).term()
 

@@ -10,7 +10,7 @@ from irdsl.ir import prim
 from irdsl.ir.expr import IntImm, PrimExpr
 from irdsl.ir.prim import EQ, GE, GT, LE, LT, NE, Add, And, FloorDiv, FloorMod, Mul, Or, Sub
 
-from .bounds import INFINITE, congruence
+from .bounds import INFINITE, Bounds, congruence
 from .reducer import Reducer
 from .terms import ON_CONSTANTS, Term, has_head, make
 
@@ -30,6 +30,9 @@ class Simplifier:
         if expr.dtype in INDEX_DTYPES:
             return _node(self.reducer.simplified(self.term(expr)), expr.dtype)
         return self._opaque(expr)
+
+    def bounds(self, expr: PrimExpr) -> Bounds:
+        return self.reducer.bounds(self.term(expr))
 
     def term(self, expr: PrimExpr) -> Term:
         if isinstance(expr, IntImm):
