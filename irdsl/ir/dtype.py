@@ -95,7 +95,7 @@ def integer_range(dtype: str) -> range:
 LARGEST_FLOAT = {
     "float32": 3.4028234663852886e38,
     "float16": 65504.0,
-    "bfloat16": 3.3895313892515355e38,
+    "bfloat16": 3.895313892515355e38,
     "float8_e3m4": 31.0,
     "float8_e4m3": 448.0,
     "float8_e4m3b11fnuz": 30.0,

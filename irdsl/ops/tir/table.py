@@ -1,0 +1,140 @@
+"""The intrinsics by script name and by operator, and the spelling of their calls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+from irdsl.ir.attrs import Attrs
+from irdsl.ir.expr import Expr, IntImm, Op, StringImm, as_callee
+from irdsl.ir.fields import IRError
+from irdsl.ir.prim import Call
+
+from . import numeric, runtime
+from .generic import Verbatim, generic_arguments, generic_call
+from .intrinsic import WRITES, Function, Intrinsic, as_type, operands, plain, same_type, spelled
+
+Spelling = tuple[str, list[Any], dict[str, Any]]
+
+# TVM 0.27 files these under `prim.`. Nodes say `tirx.` for every intrinsic.
+SHARED_WITH_RELAX = ("ceil", "clz", "if_then_else", "likely", "log2", "vscale")
+DEVICE_SPACES = ("cuda", "ptx_legacy", "ptx", "s_tir", "nvshmem", "nki")
+
+_by_name: dict[str, Function] = {}
+_by_op: dict[str, Intrinsic] = {}
+
+
+def register(*rows: Function) -> None:
+    """Add rows to the table. A name that is taken keeps its row."""
+    for row in rows:
+        if _by_name.setdefault(row.name, row) is row and isinstance(row, Intrinsic):
+            _by_op.setdefault(row.op_name, row)
+
+
+@cache
+def _load_devices() -> None:
+    from .devices import ROWS
+
+    register(*ROWS)
+
+
+def lookup(name: str) -> Callable[..., Expr] | None:
+    """The function that a script name, such as `exp` or `cuda.cta_sync`, stands for."""
+    if name not in _by_name:
+        _load_devices()
+    return _by_name.get(name)
+
+
+def names() -> Iterable[str]:
+    _load_devices()
+    return list(_by_name)
+
+
+def row_of(op_name: str) -> Intrinsic | None:
+    if op_name not in _by_op:
+        _load_devices()
+    return _by_op.get(op_name)
+
+
+def is_known(op_name: str) -> bool:
+    """A PTX instruction is known by its family, whatever modifiers its name carries."""
+    family = ".".join(op_name.split(".")[:3]) if op_name.startswith("tirx.ptx.") else op_name
+    return op_name == "tirx.buffer_data" or row_of(family) is not None
+
+
+def is_pure(op_name: str) -> bool:
+    """Whether a call changes nothing. It may still read memory."""
+    row = row_of(op_name)
+    return row.effect != WRITES if row else op_name == "tirx.buffer_data"
+
+
+def spell(call: Call) -> Spelling:
+    """The script name, arguments and keywords that read back as a call of an operator."""
+    assert isinstance(call.op, Op)
+    name = call.op.name.removeprefix("tirx.")
+    try:
+        if row := row_of(call.op.name):
+            args, keywords = row.unbuild(call)
+            if _same_call(row(*args, **keywords), call):
+                return row.name, args, keywords
+        elif all(map(str.isidentifier, name.split("."))) and name not in _by_name:
+            args, keywords = generic_arguments(call)
+            if _same_call(generic_call(name, args, keywords), call):
+                return name, args, keywords
+    except IRError:
+        pass
+    op = f"prim.{name}" if name in SHARED_WITH_RELAX else call.op.name
+    if call.attrs:
+        return "Call", [op, list(call.args)], {"attrs": call.attrs, "ret_ty": spelled(call.ty)}
+    return "call_intrin", [spelled(call.ty), op, *call.args], {}
+
+
+def _same_call(read: Expr, call: Call) -> bool:
+    if not (isinstance(read, Call) and same_type(read.ty, call.ty)):
+        return False
+    if read.args == call.args and read.attrs == call.attrs:
+        return getattr(read.op, "name", None) == getattr(call.op, "name", None)
+    return _outline(read) == _outline(call)
+
+
+def _outline(call: Call) -> object:
+    """A call's parts, with constants by value and other operands by identity."""
+    args = [
+        (it.dtype, it.value) if isinstance(it, IntImm | StringImm | Verbatim) else it
+        for it in call.args
+    ]
+    return getattr(call.op, "name", None), args, call.attrs
+
+
+def _operator(value: object) -> Expr:
+    """An operator by any of its names: `prim.ceil`, or `tirx.cuda_cta_sync` with no dot."""
+    if not isinstance(name := plain(value), str):
+        return as_callee(value)
+    space, _, member = name.partition(".")
+    if space == "prim" and member in SHARED_WITH_RELAX:
+        return Op(f"tirx.{member}")
+    dotted = [
+        f"tirx.{it}.{member[len(it) + 1 :]}"
+        for it in DEVICE_SPACES
+        if name.startswith(f"tirx.{it}_")
+    ]
+    return Op(dotted[0] if dotted and row_of(dotted[0]) else name)
+
+
+def _call(op: Any, args: Any, attrs: Any, ty_args: Any, span: Any, ret_ty: Any) -> Call:
+    if not isinstance(args, list | tuple) or ty_args:
+        raise IRError("T.Call takes an operator and a list of operands")
+    return Call(as_type(ret_ty), _operator(op), operands(args), Attrs.convert(attrs))
+
+
+def _call_intrin(dtype: Any, op: Any, *args: Any, attrs: Any) -> Call:
+    return _call(op, args, attrs, None, None, dtype)
+
+
+register(
+    *numeric.ROWS,
+    *runtime.ROWS,
+    Function("Call", "op, args, attrs=None, ty_args=None, span=None, ret_ty='void'", _call),
+    Function("call_intrin", "dtype, func_name, *args, attrs=None", _call_intrin),
+)
