@@ -46,6 +46,14 @@ class AnyType(Type):
     """The type of a value about which nothing is known."""
 
 
+@node("ir.OmittedType")
+class OmittedType(Type):
+    """`metadata[kind][index]` in the place of a type, in a dump whose table was left out."""
+
+    kind: str
+    index: int
+
+
 @lru_cache(maxsize=1024)
 def prim_type(dtype: str) -> PrimType:
     return PrimType(dtype)
