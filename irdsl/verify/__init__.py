@@ -1,1 +1,5 @@
 """Well-formedness and lints."""
+
+from .units import check
+
+__all__ = ["check"]

@@ -1,0 +1,246 @@
+"""What makes TIR ill-formed, or suspect."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from irdsl.arith.simplify import prove_different
+from irdsl.ir import prim, stmt
+from irdsl.ir.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
+from irdsl.ir.expr import GlobalVar, IntImm, Op, PrimExpr, Variable
+from irdsl.ir.module import IRModule
+from irdsl.ir.node import Node
+from irdsl.ir.span import Span
+from irdsl.ops.relax.shapes import show
+from irdsl.ops.tir import table
+
+from .checker import Checker, Note, Visit, counted
+
+
+class TirChecker(Checker):
+    def __init__(self, module: IRModule | None = None, complete: bool = True) -> None:
+        super().__init__(module, complete)
+        self.allows_blocks = True
+        # The enclosing blocks that have axes, and how many of them enclose each loop.
+        self.blocks: list[stmt.SBlock] = []
+        self.loop_depth: dict[Variable, int] = {}
+
+    def use(self, var: Variable) -> None:
+        if var not in self.live:
+            super().use(var)
+        elif self.blocks and self.loop_depth.get(var, len(self.blocks)) < len(self.blocks):
+            del self.loop_depth[var]
+            self.error(
+                f"the loop variable '{var.name}' is used inside the block "
+                f"'{self.blocks[-1].name_hint}'; bind it to one of the block's axes with T.axis",
+                self.name(var.name),
+                [("the loop is here", var.span)],
+            )
+
+    def undefined(self, var: Variable) -> str:
+        if isinstance(var, Buffer):
+            return f"the buffer '{var.name}' is not a parameter, and is not allocated or declared"
+        return f"'{var.name}' has no value: no parameter, buffer shape, loop or let defines it"
+
+    def function(self, function: stmt.PrimFunc) -> Visit:
+        self.allows_blocks = bool(function.attrs.get("s_tir"))
+        buffers = [param for param in function.params if isinstance(param, Buffer)]
+        with self.scoped("function"):
+            for param in function.params:
+                self.define(param)
+            for buffer in buffers:
+                self.define_symbols(buffer)
+            for buffer in buffers:
+                yield from self.layout(buffer)
+            yield function.body
+
+    def define_symbols(self, buffer: Buffer) -> None:
+        """A variable that is a whole dimension, stride or offset takes it from the argument."""
+        for part in (*buffer.shape, *buffer.ty.strides, buffer.ty.elem_offset):
+            if isinstance(part, Variable):
+                self.define(part, again=True)
+
+    def layout(self, buffer: Buffer) -> Visit:
+        ty = buffer.ty
+        if ty.strides and len(ty.strides) != len(ty.shape):
+            rank, strides = counted(len(ty.shape), "dimension"), counted(len(ty.strides), "stride")
+            self.error(f"'{buffer.name}' has {rank}, but {strides}", buffer.span)
+        offset = [ty.elem_offset] if ty.elem_offset else []
+        return *ty.shape, *ty.strides, *offset, *ty.allocated_addr
+
+    def allocation(self, node: stmt.AllocBuffer | stmt.DeclBuffer) -> Visit:
+        if isinstance(node, stmt.DeclBuffer):
+            yield node.data
+        yield from self.layout(node.buffer)
+        self.define(node.buffer)
+
+    def bind(self, node: stmt.Bind) -> Visit:
+        yield node.value
+        self.define(node.var)
+
+    def let(self, node: prim.Let) -> Visit:
+        yield node.value
+        with self.scoped("let"):
+            self.define(node.var, again=True)
+            yield node.body
+
+    def loop(self, loop: stmt.For) -> Visit:
+        yield from (part for part in (loop.min, loop.extent, loop.step) if part)
+        with self.scoped("loop"):
+            self.define(loop.loop_var)
+            self.loop_depth[loop.loop_var] = len(self.blocks)
+            yield loop.body
+
+    def while_loop(self, loop: stmt.While) -> Visit:
+        yield loop.condition
+        with self.scoped("loop"):
+            yield loop.body
+
+    def branches(self, node: stmt.IfThenElse) -> Visit:
+        yield node.condition
+        for branch in filter(None, (node.then_case, node.else_case)):
+            with self.scoped("branch"):
+                yield branch
+
+    def attribute(self, node: stmt.AttrStmt) -> Visit:
+        yield node.value
+        launches = node.attr_key in ("thread_extent", "virtual_thread")
+        with self.scoped("thread launch" if launches else "`with` statement"):
+            if launches and isinstance(node.node, prim.IterVar):
+                self.define(node.node.var, again=True)
+            elif isinstance(node.node, PrimExpr):
+                yield node.node
+            yield node.body
+
+    def realize(self, node: stmt.SBlockRealize) -> Visit:
+        for axis, value in zip(node.block.iter_vars, node.iter_values, strict=True):
+            if not value.dtype.startswith("int"):
+                self.error(f"an axis takes a signed integer, not {value.dtype}", axis.var.span)
+        return *node.iter_values, node.predicate, node.block
+
+    def block(self, block: stmt.SBlock) -> Visit:
+        if not self.allows_blocks:
+            self.allows_blocks = True
+            self.error("a function with blocks needs `s_tir=True` in its decorator")
+        with self.scoped("block"):
+            for axis in block.iter_vars:
+                yield from filter(None, [axis.dom])
+                self.define(axis.var)
+            for buffer in block.alloc_buffers:
+                yield from self.layout(buffer)
+                self.define(buffer)
+            depth = len(self.blocks)
+            self.blocks += [block] if block.iter_vars else []
+            yield from (*block.reads, *block.writes, *block.match_buffers)
+            for part in filter(None, (block.init, block.body)):
+                with self.scoped("T.init" if part is block.init else "block"):
+                    yield part
+            del self.blocks[depth:]
+
+    def match(self, match: MatchBufferRegion) -> Visit:
+        yield match.source
+        self.define_symbols(match.buffer)
+        yield from self.layout(match.buffer)
+        self.define(match.buffer)
+        if fault := _mismatch(match.buffer, match.source):
+            self.error(fault, match.span or match.buffer.span, _declaration(match.source.buffer))
+
+    def reduction(self, node: prim.Reduce) -> Visit:
+        with self.scoped("reduction"):
+            for axis in node.axis:
+                self.define(axis.var, again=True)
+            yield from (*node.source, *node.init, node.condition)
+
+    def load(self, node: BufferLoad) -> Visit:
+        self.access(node.buffer, node.indices)
+        return node.buffer, *node.indices
+
+    def store(self, node: stmt.BufferStore) -> Visit:
+        self.access(node.buffer, node.indices)
+        return node.buffer, *node.indices, node.value
+
+    def region(self, node: BufferRegion) -> Visit:
+        # A region with no span was inferred, from accesses that are checked where they stand.
+        if node.span is None and self.place is not None and not self.complete:
+            return ()
+        if len(node.region) != len(node.buffer.shape):
+            self.wrong_rank(node.buffer, len(node.region))
+        return node.buffer, *node.region
+
+    def access(self, buffer: Buffer, indices: Sequence[PrimExpr]) -> None:
+        if len(indices) != len(buffer.shape):
+            self.wrong_rank(buffer, len(indices))
+            return
+        for axis, (index, size) in enumerate(zip(indices, buffer.shape, strict=True)):
+            if type(index) is IntImm and (
+                index.value < 0 or (type(size) is IntImm and index.value >= size.value)
+            ):
+                where = f"axis {axis} of '{buffer.name}', whose size is {show(size)}"
+                message = f"index {index.value} is out of bounds for {where}"
+                self.warn(message, self.subscript(buffer), _declaration(buffer))
+
+    def wrong_rank(self, buffer: Buffer, count: int) -> None:
+        rank, given = counted(len(buffer.shape), "dimension"), counted(count, "index", "indices")
+        message = f"'{buffer.name}' has {rank}, but is given {given}"
+        self.error(message, self.subscript(buffer), _declaration(buffer))
+
+    def subscript(self, buffer: Buffer) -> Span | None:
+        return self.name(buffer.name)
+
+    def call(self, call: prim.Call) -> Visit:
+        if isinstance(call.op, Op) and not table.is_known(call.op.name):
+            self.unknown_operator("T", call.op.name.removeprefix("tirx."), table.names)
+        elif isinstance(call.op, GlobalVar) and self.module and call.op.name in self.module:
+            callee = self.module[call.op.name]
+            if isinstance(callee, stmt.PrimFunc) and len(callee.params) != len(call.args):
+                takes = counted(len(callee.params), "argument")
+                message = f"'{call.op.name}' takes {takes}, but is given {len(call.args)}"
+                self.warn(message, notes=[("it is defined here", callee.span)])
+        return call.op, *call.args
+
+    def nothing(self, node: Node) -> Visit:
+        return ()
+
+    visits = {  # noqa: RUF012
+        stmt.PrimFunc: function,
+        stmt.AllocBuffer: allocation,
+        stmt.DeclBuffer: allocation,
+        stmt.Bind: bind,
+        stmt.For: loop,
+        stmt.While: while_loop,
+        stmt.IfThenElse: branches,
+        stmt.AttrStmt: attribute,
+        stmt.SBlockRealize: realize,
+        stmt.SBlock: block,
+        stmt.BufferStore: store,
+        prim.Let: let,
+        prim.Reduce: reduction,
+        prim.Call: call,
+        BufferLoad: load,
+        BufferRegion: region,
+        MatchBufferRegion: match,
+    }
+
+
+def _declaration(buffer: Buffer) -> list[Note]:
+    return [(f"'{buffer.name}' is declared here", buffer.span)]
+
+
+def _mismatch(view: Buffer, source: BufferRegion) -> str | None:
+    """Why a buffer cannot stand for a region of another."""
+    ours, theirs = view.ty, source.buffer.ty
+    both = f"'{view.name}' cannot match '{source.buffer.name}'"
+    if ours.dtype != theirs.dtype:
+        return f"{both}: their dtypes are {ours.dtype} and {theirs.dtype}"
+    if ours.storage_scope != theirs.storage_scope:
+        return f"{both}: their scopes are '{ours.storage_scope}' and '{theirs.storage_scope}'"
+    if ours.data_alignment and theirs.data_alignment % ours.data_alignment:
+        return f"{both}: it needs alignment {ours.data_alignment}, not {theirs.data_alignment}"
+    extents = [part.extent for part in source.region]
+    skipped = len(extents) - len(ours.shape)
+    wanted = [IntImm("int32", 1)] * skipped + list(ours.shape)
+    if skipped < 0 or any(map(prove_different, wanted, extents)):
+        return (
+            f"{both}: its shape is {show(ours.shape)}, but the region's is {show(tuple(extents))}"
+        )
+    return None

@@ -1,0 +1,52 @@
+"""Checking a module, a function or a loose node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from irdsl.errors import Diagnostic
+from irdsl.ir import relax
+from irdsl.ir.expr import BaseFunc, PrimExpr
+from irdsl.ir.module import IRModule
+from irdsl.ir.node import Node
+from irdsl.ir.stmt import PrimFunc, Stmt
+
+from .checker import Checker
+
+
+def check(node: Node) -> list[Diagnostic]:
+    """The errors and warnings in a node, in the order of the text that it came from.
+
+    A node that is less than a function may use variables that are defined around it.
+    """
+    if not isinstance(node, Node):
+        raise TypeError(f"check takes a node, not {type(node).__name__}")
+    return in_order(findings(node, complete=isinstance(node, IRModule | BaseFunc)))
+
+
+def findings(node: Node, complete: bool) -> list[Diagnostic]:
+    if not isinstance(node, IRModule):
+        return _checker(node, None, complete).run(node)
+    found: list[Diagnostic] = []
+    for name, function in node.functions.items():
+        checker = _checker(function, node, complete)
+        symbol = function.attrs.get("global_symbol", name)
+        if isinstance(function, relax.Function) and symbol != name:
+            checker.error(f"the function '{name}' has the global_symbol '{symbol}'", function.span)
+        found += checker.run(function)
+    return found
+
+
+def in_order(found: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Each finding once, by position."""
+    return sorted(dict.fromkeys(found), key=lambda it: (it.line or 0, it.column or 0))
+
+
+def _checker(node: Node, module: IRModule | None, complete: bool) -> Checker:
+    if isinstance(node, PrimFunc | Stmt | PrimExpr):
+        from .tir import TirChecker
+
+        return TirChecker(module, complete)
+    from .relax import RelaxChecker
+
+    return RelaxChecker(module, complete)
