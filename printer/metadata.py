@@ -191,8 +191,10 @@ class _OldGraph(_Graph):
         return {"type_key": ""} if data is None else {"type_key": key, "data": data}
 
     def _static_type(self, info: dict[str, Any]) -> int:
-        kept = {name: v for name, v in info["attrs"].items() if name in ("dtype", "ndim")}
-        return self.spanned("relax.DynTensorType" if "dtype" in kept else "relax.ShapeType", **kept)
+        kept = {name: v for name, v in info["attrs"].items() if name in ("dtype", "ndim", "span")}
+        key = "relax.DynTensorType" if "dtype" in kept else "relax.ShapeType"
+        self.nodes.append(self.entry(key, kept))
+        return len(self.nodes) - 1
 
 
 def _base64(data: bytes) -> str:

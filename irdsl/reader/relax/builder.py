@@ -1,0 +1,209 @@
+"""Collects the bindings of a function, and brings expressions to TVM's normal form.
+
+In that form every operand is a leaf or a tuple of leaves: a nested call has a binding of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from irdsl.ir import prim
+from irdsl.ir.expr import Expr, Tuple, TupleGetItem, Variable
+from irdsl.ir.normal import NOTHING, is_leaf, is_normal, is_void, operands
+from irdsl.ir.relax import (
+    Binding,
+    BindingBlock,
+    Call,
+    DataflowBlock,
+    DataflowVar,
+    If,
+    MatchCast,
+    SeqExpr,
+    Var,
+    VarBinding,
+)
+from irdsl.ir.span import Span
+from irdsl.ir.traverse import rewrite
+from irdsl.ir.types import ANY, PointerType, PrimType, Type
+from irdsl.ops.relax.algebra import Fit, defined_by, erase, fit
+from irdsl.ops.relax.calls import infer
+from irdsl.ops.relax.operator import Mismatch
+
+
+def variable(name: str, ty: Type, span: Span | None = None) -> Variable:
+    """A scalar is TIR's kind of variable, so that it can stand in shapes and arithmetic."""
+    kind = prim.Var if isinstance(ty, PrimType | PointerType) else Var
+    return kind(name, ty, span=span)
+
+
+class Builder:
+    """With `normalize` off, it keeps expressions, types and blocks exactly as they are given."""
+
+    def __init__(self, normalize: bool = True) -> None:
+        self.normalize = normalize
+        self.blocks: list[tuple[bool, list[Binding]]] = []
+        self.bindings: list[Binding] = []
+        self.in_dataflow = False
+        self.symbols: set[Variable] = set()  # those that a parameter or a match_cast defines
+        self.counts = [0, 0]  # of the bindings outside and inside dataflow blocks
+        self.named: dict[Expr, Variable] = {}  # the nested expressions of this block
+
+    def bind(
+        self,
+        value: Expr,
+        name: str | None = None,
+        ty: Type | None = None,
+        name_span: Span | None = None,
+        span: Span | None = None,
+    ) -> Variable:
+        """Bind a value whose operands are normal. The variable has its type, unless given one."""
+        if value.__class__ is SeqExpr and self.normalize:
+            value = self._spliced(value)
+        var = self.new_variable(name, ty or value.ty, name_span)
+        self.bindings.append(VarBinding(var, value, span=span))
+        return var
+
+    def assign(
+        self, value: Expr, name: str, annotation: Type | None, name_span: Span, span: Span
+    ) -> Variable:
+        """As in TVM, an annotation types a call of leaves, and any other value has its own type.
+
+        An annotation that the value contradicts is kept as well, for `check` to report.
+        """
+        normal = self.normal(value)
+        if annotation is normal.ty or annotation is None or not self.normalize:
+            return self.bind(normal, name, annotation, name_span, span)
+        if fit(annotation, normal.ty) != Fit.NEVER and normal.ty is not ANY:
+            annotation = None
+        elif isinstance(normal, Call):
+            normal = normal.replace(ty=annotation)
+        elif fit(annotation, normal.ty) != Fit.NEVER:
+            annotation = None
+        return self.bind(normal, name, annotation, name_span, span)
+
+    def match_cast(
+        self, value: Expr, ty: Type, var_ty: Type, name: str | None, name_span: Span, span: Span
+    ) -> Variable:
+        value = self.normal(value)
+        if isinstance(value, SeqExpr) and self.normalize:
+            value = self._spliced(value)
+        var = self.new_variable(name, var_ty, name_span)
+        self.bindings.append(MatchCast(var, value, ty, span=span))
+        self.symbols.update(defined_by([ty]))
+        return var
+
+    def new_variable(self, name: str | None, ty: Type, span: Span | None) -> Variable:
+        in_dataflow = self.in_dataflow
+        count = self.counts[in_dataflow]
+        self.counts[in_dataflow] = count + 1
+        name = name or f"{'lv' if in_dataflow else 'gv'}{count or ''}"
+        return DataflowVar(name, ty, span=span) if in_dataflow else variable(name, ty, span)
+
+    def operand(self, value: Expr) -> Expr:
+        """A leaf, or a tuple of leaves, for any expression."""
+        normal = self.normal(value)
+        return self._leaf(value, normal) if self.normalize else normal
+
+    def normal(self, root: Expr) -> Expr:
+        """An expression with its nested ones bound, in the order of evaluation."""
+        if is_normal(root) or not self.normalize:
+            return root
+        stack: list[tuple[Expr, Iterator[Expr], list[Expr]]] = [(root, iter(operands(root)), [])]
+        while True:
+            value, pending, done = stack[-1]
+            if (operand := next(pending, None)) is None:
+                normal = _with_operands(value, done)
+                stack.pop()
+                if not stack:
+                    return normal
+                stack[-1][2].append(self._leaf(value, normal))
+            elif operand in self.named:
+                done.append(self.named[operand])
+            else:
+                stack.append((operand, iter(operands(operand)), []))
+
+    def _leaf(self, written: Expr, normal: Expr) -> Expr:
+        if is_leaf(normal):
+            return normal
+        if written not in self.named:
+            self.named[written] = self.bind(normal, None, None, written.span, written.span)
+        return self.named[written]
+
+    def start_block(self, dataflow: bool, keep_empty: bool = False) -> None:
+        """End the current block. Neighbours of one kind become one block."""
+        if self.normalize and self.blocks and self.blocks[-1][0] == self.in_dataflow:
+            self.blocks[-1][1].extend(self.bindings)
+        elif self.bindings or keep_empty:
+            self.blocks.append((self.in_dataflow, self.bindings))
+        self.bindings, self.in_dataflow, self.named = [], dataflow, {}
+
+    def export(self, outputs: Iterable[Variable]) -> dict[Variable, Variable]:
+        """Make variables of the current dataflow block outlive it, and give their replacements."""
+        wanted, changed = set(outputs), {}
+
+        def replacement(node: Variable) -> Variable | None:
+            if node in wanted and node not in changed:
+                changed[node] = variable(node.name, node.ty, node.span)
+            return changed.get(node)
+
+        bindings = self.bindings
+        first = next((i for i, b in enumerate(bindings) if b.var in wanted), len(bindings))
+        if first == len(bindings) - 1 and isinstance(bindings[-1].value, Call | Variable):
+            bindings[-1] = bindings[-1].replace(var=replacement(bindings[-1].var))
+        else:
+            old = bindings[first:]
+            bindings[first:] = rewrite(BindingBlock(tuple(old)), replacement).bindings
+            changed |= {a.var: b.var for a, b in zip(old, bindings[first:], strict=True)}
+        return changed
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        """Set the blocks so far aside, while those of a branch or a macro are collected."""
+        outer = self.blocks, self.bindings, self.in_dataflow, self.named
+        self.blocks, self.bindings, self.named = [], [], {}
+        try:
+            yield
+        finally:
+            self.blocks, self.bindings, self.in_dataflow, self.named = outer
+
+    def sequence(self, result: Expr, span: Span | None) -> SeqExpr:
+        """The blocks collected, with their result."""
+        body = self.operand(result)
+        self.start_block(self.in_dataflow)
+        blocks = [
+            (DataflowBlock if dataflow else BindingBlock)(tuple(bindings), span=bindings[0].span)
+            if bindings
+            else (DataflowBlock if dataflow else BindingBlock)(())
+            for dataflow, bindings in self.blocks
+        ]
+        return SeqExpr(tuple(blocks), body, erase(body.ty, self.symbols), span=span)
+
+    def _spliced(self, sequence: SeqExpr) -> Expr:
+        """Take over the bindings that a macro made."""
+        in_dataflow = self.in_dataflow
+        for block in sequence.blocks:
+            if isinstance(block, DataflowBlock) != self.in_dataflow:
+                self.start_block(not self.in_dataflow)
+            self.bindings += block.bindings
+        if in_dataflow != self.in_dataflow:
+            self.start_block(in_dataflow)
+        return sequence.body
+
+
+def _with_operands(value: Expr, new: Sequence[Expr]) -> Expr:
+    if is_void(value):
+        return NOTHING
+    if all(a is b for a, b in zip(operands(value), new, strict=True)):
+        return value
+    if isinstance(value, Call):
+        call = Call(new[0], tuple(new[1:]), value.attrs, value.ty_args, span=value.span)
+        try:
+            return call.replace(ty=infer(call))
+        except Mismatch:
+            return call
+    if isinstance(value, TupleGetItem):
+        return value.replace(tuple_value=new[0])
+    if isinstance(value, If):
+        return value.replace(cond=new[0], ty=value.ty)
+    return value.replace(**{"fields" if isinstance(value, Tuple) else "args": tuple(new)})
