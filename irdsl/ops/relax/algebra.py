@@ -30,7 +30,7 @@ def fit(expected: Type, actual: Type) -> Fit:
 
 
 class _Matcher:
-    """With `bound`, a variable that is a whole dimension or shape takes the first value it meets."""
+    """With `bound`, a variable that is a whole dimension or shape takes the value it meets."""
 
     def __init__(self, bound: dict[Variable, Any] | None = None) -> None:
         self.bound = bound

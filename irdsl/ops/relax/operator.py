@@ -35,6 +35,10 @@ class Context:
         """What stands for an operand that is not a variable: a nested call gets a binding."""
         return value
 
+    def definition(self, variable: Variable) -> Expr | None:
+        """The value that a variable was bound to, if that is known."""
+        return None
+
     def vdevice(self, name: str) -> VDevice:
         raise IRError(f"the device {name!r} is known only inside a module; pass a VDevice")
 
@@ -46,9 +50,12 @@ NO_CONTEXT = Context()
 
 
 class Parts:
-    """A call in the making. An operator's `finish` may change any part."""
+    """A call in the making. An operator's `finish` may change any part.
 
-    __slots__ = ("op", "args", "attrs", "ty_args", "context")
+    `seen` holds the operands as the type rule should see them, where that differs from `args`.
+    """
+
+    __slots__ = ("op", "args", "attrs", "ty_args", "context", "seen", "ty")
 
     def __init__(self, op: Expr, context: Context) -> None:
         self.op = op
@@ -56,6 +63,12 @@ class Parts:
         self.attrs: dict[str, Any] = {}
         self.ty_args: tuple[Type, ...] = ()
         self.context = context
+        self.seen: list[Expr] | None = None
+        self.ty: Type | None = None
+
+    def become(self, call: Call) -> None:
+        """For a function that only abbreviates calls of other operators."""
+        self.op, self.args, self.attrs, self.ty = call.op, list(call.args), call.attrs, call.ty
 
 
 class Spelling(NamedTuple):
@@ -134,9 +147,9 @@ class Operator:
                 raise IRError(f"R.{self.script_name}: {error}") from None
         operands = tuple([a if isinstance(a, Variable) else context.operand(a) for a in parts.args])
         attrs = Attrs(parts.attrs) if parts.attrs else EMPTY
-        if ty is None:
+        if (ty := ty or parts.ty) is None:
             try:
-                ty = self.result(operands, attrs, parts.ty_args)
+                ty = self.result(parts.seen or operands, attrs, parts.ty_args)
             except Mismatch as error:
                 error.call = Call(parts.op, operands, attrs, parts.ty_args, ANY, span=span)
                 raise
@@ -164,7 +177,7 @@ class Operator:
             if value is REQUIRED or (value is None and parameter.default is None):
                 if default is REQUIRED:
                     raise IRError(f"{self} needs a value for '{name}'")
-                value = parts.attrs[parameter.like] if parameter.like else default
+                value = default if parameter.like is None else self._bound(parameter.like, parts)
             else:
                 try:
                     convert = parameter.convert
@@ -183,6 +196,13 @@ class Operator:
                 parts.ty_args = value
         return parts
 
+    def _bound(self, name: str, parts: Parts) -> object:
+        return (
+            parts.attrs[name]
+            if name in parts.attrs
+            else parts.args[list(self.parameters).index(name)]
+        )
+
     def _bind_others(self, kwargs: Mapping[str, object], parts: Parts) -> None:
         """Any call may have `ty_args`, which TVM's passes use to place its result."""
         for name, value in kwargs.items():
@@ -200,7 +220,7 @@ class Operator:
         """The type of a call with these parts."""
         try:
             for arg in args:
-                if isinstance(arg, Variable) and isinstance(arg.ty, DTensorType):
+                if isinstance(arg.ty, DTensorType):
                     from .sharding import distributed_result
 
                     return distributed_result(self, args, attrs, ty_args)

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal
 
-from irdsl.ir.expr import Expr
+from irdsl.ir.expr import Expr, PrimExpr, as_prim
 from irdsl.ir.fields import REQUIRED, IRError
 from irdsl.ir.relax_types import TensorType
-from irdsl.ir.types import TupleType
+from irdsl.ir.types import PrimType, TupleType
 
 from . import values
-from .shapes import show
+from .shapes import shape_type, show
+
+# The limit keeps `ndim=10**9` from costing memory.
+MAX_RANK = 4096
 
 Role = Literal["operand", "operands", "attribute", "types"]
 
@@ -97,7 +100,25 @@ def tensor_type(value: Expr) -> TensorType:
     ty = value.ty
     if not isinstance(ty, TensorType):
         raise IRError(f"expected a tensor, got {show(ty)}")
+    if ty.ndim > MAX_RANK:
+        raise IRError(f"a tensor has at most {MAX_RANK} axes")
     return ty
+
+
+def _tensor_or_scalar(value: Expr) -> TensorType:
+    ty = value.ty
+    return TensorType((), ty.dtype) if isinstance(ty, PrimType) else tensor_type(value)
+
+
+def _scalar(value: Expr) -> PrimExpr:
+    if not isinstance(value.ty, PrimType):
+        raise IRError(f"expected a scalar, got {show(value.ty)}")
+    return as_prim(value)
+
+
+def _shape(value: Expr) -> Expr:
+    shape_type(value)
+    return value
 
 
 def _tensor_types(value: Expr) -> tuple[Any, ...]:
@@ -109,20 +130,23 @@ def _tensor_types(value: Expr) -> tuple[Any, ...]:
     return ty.fields
 
 
-# A type rule sees the type of these two, and the expression of any other operand.
+# A type rule sees the type of these three, and the expression of any other operand.
 TENSOR = Parameter("operand", values.as_tensor, tensor_type)
 TENSORS = Parameter("operand", values.as_tuple, _tensor_types)
+TENSOR_OR_SCALAR = Parameter("operand", values.as_tensor, _tensor_or_scalar)
 
 VALUE = operand(values.as_value)
 VALUES = Parameter("operands", values.as_value)
-SCALAR = operand(values.as_scalar)
-SHAPE = operand(values.as_shape)
+SCALAR = Parameter("operand", values.as_scalar, _scalar)
+SHAPE = Parameter("operand", values.as_shape, _shape)
 FUNCTION = operand(values.as_function)
 TYPES = Parameter("types", values.as_types)
 
 INT = attribute(values.as_int)
+COUNT = attribute(values.as_count)
 INTS = attribute(values.as_ints)
 FLOAT = attribute(values.as_float)
 BOOL = attribute(values.as_bool)
 TEXT = attribute(values.as_text)
 DTYPE = attribute(values.as_element)
+AS_GIVEN = attribute(lambda value: value)  # for `finish` to convert

@@ -15,8 +15,6 @@ from irdsl.ir.relax_types import ShapeExpr, ShapeType, TensorType
 
 Dims = Sequence[PrimExpr]
 UNKNOWN = -1
-# No tensor has more axes; the limit keeps `ndim=10**9` from costing memory.
-MAX_RANK = 4096
 
 
 def dim(value: int) -> IntImm:
@@ -56,7 +54,16 @@ def differ(a: PrimExpr, b: PrimExpr) -> bool:
     """Whether two dimensions are provably different."""
     if isinstance(a, IntImm) and isinstance(b, IntImm):
         return a.value != b.value
-    return a is not b and bool(number(simplified(fold.sub(a, b))))
+    if isinstance(a, IntImm | Variable) and isinstance(b, IntImm | Variable):
+        return False
+    from irdsl.arith.simplify import prove_different
+
+    return prove_different(a, b)
+
+
+def holds(condition: PrimExpr) -> bool:
+    """Whether a condition is provably true."""
+    return bool(number(simplified(condition)))
 
 
 def same_dims(a: Dims | None, b: Dims | None) -> bool:
@@ -71,6 +78,17 @@ def same_shape(a: Expr | None, b: Expr | None) -> bool:
 
 def require_same(a: PrimExpr, b: PrimExpr, what: str) -> None:
     if differ(a, b):
+        raise IRError(f"{what} differ: {show(a)} and {show(b)}")
+
+
+def require_multiple(value: PrimExpr, of: PrimExpr | int, what: str) -> None:
+    divisor = dim(of) if isinstance(of, int) else of
+    if differ(fold.floormod(value, divisor), ZERO):
+        raise IRError(f"{what}, {show(value)}, is not a multiple of {show(divisor)}")
+
+
+def require_same_dims(a: Dims | None, b: Dims | None, what: str) -> None:
+    if a is not None and b is not None and (len(a) != len(b) or any(map(differ, a, b))):
         raise IRError(f"{what} differ: {show(a)} and {show(b)}")
 
 
@@ -107,6 +125,11 @@ def tensor(
 
 def with_dtype(x: TensorType, dtype: str | None) -> TensorType:
     return x if dtype == x.dtype else TensorType(x.shape, dtype, x.vdevice, x.ndim)
+
+
+def spelled(x: TensorType) -> TensorType:
+    """The type without a shape that only a variable holds."""
+    return x if x.shape is None or x.dims is not None else shaped(x, None, x.ndim)
 
 
 def rank_plus(x: TensorType, change: int) -> int:
@@ -164,6 +187,27 @@ def common_dtype(a: str | None, b: str | None) -> str | None:
     return a
 
 
+def shared_dtype(*tensors: TensorType) -> str | None:
+    """The one dtype of some tensors, or None if that of any is unknown."""
+    dtypes = list(dict.fromkeys(x.dtype for x in tensors if x.dtype))
+    if len(dtypes) > 1:
+        raise IRError(f"the dtypes differ: {dtypes[0]} and {dtypes[1]}; convert one with R.astype")
+    return dtypes[0] if all(x.dtype for x in tensors) else None
+
+
+def shared_rank(*tensors: TensorType) -> int:
+    ranks = list(dict.fromkeys(x.ndim for x in tensors if x.ndim != UNKNOWN))
+    if len(ranks) > 1:
+        raise IRError(f"the ranks differ: {ranks[0]} and {ranks[1]}")
+    return ranks[0] if ranks else UNKNOWN
+
+
+def shared_device(*tensors: TensorType) -> VDevice | None:
+    """The device of some tensors, or None if they have several."""
+    devices = [x.vdevice for x in tensors if x.vdevice is not None]
+    return devices[0] if devices and all(alike(devices[0], d) for d in devices) else None
+
+
 def common_device(a: VDevice | None, b: VDevice | None) -> VDevice | None:
     if a is None or a.target is None:
         return b
@@ -188,6 +232,11 @@ def require_float(x: TensorType, role: str = "the operand") -> None:
 def require_integer(x: TensorType, role: str = "the indices") -> None:
     if x.dtype is not None and not data_type(x.dtype).is_integer:
         raise IRError(f"{role} must hold integers, not {x.dtype}")
+
+
+def require_dtype(dtype: str | None, role: str, allowed: str) -> None:
+    if dtype is not None and dtype not in allowed.split():
+        raise IRError(f"{role} must be {' or '.join(allowed.split())}, not {dtype}")
 
 
 def require_rank(x: TensorType, role: str, *ranks: int, known: bool = False) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
 
+from irdsl.errors import suggestion
+from irdsl.ir.fields import IRError
 from irdsl.ir.relax import Call
 from irdsl.ir.types import ANY, TupleType, Type
 
@@ -13,7 +15,11 @@ from .operator import PREFIX, Operator, Parts, Rule, Spelling
 from .parameters import TYPES, VALUES, Parameter
 
 # The most used come first.
-FAMILIES = ("elementwise", "calling", "memory")
+FAMILIES = (
+    *("elementwise", "calling", "linear_algebra", "reshaping", "joining", "neural"),
+    *("convolution", "reduction", "creation", "indexing", "memory", "quantization", "image"),
+    *("vision", "training", "distributed"),
+)
 ENTRY_POINT_GROUP = "irdsl.extensions"
 
 OPERATORS: dict[str, Operator] = {}
@@ -96,3 +102,11 @@ def load_extensions() -> None:
             import warnings
 
             warnings.warn(f"cannot load the irdsl extension {entry.name}: {error}", stacklevel=2)
+
+
+def build(name: str, /, *args: object, **kwargs: object) -> Call:
+    """A typed call of `R.name`, from the arguments that a script would pass."""
+    operator = lookup(name.removeprefix(PREFIX))
+    if operator is None:
+        raise IRError(f"there is no operator {name!r}{suggestion(name, script_names())}")
+    return operator.make(args, kwargs)

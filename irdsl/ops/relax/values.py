@@ -108,10 +108,17 @@ def as_int(value: object) -> int:
         return int(value)
     if isinstance(value, IntImm):
         return value.value
-    if isinstance(value, Constant) and data_type(value.dtype or "void").is_integer:
-        if len(value.data) * 8 == data_type(value.dtype).bits:
-            return int.from_bytes(value.data, "little", signed=data_type(value.dtype).kind == "int")
+    if isinstance(value, Constant):
+        held = data_type(value.dtype or "void")
+        if held.is_integer and len(value.data) * 8 == held.bits:
+            return int.from_bytes(value.data, "little", signed=held.kind == "int")
     raise refuse("an integer", value)
+
+
+def as_count(value: object) -> int:
+    if (count := as_int(value)) < 1:
+        raise IRError(f"expected a number above 0, got {count}")
+    return count
 
 
 def as_ints(value: object) -> tuple[int, ...]:
@@ -121,7 +128,9 @@ def as_ints(value: object) -> tuple[int, ...]:
 def as_float(value: object) -> float:
     if isinstance(value, FloatImm):
         return value.value
-    if isinstance(value, float) or value in ("inf", "-inf", "nan"):  # as TVM prints these three
+    if isinstance(value, float):
+        return value
+    if value in ("inf", "-inf", "nan"):  # as TVM prints them
         return float(str(value))
     if isinstance(value, int | IntImm):
         return float(as_int(value))

@@ -16,7 +16,6 @@ from ..operator import Parts, Spelling
 from ..parameters import (
     FUNCTION,
     INTS,
-    SCALAR,
     TEXT,
     TYPES,
     VALUE,
@@ -297,7 +296,7 @@ row(
 row(
     "assert_op",
     _assertion,
-    condition=SCALAR,
+    condition=VALUE,
     values=VALUES,
     format_args=attribute(lambda values: [as_value(value) for value in as_list(values)])(),
     format=VALUE(NO_FORMAT),

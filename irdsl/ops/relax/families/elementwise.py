@@ -11,11 +11,17 @@ from ..parameters import DTYPE, SCALAR, TENSOR, operand
 from ..shapes import (
     ONE,
     UNKNOWN,
+    Dims,
     broadcast,
     common_device,
     common_dtype,
     known_dims,
+    require_dtype,
     require_float,
+    same_shape,
+    shared_device,
+    shared_dtype,
+    shared_rank,
     show,
     tensor,
     with_dtype,
@@ -23,7 +29,7 @@ from ..shapes import (
 from ..table import row
 from ..values import as_tensor
 
-TENSOR_OR_SCALAR = operand(as_tensor)
+OPERAND = operand(as_tensor)
 
 
 def unchanged(x: TensorType, *_: object, **__: object) -> Type:
@@ -71,6 +77,25 @@ def _as_tensor(ty: Type) -> TensorType:
     raise IRError(f"expected a tensor or a scalar, got {show(ty)}")
 
 
+def _where(condition: TensorType, x1: TensorType, x2: TensorType) -> Type:
+    require_dtype(condition.dtype, "the condition", "bool")
+    dtype, device = common_dtype(x1.dtype, x2.dtype), shared_device(condition, x1, x2)
+    shape: Dims | Expr | None = x1.shape if condition.shape is x1.shape is x2.shape else None
+    if condition.dims is not None and x1.dims is not None and x2.dims is not None:
+        values = broadcast(x1.dims, x2.dims)
+        shape = None if values is None else broadcast(condition.dims, values)
+    return tensor(shape, dtype, device, _widest(condition, x1, x2))
+
+
+def _multiply_add(*xs: TensorType) -> Type:
+    ndim, shape = shared_rank(*xs), xs[0].shape
+    if not all(same_shape(shape, x.shape) for x in xs):
+        if all(x.dims is not None for x in xs):
+            raise IRError(f"the shapes differ: {', '.join(show(x.dims or ()) for x in xs)}")
+        shape = None
+    return tensor(shape, shared_dtype(*xs), shared_device(*xs), ndim)
+
+
 def _widest(*tensors: TensorType) -> int:
     ranks = [x.ndim for x in tensors]
     return UNKNOWN if UNKNOWN in ranks else max(ranks)
@@ -81,14 +106,14 @@ row(
     " minimum logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor left_shift"
     " right_shift",
     _arithmetic,
-    x1=TENSOR_OR_SCALAR,
-    x2=TENSOR_OR_SCALAR,
+    x1=OPERAND,
+    x2=OPERAND,
 )
 row(
     "equal not_equal greater greater_equal less less_equal",
     _comparison,
-    x1=TENSOR_OR_SCALAR,
-    x2=TENSOR_OR_SCALAR,
+    x1=OPERAND,
+    x2=OPERAND,
 )
 row("abs bitwise_not ceil floor logical_not negative round sign square trunc", unchanged, x=TENSOR)
 row(
@@ -100,3 +125,6 @@ row("isfinite isinf isnan", _test, x=TENSOR)
 row("clip", unchanged, x=TENSOR, min=SCALAR, max=SCALAR)
 row("astype", with_dtype, x=TENSOR, dtype=DTYPE)
 row("wrap_param", with_dtype, data=TENSOR, dtype=DTYPE("float32"))
+row("where", _where, condition=TENSOR, x1=TENSOR, x2=TENSOR)
+row("ewise_fma", _multiply_add, x1=TENSOR, x2=TENSOR, x3=TENSOR)
+row("builtin.stop_lift_params", unchanged, x=TENSOR)

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from irdsl.ir.expr import Expr
+from collections.abc import Callable
+
+from irdsl.arith import fold
+from irdsl.ir.dtype import data_type
+from irdsl.ir.expr import Expr, IntImm, Op, Tuple, Variable, as_prim
+from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
 from irdsl.ir.relax import Call, DataTypeImm
 from irdsl.ir.relax_types import TensorType
-from irdsl.ir.types import Type
+from irdsl.ir.types import AnyType, PrimType, TupleType, Type, prim_type
 
 from ..devices import Device
 from ..operator import Parts, Spelling
-from ..parameters import SCALAR, SHAPE, TENSOR, TEXT, VALUE, attribute, operand
-from ..shapes import shape_type, tensor
+from ..parameters import AS_GIVEN, SCALAR, SHAPE, TENSOR, TEXT, VALUE, Parameter, operand
+from ..shapes import ZERO, alike, holds, known_dims, product, shape_type, show, tensor
 from ..table import row
-from ..values import as_dtype_value, refuse
+from ..values import as_dtype_value, as_scalar, as_shape, refuse
 from .calling import anything, nothing
 from .elementwise import unchanged
 
 DTYPE_VALUE = operand(as_dtype_value)
+ABSENT = Tuple(())
+NULL_VALUE = Op("relax.null_value")
 
 
 def _dtype_of(value: Expr) -> str | None:
@@ -36,6 +43,66 @@ def _in_storage(storage: Expr, offset: Expr, shape: Expr, dtype: Expr, *_: Expr)
 def _in_vm_storage(storage: Expr, offset: Expr, shape: Expr, dtype: Expr, *_: Expr) -> Type:
     ty = shape.ty
     return tensor(getattr(ty, "values", None), _dtype_of(dtype), None, getattr(ty, "ndim", -1))
+
+
+def _view(data: TensorType, shape: Expr, dtype: Expr, offset: Expr) -> Type:
+    """An empty tuple stands for an operand that is not given."""
+    dims, ndim = known_dims(data), data.ndim
+    if _given(shape):
+        dims, ndim = shape_type(shape).values, shape_type(shape).ndim
+    if _given(dtype) and (not isinstance(dtype.ty, AnyType) or _dtype_of(dtype) == "void"):
+        raise IRError(f"the dtype of a view is an R.dtype, not {show(dtype.ty)}")
+    if _given(offset) and not (isinstance(offset.ty, PrimType) and offset.dtype == "int64"):
+        raise IRError(f"the offset of a view is an int64, not {show(offset.ty)}")
+    view = tensor(dims, _dtype_of(dtype) if _given(dtype) else data.dtype, data.vdevice, ndim)
+    start = as_prim(offset) if _given(offset) else ZERO
+    # What the view leaves as it is need not be known.
+    counts = [known_dims(data), dims] if _given(shape) or dims is not None else [(), ()]
+    sizes = [_size(data.dtype), _size(view.dtype)] if _given(dtype) or data.dtype else [1, 1]
+    if counts[0] is not None and counts[1] is not None and sizes[0] and sizes[1]:
+        have, need = (fold.mul(product(c or ()), s) for c, s in zip(counts, sizes, strict=True))
+        exact = dims is not None and data.dtype is not None
+        end = fold.add(need, start) if exact or not (_given(shape) or _given(dtype)) else need
+        if holds(fold.gt(end, have)):
+            raise IRError(f"the view {show(view)} at byte {show(start)} exceeds {show(data)}")
+    return view
+
+
+def _given(value: Expr) -> bool:
+    ty = value.ty
+    return not isinstance(ty, TupleType) or bool(ty.fields)
+
+
+def _size(dtype: str | None) -> int:
+    """The bytes of one element, or 0 if that is not known."""
+    found = data_type(dtype or "void")
+    return 0 if found.scalable else (found.bits * found.lanes + 7) // 8
+
+
+def _finish_view(parts: Parts) -> None:
+    """The dtype is `R.null_value()` when not given, and the rule must see through variables."""
+    data, shape, dtype, offset = parts.args
+    if dtype is ABSENT:
+        parts.args[2] = dtype = Call(NULL_VALUE)
+    while isinstance(dtype, Variable) and (value := parts.context.definition(dtype)):
+        dtype = value
+    if isinstance(dtype, Call) and alike(dtype.op, NULL_VALUE):
+        dtype = ABSENT
+    parts.seen = [data, shape, dtype, offset]
+
+
+def _or_absent(convert: Callable[[object], Expr]) -> Parameter:
+    return operand(lambda value: ABSENT if value is None else convert(value))(ABSENT)
+
+
+def _scalar_of(dtype: str) -> Callable[..., Type]:
+    return lambda *_: prim_type(dtype)
+
+
+def _extent(x: TensorType, axis: Expr) -> Type:
+    if isinstance(axis, IntImm) and (axis.value < 0 or 0 <= x.ndim <= axis.value):
+        raise IRError(f"{show(x)} has no axis {axis.value}")
+    return prim_type("int64")
 
 
 def _moved(x: TensorType, dst_vdevice: VDevice) -> Type:
@@ -62,8 +129,6 @@ def _spell_hint(call: Call, spelling: Spelling) -> Spelling:
     scope = kwargs.pop("memory_scope", "global")
     return Spelling(name, [*args, Spelling("device", [], kwargs), scope], {})
 
-
-AS_GIVEN = attribute(lambda value: value)
 
 row(
     "builtin.alloc_tensor",
@@ -113,3 +178,17 @@ row(
     finish=_finish_hint,
     respell=_spell_hint,
 )
+row(
+    "memory.view",
+    _view,
+    data=TENSOR,
+    shape=_or_absent(as_shape),
+    dtype=_or_absent(as_dtype_value),
+    relative_byte_offset=_or_absent(as_scalar),
+    finish=_finish_view,
+)
+row("inspect.tensor_dtype_code inspect.tensor_dtype_bits", _scalar_of("uint8"), tensor=VALUE)
+row("inspect.tensor_dtype_lanes", _scalar_of("uint16"), tensor=VALUE)
+row("inspect.tensor_ndim", _scalar_of("int32"), tensor=VALUE)
+row("inspect.tensor_byte_offset inspect.tensor_elem_offset", _scalar_of("uint64"), tensor=TENSOR)
+row("inspect.tensor_shape_i inspect.tensor_stride_i", _extent, tensor=TENSOR, axis=SCALAR)

@@ -1,0 +1,42 @@
+"""TIR functions as Relax sees them."""
+
+from __future__ import annotations
+
+from irdsl.ir.buffer import BufferType
+from irdsl.ir.expr import Variable
+from irdsl.ir.fields import IRError
+from irdsl.ir.relax import Call
+from irdsl.ir.relax_types import DTensorType, FuncType, TensorType
+from irdsl.ir.types import ANY, PointerType, TupleType, Type
+
+from .algebra import Fit, call_result, fit
+from .families.calling import fields_of
+from .shapes import show
+
+
+def parameter_type(param: Variable) -> Type:
+    """A buffer is a tensor, and a handle can be anything."""
+    ty = param.ty
+    if isinstance(ty, BufferType):
+        return TensorType(ty.shape, ty.dtype)
+    return ANY if isinstance(ty, PointerType) else ty
+
+
+def check_kernel_call(call: Call, kernel: FuncType) -> None:
+    """Refuse a `call_tir` whose arguments and outputs do not fit the kernel's parameters."""
+    if kernel.params is None or len(call.args) != 2 or len(call.ty_args) != 1:
+        return
+    args, wanted = fields_of(call.args[1].ty), call.ty_args[0]
+    if any(isinstance(ty, DTensorType) for ty in (*args, *fields_of(wanted))):
+        return
+    inputs, outputs = kernel.params[: len(args)], list(kernel.params[len(args) :])
+    for position, index in enumerate(call.attrs.get("inplace_indices", ())):
+        if 0 <= index < len(inputs):
+            outputs.insert(position, inputs[index])
+    if len(inputs) < len(args) or len(outputs) != len(fields_of(wanted)):
+        given = f"{len(args)} arguments and {len(fields_of(wanted))} outputs"
+        raise IRError(f"the kernel has {len(kernel.params)} parameters, but gets {given}")
+    written = outputs[0] if len(outputs) == 1 else TupleType(tuple(outputs))
+    result = call_result(FuncType(inputs, written), args)
+    if fit(result, wanted) != Fit.ALWAYS:
+        raise IRError(f"the kernel writes {show(result)}, but out_ty is {show(wanted)}")
