@@ -95,13 +95,15 @@ def _quotient(function: Callable[[Any, Any], Any]) -> Rule:
     return rule
 
 
-def _remainder(function: Callable[[int, int], int], unsigned: bool = False) -> Rule:
+def _remainder(function: Callable[[int, int], int], unsigned: str) -> Rule:
+    """Of the other integers, only two constants whose dtype starts with `unsigned` fold."""
+
     def rule(a: PrimExpr, b: PrimExpr) -> PrimExpr | None:
         x = _value(a)
         if a.dtype in INDEX_DTYPES:
             y = _divisor(b)
             return IntImm(a.dtype, 0) if x == 0 or y == 1 else _computed(function, a, b)
-        if unsigned and a.dtype.startswith("uint") and x is not None and _divisor(b):
+        if a.dtype.startswith(unsigned) and x is not None and _divisor(b):
             return _computed(function, a, b)
         return None
 
@@ -199,9 +201,9 @@ sub = _binary(prim.Sub, _difference)
 mul = _binary(prim.Mul, _product)
 div = _binary(prim.Div, _quotient(truncated))
 truncdiv = _on_integers("truncdiv", div)
-truncmod = _binary(prim.Mod, _remainder(lambda x, y: x - y * truncated(x, y)))
+truncmod = _binary(prim.Mod, _remainder(lambda x, y: x - y * truncated(x, y), "uint64"))
 floordiv = _on_integers("//", _binary(prim.FloorDiv, _quotient(operator.floordiv)))
-floormod = _on_integers("%", _binary(prim.FloorMod, _remainder(operator.mod, unsigned=True)))
+floormod = _on_integers("%", _binary(prim.FloorMod, _remainder(operator.mod, "uint")))
 minimum = _extremum(prim.Min, min)
 maximum = _extremum(prim.Max, max)
 _equal = _comparison(prim.EQ, operator.eq)
@@ -236,7 +238,7 @@ def true_divide(a: Operand, b: Operand) -> PrimExpr:
 def ceildiv(a: Operand, b: Operand) -> PrimExpr:
     _require(("int", "uint"), "ceildiv", a, b)
     a, b = match_dtypes(a, b)
-    return floordiv(sub(add(a, b), 1), b)
+    return floordiv(sub(add(a, b), const(1, a.dtype)), b)
 
 
 def neg(a: Operand) -> PrimExpr:
