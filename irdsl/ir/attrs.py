@@ -32,7 +32,7 @@ class Attrs(dict[Any, Any]):
         raise TypeError("attributes are immutable; use node.replace(attrs=attrs | {...})")
 
     __setitem__ = __delitem__ = clear = pop = popitem = setdefault = update = _refuse
-    __ior__ = _refuse  # type: ignore[misc]
+    __ior__ = _refuse
 
     def __reduce__(self) -> tuple[type[Attrs], tuple[dict[Any, Any]]]:
         return Attrs, (dict(self),)

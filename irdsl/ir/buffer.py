@@ -19,6 +19,14 @@ class Layout(Node):
     """How a buffer of the tile dialect is spread over memory and threads."""
 
 
+@node("tirx.RowMajor")
+class RowMajor(Layout):
+    """The layout that a buffer has unless it names another, whatever its shape."""
+
+
+ROW_MAJOR = RowMajor()
+
+
 @node("tirx.BufferType")
 class BufferType(Type):
     """With no `elem_offset`, it is a zero of the shape's dtype."""

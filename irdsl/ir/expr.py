@@ -35,6 +35,8 @@ class Expr(Node):
     def convert(cls, value: Any) -> Node:
         if isinstance(value, int | float | str) and isinstance(made := literal(value), cls):
             return made
+        if cls is Expr and hasattr(value, "as_operand"):
+            return as_prim(value)
         return super().convert(value)
 
 

@@ -257,7 +257,7 @@ class IterVar(Node):
     def _settle(self) -> None:
         if self.iter_type not in ITERATION_KINDS:
             raise IRError(f"unknown kind of iteration {self.iter_type!r}")
-        if self.dom and self.dom.extent.dtype != self.var.dtype:
+        if self.dom and self.dom.extent.dtype != self.var.dtype and not self.thread_tag:
             raise IRError(f"an {self.var.dtype} axis has an extent of {self.dom.extent.dtype}")
 
     def as_operand(self) -> Var:

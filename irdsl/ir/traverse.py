@@ -8,25 +8,23 @@ from typing import Any, TypeVar
 
 from .attrs import Attrs
 from .expr import Variable
-from .fields import SCALARS
+from .fields import SCALARS, Field
 from .node import Node
 
 N = TypeVar("N", bound=Node)
 
 
-def _child_fields(cls: type[Node]) -> tuple[str, ...]:
+@cache
+def child_fields(declared: tuple[Field, ...]) -> tuple[str, ...]:
     """The fields of a class that can hold nodes."""
-    held = (f for f in cls.declared if f.role not in ("derived", "inferred") and f.name != "span")
+    held = (f for f in declared if f.role not in ("derived", "inferred") and f.name != "span")
     return tuple(f.name for f in held if f.form.item not in SCALARS)
-
-
-child_fields: Callable[[type[Node]], tuple[str, ...]] = cache(_child_fields)
 
 
 def children(node: Node) -> list[Node]:
     """The nodes directly inside a node, in the order of its fields."""
     found: list[Node] = []
-    for name in child_fields(type(node)):
+    for name in child_fields(node.declared):
         gather(getattr(node, name), found)
     return found
 
@@ -87,7 +85,7 @@ def rewrite(node: N, function: Callable[[Any], Node | None]) -> N:
 
 def _rebuilt(node: Node, changed: dict[Node, Any]) -> Node:
     fields = {}
-    for name in child_fields(type(node)):
+    for name in child_fields(node.declared):
         old = getattr(node, name)
         if (new := _updated(old, changed)) is not old:
             fields[name] = new

@@ -1,0 +1,156 @@
+"""The state of one reading."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from irdsl.errors import ParseError
+from irdsl.ir.attrs import describe
+from irdsl.ir.expr import BaseFunc, Expr, Variable
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node, stamp
+from irdsl.ir.span import Source, Span
+from irdsl.ir.traverse import children
+from irdsl.syntax import tree
+
+from .limits import MAX_STEPS
+from .scope import MISSING, Definition, Scope, Use
+
+if TYPE_CHECKING:
+    from .module import Module
+
+Handler = Callable[["Reader", Any], None]
+
+# What building a node from values of the wrong kind can raise.
+BAD_VALUE = (TypeError, ValueError, AttributeError, LookupError, ArithmeticError)
+
+_new_span = tuple.__new__
+
+
+class UndefinedName(ParseError):
+    """A name that the text does not define."""
+
+
+class NeedsRuntime(ParseError):
+    """A value that only running Python could give."""
+
+
+class Abandoned(Exception):
+    """Ends a statement whose trouble has been reported already."""
+
+
+class Frame:
+    """What statements are being read into. Each dialect has its own, with its own hooks."""
+
+    place: ClassVar[str] = "here"
+    statements: ClassVar[Mapping[type, Handler]] = {}
+
+    def call(
+        self, reader: Reader, callee: Expr, args: list[Any], options: dict[str, Any]
+    ) -> object:
+        raise IRError(f"{describe(callee)} cannot be called {self.place}")
+
+    def operate(self, reader: Reader, op: str, *operands: Any) -> object:
+        """An operator on values that are neither all scalars nor all Python's own."""
+        raise IRError(f"'{op}' does not apply to {' and '.join(map(describe, operands))}")
+
+    def subscript(self, reader: Reader, value: Expr, index: Any) -> object:
+        raise IRError(f"{describe(value)} cannot be indexed")
+
+    def items(self, reader: Reader, value: Node) -> object:
+        """What a node unpacks to."""
+        return value
+
+    def attribute(self, reader: Reader, value: Node, name: str) -> object:
+        """An attribute that no table has, or MISSING."""
+        return MISSING
+
+    def undefined(self, reader: Reader, name: tree.Name) -> object:
+        """A value for a name that is not in scope, or MISSING."""
+        return MISSING
+
+
+class Reader:
+    """With `errors`, reading goes on after one. With `record`, it notes each name's place."""
+
+    def __init__(
+        self, source: Source, errors: list[ParseError] | None = None, record: bool = False
+    ) -> None:
+        self.source = source
+        self.errors = errors
+        self.failures = 0
+        self.incomplete: set[Node] = set()
+        self.known: Mapping[str, BaseFunc] = {}
+        self.scope = Scope()
+        self.frame = Frame()
+        self.module: Module | None = None
+        self.function_level: int | None = None
+        self.at: tree.Tree = tree.Blank()
+        self.in_string = False
+        self.steps = MAX_STEPS
+        self.call_depth = 0
+        self.shared: dict[object, Any] = {}
+        self.recording = record
+        self.definitions: list[Definition] = []
+        self.uses: list[Use] = []
+        # Recording needs every lookup to take the slow way, so it leaves the quick one empty.
+        self.quick: dict[str, Any] = {} if record else self.scope.values
+
+    def span(self, part: tree.Tree) -> Span:
+        return _new_span(Span, (self.source, part.start, part.end))
+
+    def error(self, part: tree.Tree, message: str) -> ParseError:
+        return ParseError(message, self.span(part))
+
+    def located(self, part: tree.Tree, problem: Exception) -> ParseError:
+        """The error for something in BAD_VALUE that was raised while reading a part."""
+        if isinstance(problem, IRError):
+            return self.error(part, str(problem))
+        if isinstance(problem, ZeroDivisionError):
+            return self.error(part, "division by zero")
+        return self.error(part, f"a value here is of the wrong kind ({problem})")
+
+    def report(self, problem: ParseError | Abandoned) -> None:
+        """Note a problem if reading is to go on, and else raise it."""
+        if self.errors is None:
+            raise problem
+        self.failures += 1
+        if isinstance(problem, ParseError):
+            self.errors.append(problem)
+
+    def define(self, name: str, value: object, part: tree.Tree, level: int = -1) -> None:
+        """Bind a name that stands at the start of `part`. A nameless variable takes the name."""
+        self.scope.define(name, value, level)
+        if isinstance(value, Variable) and not value.name:
+            object.__setattr__(value, "name", name)
+            stamp(value, _new_span(Span, (self.source, part.start, part.start + len(name))))
+        if self.recording:
+            made = Definition(name, Span(self.source, part.start, part.start + len(name)), value)
+            self.definitions.append(made)
+            self.scope.define(f"{name}@", made, level)
+
+    def definition(self, name: str) -> Definition | None:
+        """Where a name in sight was defined, when recording."""
+        found = self.scope.values.get(f"{name}@")
+        return found if isinstance(found, Definition) else None
+
+    def spend(self, steps: int) -> None:
+        self.steps -= steps
+        if self.steps < 0:
+            raise IRError(f"this computes too much while it is read (over {MAX_STEPS:,} steps)")
+
+    def weigh(self, value: object, times: int = 1) -> None:
+        """Pay for a value as if written out, since sharing could hide one of any size."""
+        pending = [value]
+        while pending:
+            match pending.pop():
+                case tuple() | list() as items:
+                    pending += items
+                case dict() as items:
+                    pending += items.values()
+                case str() as text:
+                    self.spend(times * (len(text) // 64))
+                case Node() as node if not isinstance(node, Variable):
+                    pending += children(node)
+            self.spend(times * 4)

@@ -1,0 +1,362 @@
+"""Expressions to values: nodes, or Python's numbers, strings and containers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from irdsl.arith import fold
+from irdsl.errors import ParseError, suggestion
+from irdsl.ir.attrs import describe
+from irdsl.ir.buffer import Buffer
+from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, PrimExpr, Variable
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node, stamp
+from irdsl.ir.span import Source
+from irdsl.ir.types import Type
+from irdsl.syntax import tree
+from irdsl.syntax.parser import parse_tree
+from irdsl.syntax.walk import walk
+
+from .access import access
+from .context import BAD_VALUE, NeedsRuntime, Reader
+from .dtypes import Scalar
+from .library import Contextual, library
+from .names import attribute, resolve
+from .operators import PLAIN, binary, unary
+from .python import items_of, plain
+from .scope import MISSING, Namespace, Pending
+
+# One such node may stand in many places, so it is given none of them.
+_SHARED = (IntImm, FloatImm, Type, Op)
+
+
+class Value(tree.Expr):
+    """A value that is known already, in the place of an expression."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+
+def evaluate(reader: Reader, part: tree.Expr) -> Any:
+    return HANDLERS[type(part)](reader, part)
+
+
+def evaluate_all(reader: Reader, parts: list[tree.Expr]) -> list[Any]:
+    """The values of the items of a list, with `*items` spread."""
+    values, quick = [], reader.quick
+    for part in parts:
+        if type(part) is tree.Name:
+            value = quick.get(part.id, MISSING)
+            values.append(resolve(reader, part) if type(value) is Pending else value)
+        elif type(part) is tree.Constant:
+            values.append(part.value)
+        elif type(part) is tree.Starred:
+            values += guarded(reader, part, items_of, reader, evaluate(reader, part.value))
+        else:
+            values.append(HANDLERS[type(part)](reader, part))
+    return values
+
+
+def evaluate_text(reader: Reader, text: str) -> Any:
+    """The value of an expression in a string, such as a dimension. It is placed at `reader.at`."""
+    at, outer, reader.in_string = reader.at, reader.in_string, True
+    try:
+        part = tree.Name(text, at.start, at.end) if text.isidentifier() else _parsed(text, at)
+        return evaluate(reader, part)
+    finally:
+        reader.at, reader.in_string = at, outer
+
+
+def _parsed(text: str, at: tree.Tree) -> tree.Expr:
+    try:
+        (statement,) = parse_tree(Source(text.strip())).body
+    except (ParseError, ValueError):
+        statement = tree.Blank()
+    if not isinstance(statement, tree.ExprStmt):
+        raise IRError(f"{text!r} is not an expression")
+    for part in walk(statement):
+        part.start, part.end = at.start, at.end
+    return statement.value
+
+
+def guarded(reader: Reader, part: tree.Tree, function: Callable[..., Any], *args: Any) -> Any:
+    """Call a function, and lay the blame for a bad value on `part`."""
+    try:
+        return function(*args)
+    except BAD_VALUE as problem:
+        raise reader.located(part, problem) from None
+
+
+def placed(reader: Reader, value: Any, part: tree.Tree) -> Any:
+    """The value, after giving it a span if it is a new node."""
+    if isinstance(value, Node) and value.span is None and not isinstance(value, _SHARED):
+        stamp(value, reader.span(part))
+    return value
+
+
+def _name(reader: Reader, part: tree.Name) -> Any:
+    value = reader.quick.get(part.id, MISSING)
+    return resolve(reader, part) if type(value) is Pending else value
+
+
+def _call(reader: Reader, part: tree.Call) -> Any:
+    callee = HANDLERS[type(part.func)](reader, part.func)
+    try:
+        if type(callee) is Scalar and len(part.args) == 1 and not part.keywords:
+            only = part.args[0]
+            if type(only) is tree.Constant:  # half of all calls in a dump
+                return callee.constants[only.value]
+        args = evaluate_all(reader, part.args)
+        options = keywords(reader, part.keywords) if part.keywords else {}
+        reader.at = part
+        if isinstance(callee, Contextual):
+            value = callee.function(reader, *args, **options)
+        elif callable(callee):
+            value = callee(*args, **options)
+        else:
+            value = call(reader, callee, args, options)
+    except BAD_VALUE as problem:
+        raise _call_error(reader, part, problem) from None
+    return value if value is None else placed(reader, value, part)
+
+
+def keywords(reader: Reader, parts: list[tree.Keyword]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for part in parts:
+        value = HANDLERS[type(part.value)](reader, part.value)
+        if part.name is None:
+            options.update(plain(value))
+        elif part.name in options:
+            raise reader.error(part, f"'{part.name}' is given twice")
+        else:
+            options[part.name] = value
+    return options
+
+
+def call(reader: Reader, callee: Any, args: list[Any], options: dict[str, Any]) -> Any:
+    """Call any value. `reader.at` is where."""
+    if isinstance(callee, Contextual):
+        return callee.function(reader, *args, **options)
+    if callable(callee):
+        return callee(*args, **options)
+    if isinstance(callee, Expr):
+        return reader.frame.call(reader, callee, args, options)
+    if not isinstance(callee, Namespace):
+        raise IRError(f"{describe(callee)} cannot be called")
+    prefix, _, name = callee.path.partition(".")
+    names = library(prefix)
+    if names is None:
+        raise NeedsRuntime(f"only running Python can call {callee.path}", reader.span(reader.at))
+    if not (names.generic and name):
+        raise IRError(f"unknown function {callee.path}{suggestion(name, names.names())}")
+    return names.generic(reader, name, args, options)
+
+
+def _call_error(reader: Reader, part: tree.Call, problem: Exception) -> ParseError:
+    """Python's complaint about a call's arguments names our function; name the user's."""
+    found = re.match(r"[\w.<>]+\(\) ((?:got|missing|takes) .*)", str(problem))
+    if type(problem) is TypeError and found and isinstance(part.func, tree.Name):
+        complaint = "has too many arguments" if found[1].startswith("takes") else found[1]
+        return reader.error(part, f"{part.func.id}() {complaint}")
+    return reader.located(part, problem)
+
+
+def _subscript(reader: Reader, part: tree.Subscript) -> Any:
+    """A value of some other class can answer with a `subscript(index)` method."""
+    value = HANDLERS[type(part.value)](reader, part.value)
+    index = HANDLERS[type(part.index)](reader, part.index)
+    try:
+        if type(value) is Buffer:
+            found = access(reader, value, index)
+            stamp(found, reader.span(part))
+            return found
+        reader.at = part
+        if isinstance(value, Expr):
+            return placed(reader, reader.frame.subscript(reader, value, index), part)
+        if hasattr(value, "subscript"):
+            return placed(reader, value.subscript(index), part)
+        if hasattr(value, "arguments"):
+            return placed(reader, call(reader, value, value.arguments(index), {}), part)
+        return _item(value, index)
+    except BAD_VALUE as problem:
+        raise reader.located(part, problem) from None
+
+
+def _item(items: Any, index: Any) -> Any:
+    if not isinstance(items, tuple | list | str | range | dict) or type(items) is Namespace:
+        raise IRError(f"{describe(items)} cannot be indexed")
+    try:
+        return items[index if isinstance(index, slice) or isinstance(items, dict) else plain(index)]
+    except LookupError:
+        raise IRError(f"there is no item {index!r} among these {len(items)}") from None
+
+
+def _binary(reader: Reader, part: tree.Binary) -> Any:
+    chain, first = [part], part.left
+    while type(first) is tree.Binary:  # a loop, since sums of thousands of terms occur
+        chain.append(first)
+        first = first.left
+    value = HANDLERS[type(first)](reader, first)
+    for part in reversed(chain):
+        op = part.op
+        if op in ("and", "or") and type(value) in PLAIN and bool(value) == (op == "or"):
+            continue
+        right = HANDLERS[type(part.right)](reader, part.right)
+        reader.at = part
+        try:
+            value = placed(reader, binary(reader, op, value, right), part)
+        except BAD_VALUE as problem:
+            raise reader.located(part, problem) from None
+    return value
+
+
+def _compare(reader: Reader, part: tree.Compare) -> Any:
+    values, result = evaluate_all(reader, part.operands), MISSING
+    reader.at = part
+    for op, a, b in zip(part.ops, values, values[1:], strict=False):
+        holds = placed(reader, guarded(reader, part, binary, reader, op, a, b), part)
+        result = holds if result is MISSING else guarded(reader, part, _both, reader, result, holds)
+    return placed(reader, result, part)
+
+
+def _both(reader: Reader, a: object, b: object) -> Any:
+    return binary(reader, "and", a, b)
+
+
+def _unary(reader: Reader, part: tree.Unary) -> Any:
+    value = evaluate(reader, part.operand)
+    reader.at = part
+    return placed(reader, guarded(reader, part, unary, reader, part.op, value), part)
+
+
+def _conditional(reader: Reader, part: tree.Conditional) -> Any:
+    test = evaluate(reader, part.test)
+    if not isinstance(test, PrimExpr):
+        return evaluate(reader, part.body if truth(reader, test, part.test) else part.orelse)
+    branches = evaluate(reader, part.body), evaluate(reader, part.orelse)
+    return placed(reader, guarded(reader, part, fold.if_then_else, test, *branches), part)
+
+
+def truth(reader: Reader, value: object, part: tree.Tree) -> bool:
+    """Whether a condition holds, which must be known now."""
+    return bool(guarded(reader, part, plain, value))
+
+
+def _attribute(reader: Reader, part: tree.Attribute) -> Any:
+    value = evaluate(reader, part.value)
+    reader.at = part
+    return guarded(reader, part, attribute, reader, value, part.name)
+
+
+def _slice(reader: Reader, part: tree.Slice) -> slice:
+    return slice(*[end and evaluate(reader, end) for end in (part.lower, part.upper, part.step)])
+
+
+def _dict(reader: Reader, part: tree.Dict) -> dict[Any, Any]:
+    table: dict[Any, Any] = {}
+    for key, item in part.items:
+        value = evaluate(reader, item)
+        guarded(
+            reader, key or item, table.update, [(evaluate(reader, key), value)] if key else value
+        )
+    return table
+
+
+def _formatted(reader: Reader, part: tree.FString) -> str:
+    pieces = [
+        p if isinstance(p, str) else guarded(reader, p, _field, reader, p) for p in part.parts
+    ]
+    guarded(reader, part, reader.spend, sum(map(len, pieces)))
+    return "".join(pieces)
+
+
+def _field(reader: Reader, part: tree.Field) -> str:
+    value = evaluate(reader, part.value)
+    value = value.name if isinstance(value, Variable) else plain(value)
+    if re.search(r"\d{4}", part.spec):
+        raise IRError("this format is too wide")
+    return format(repr(value) if part.conversion.endswith("r") else value, part.spec.lstrip(":"))
+
+
+def _comprehension(reader: Reader, part: tree.Comprehension) -> object:
+    items = []
+    reader.scope.enter()
+    try:
+        for _ in _iterations(reader, part, part.clauses):
+            key = part.key and evaluate(reader, part.key)
+            items.append((key, evaluate(reader, part.element)))
+    finally:
+        reader.scope.leave()
+    return guarded(reader, part, dict, items) if part.key else [item for _, item in items]
+
+
+def _iterations(reader: Reader, whole: tree.Tree, clauses: list[tree.Clause]) -> Iterator[None]:
+    clause, *inner = clauses
+    for item in guarded(reader, clause, items_of, reader, evaluate(reader, clause.source)):
+        guarded(reader, whole, reader.spend, whole.end - whole.start)
+        unpack(reader, clause.target, item, name_value)
+        if all(truth(reader, evaluate(reader, test), test) for test in clause.conditions):
+            yield from _iterations(reader, whole, inner) if inner else [None]
+
+
+def unpack(
+    reader: Reader, target: tree.Expr, value: Any, bind: Callable[[Reader, tree.Name, Any], None]
+) -> None:
+    """Assign a value to a name, or its items to a pattern of names, each through `bind`."""
+    if isinstance(target, tree.Name) and "." not in target.id:
+        return bind(reader, target, value)
+    if not isinstance(target, tree.Tuple | tree.List):
+        raise reader.error(target, "only a name, or a tuple of names, can be assigned here")
+    items, targets = list(guarded(reader, target, items_of, reader, value)), list(target.items)
+    for n, inner in enumerate(targets):
+        if isinstance(inner, tree.Starred) and len(items) >= len(targets) - 1:
+            end = len(items) - len(targets) + n + 1
+            targets[n], items[n:end] = inner.value, [items[n:end]]
+    if len(items) != len(targets):
+        raise reader.error(target, f"{len(items)} values cannot be bound to {len(targets)} names")
+    for inner, item in zip(targets, items, strict=True):
+        unpack(reader, inner, item, bind)
+
+
+def name_value(reader: Reader, target: tree.Name, value: Any) -> None:
+    """Bind a name to a compile-time value."""
+    if not isinstance(value, Variable):
+        guarded(reader, target, reader.weigh, value)
+    reader.define(target.id, value, target)
+
+
+def _lambda(reader: Reader, part: tree.Lambda) -> object:
+    from .macros import Closure
+
+    return Closure(reader, part, lambda reader: evaluate(reader, part.body))
+
+
+def _misplaced(reader: Reader, part: tree.Expr) -> None:
+    raise reader.error(part, "this cannot stand here")
+
+
+HANDLERS: dict[type, Callable[[Reader, Any], Any]] = {
+    tree.Name: _name,
+    tree.Constant: lambda reader, part: part.value,
+    Value: lambda reader, part: part.value,
+    tree.Call: _call,
+    tree.Subscript: _subscript,
+    tree.Binary: _binary,
+    tree.Compare: _compare,
+    tree.Unary: _unary,
+    tree.Conditional: _conditional,
+    tree.Attribute: _attribute,
+    tree.Slice: _slice,
+    tree.Tuple: lambda reader, part: tuple(evaluate_all(reader, part.items)),
+    tree.List: lambda reader, part: evaluate_all(reader, part.items),
+    tree.Set: lambda reader, part: evaluate_all(reader, part.items),
+    tree.Dict: _dict,
+    tree.FString: _formatted,
+    tree.Comprehension: _comprehension,
+    tree.Lambda: _lambda,
+    tree.Starred: _misplaced,
+}

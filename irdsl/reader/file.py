@@ -1,0 +1,138 @@
+"""The top level of a text: imports, constants, macros and the units of IR."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from irdsl.ir.expr import BaseFunc
+from irdsl.ir.fields import IRError
+from irdsl.ir.module import IRModule
+from irdsl.syntax import tree
+
+from .context import Frame, Reader
+from .evaluate import evaluate, name_value, truth, unpack
+from .functions import Signature, decorated, define
+from .library import PATHS, PREFIXES, MetaVar
+from .macros import Closure
+from .scope import Namespace
+from .statements import COMMON, run
+
+HEADER = r"#\s*from (tvm\.script) import (\w+) as (\w+)"
+DECORATORS = {"prim_func": "T", "function": "R", "ir_module": "I"}
+
+
+class Unit(NamedTuple):
+    name: str
+    node: IRModule | BaseFunc
+
+
+class TopLevel(Frame):
+    place = "outside a function"
+
+    def __init__(self) -> None:
+        self.units: list[Unit] = []
+
+
+class _Returned(BaseException):
+    """Carries a plain function's result out of its statements."""
+
+
+def read_file(reader: Reader, file: tree.File) -> list[Unit]:
+    for name, path in _prefixes(file).items():
+        reader.scope.define(name, Namespace(path))
+    reader.frame = top = TopLevel()
+    run(reader, file.body)
+    return top.units
+
+
+def _prefixes(file: tree.File) -> dict[str, str]:
+    """TVM's own, and any other that the header comment or the decorators give away."""
+    found = {}
+    definitions = [*file.body, *(p for s in file.body if type(s) is tree.ClassDef for p in s.body)]
+    for definition in definitions:
+        for part in getattr(definition, "decorators", ()):
+            name = part.func if isinstance(part, tree.Call) else part
+            prefix, _, last = getattr(name, "id", "").partition(".")
+            if last in DECORATORS:
+                found[prefix] = DECORATORS[last]
+    found |= PREFIXES
+    for comment in file.comments[:50]:
+        if (line := re.match(HEADER, comment.text)) and f"{line[1]}.{line[2]}" in PATHS:
+            found[line[3]] = PATHS[f"{line[1]}.{line[2]}"]
+    return found
+
+
+def _definition(reader: Reader, part: tree.FunctionDef | tree.ClassDef) -> None:
+    if part.decorators:
+        value = decorated(reader, part)
+    elif isinstance(part, tree.FunctionDef):
+        value = Closure(reader, part, lambda reader: _run_plain(reader, part.body))
+    else:
+        raise reader.error(part.name, "a class needs @I.ir_module")
+    if isinstance(value, Signature) and isinstance(part, tree.FunctionDef):
+        value = define(reader, part, value)
+    if isinstance(value, IRModule | BaseFunc) and isinstance(reader.frame, TopLevel):
+        reader.frame.units.append(Unit(part.name.id, value))
+    reader.define(part.name.id, value, part.name)
+
+
+class _PlainFunction(TopLevel):
+    """The body of an undecorated `def`, which computes a value and builds no statements."""
+
+
+def _run_plain(reader: Reader, body: list[tree.Stmt]) -> object:
+    outer, reader.frame = reader.frame, _PlainFunction()
+    try:
+        run(reader, body)
+    except _Returned as returned:
+        return returned.args[0]
+    finally:
+        reader.frame = outer
+    return None
+
+
+def _return(reader: Reader, part: tree.Return) -> None:
+    raise _Returned(part.value and evaluate(reader, part.value))
+
+
+def _bind(reader: Reader, target: tree.Name, value: Any) -> None:
+    name_value(reader, target, value.value if isinstance(value, MetaVar) else value)
+
+
+def _assign(reader: Reader, part: tree.Assign) -> None:
+    value = evaluate(reader, part.value)
+    for target in part.targets:
+        unpack(reader, target, value, _bind)
+
+
+def _annotated(reader: Reader, part: tree.AnnAssign) -> None:
+    if part.value:
+        unpack(reader, part.target, evaluate(reader, part.value), _bind)
+
+
+def _augmented(reader: Reader, part: tree.AugAssign) -> None:
+    value = tree.Binary(part.op, part.target, part.value, part.start, part.end)
+    unpack(reader, part.target, evaluate(reader, value), _bind)
+
+
+def _expression(reader: Reader, part: tree.ExprStmt) -> None:
+    value = evaluate(reader, part.value)
+    if value is not None and not isinstance(value, str):
+        raise IRError("this has no effect outside a function")
+
+
+def _if(reader: Reader, part: tree.If) -> None:
+    run(reader, part.body if truth(reader, evaluate(reader, part.test), part.test) else part.orelse)
+
+
+TopLevel.statements = COMMON | {
+    tree.FunctionDef: _definition,
+    tree.ClassDef: _definition,
+    tree.Assign: _assign,
+    tree.AnnAssign: _annotated,
+    tree.AugAssign: _augmented,
+    tree.ExprStmt: _expression,
+    tree.If: _if,
+}
+_PlainFunction.statements = {**TopLevel.statements, tree.Return: _return}

@@ -1,0 +1,93 @@
+"""What all kinds of `def` share: the decorator, and a scope that outlasts the signature."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from irdsl.errors import suggestion
+from irdsl.ir.attrs import describe
+from irdsl.ir.expr import BaseFunc
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import stamp
+from irdsl.ir.types import Type
+from irdsl.syntax import tree
+
+from .context import Frame, NeedsRuntime, Reader
+from .evaluate import evaluate
+from .library import library
+from .scope import TYPE_VARIABLE, Namespace
+
+
+class Signature(NamedTuple):
+    """A function whose signature has been read. `define` reads its body."""
+
+    ty: Callable[[], Type]
+    result: Type
+    define: Callable[[], BaseFunc]
+
+
+class Decorator:
+    """`@T.prim_func` and its kin, with the options that it was called with.
+
+    `read(reader, definition, options)` gives a Signature, or for a macro the value of its name.
+    """
+
+    kind_name = "decorator"
+
+    def __init__(self, read: Callable[[Reader, Any, dict[str, Any]], object], **options: Any):
+        self.read, self.options = read, options
+
+    def __call__(self, **options: Any) -> Decorator:
+        for name in options.keys() - self.options.keys():
+            raise IRError(f"unknown option '{name}'{suggestion(name, self.options)}")
+        return Decorator(self.read, **(self.options | options))
+
+
+def decorated(reader: Reader, definition: tree.FunctionDef | tree.ClassDef) -> object:
+    """What the innermost decorator makes of a definition."""
+    part = definition.decorators[-1]
+    decorator = evaluate(reader, part)
+    if isinstance(decorator, Decorator):
+        return decorator.read(reader, definition, decorator.options)
+    if not isinstance(decorator, Namespace):
+        raise reader.error(part, f"{describe(decorator)} is not a decorator")
+    prefix, _, name = decorator.path.partition(".")
+    if names := library(prefix):
+        known = [n for n, value in names.values.items() if isinstance(value, Decorator)]
+        raise reader.error(part, f"unknown decorator {decorator.path}{suggestion(name, known)}")
+    raise NeedsRuntime(f"only running Python can apply {decorator.path}", reader.span(part))
+
+
+def define(reader: Reader, definition: tree.FunctionDef, signature: Signature) -> BaseFunc:
+    """Read a function's body. One with errors in it is noted as incomplete."""
+    failures = reader.failures
+    function = signature.define()
+    stamp(function, reader.span(definition))
+    if reader.failures > failures:
+        reader.incomplete.add(function)
+    return function
+
+
+class FunctionScope:
+    """A function's names and frame. It is entered for the signature, and again for the body."""
+
+    def __init__(self, reader: Reader, definition: tree.FunctionDef, frame: Frame) -> None:
+        self.reader, self.frame = reader, frame
+        self.names: dict[str, Any] = {p.name: TYPE_VARIABLE for p in definition.type_parameters}
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        reader, scope = self.reader, self.reader.scope
+        outer = reader.frame, reader.function_level
+        reader.frame, reader.function_level = self.frame, len(scope.levels)
+        scope.enter()
+        for name, value in self.names.items():
+            scope.define(name, value)
+        try:
+            yield
+        finally:
+            while len(scope.levels) > reader.function_level:  # an error may leave levels open
+                self.names = scope.leave()
+            reader.frame, reader.function_level = outer

@@ -1,0 +1,5 @@
+"""How much a text may compute while it is read."""
+
+MAX_STEPS = 4_000_000  # a step is an item built, or a character of a macro or comprehension run
+MAX_CALL_DEPTH = 50  # macros and lambdas inside one another
+MAX_BITS = 1024  # of an integer

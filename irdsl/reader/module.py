@@ -1,0 +1,232 @@
+"""`@I.ir_module`, and the other names under `I.`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from irdsl.errors import ParseError, suggestion
+from irdsl.ir.attrs import Attrs, describe
+from irdsl.ir.expr import BaseFunc, GlobalVar, Op, StringImm
+from irdsl.ir.fields import IRError
+from irdsl.ir.module import DummyGlobalInfo, IRModule, VDevice
+from irdsl.ir.prim import Var
+from irdsl.ir.types import STRING, PointerType, PrimType, TupleType, Type
+from irdsl.syntax import tree
+
+from .context import Abandoned, Frame, Reader
+from .evaluate import evaluate
+from .functions import Decorator, Signature, decorated, define
+from .library import Contextual, Library, MetaVar, as_type
+from .python import type_variable
+from .ranges import RANGE_CONSTRUCTOR
+from .scope import Definition, Use
+from .statements import COMMON, recover, run
+from .targets import as_target
+
+MODULE_NAMES = Library()
+
+
+class Module(Frame):
+    """A module being read. It is also the value of its own name, as in `Module.main`."""
+
+    kind_name = "module"
+    place = "in a module, outside its functions"
+
+    def __init__(self) -> None:
+        self.attrs: dict[str, Any] = {}
+        self.global_infos = Attrs()
+        self.names: dict[str, tree.Name] = {}
+        self.signatures: dict[str, Signature] = {}
+        self.functions: dict[str, BaseFunc] = {}
+        self._globals: dict[str, GlobalVar] = {}
+
+    def member(self, reader: Reader, name: str) -> GlobalVar:
+        if name not in self.names:
+            raise IRError(f"the module has no function '{name}'{suggestion(name, self.names)}")
+        if name not in self._globals:
+            self._globals[name] = GlobalVar(name, self._type(name))
+        if reader.recording:
+            where = Definition(name, reader.span(self.names[name]), self._globals[name])
+            reader.uses.append(Use(reader.span(reader.at), where.value, where))
+        return self._globals[name]
+
+    def _type(self, name: str) -> Type:
+        if name in self.functions:
+            return self.functions[name].ty
+        if name in self.signatures:
+            return self.signatures[name].ty()
+        raise Abandoned
+
+    def declare(self, reader: Reader, name: tree.Name) -> None:
+        if first := self.names.get(name.id):
+            note = ("the first is here", reader.span(first))
+            raise ParseError(
+                f"the module has two functions '{name.id}'", reader.span(name), (note,)
+            )
+        self.names[name.id] = name
+
+    def add(self, reader: Reader, name: tree.Name, function: BaseFunc) -> None:
+        self.functions[name.id] = function
+        self._globals.pop(name.id, None)  # its result's type may be finer than it declared
+        if reader.recording:
+            reader.definitions.append(Definition(name.id, reader.span(name), function))
+
+
+def _read_module(reader: Reader, definition: tree.Stmt, options: dict[str, Any]) -> IRModule:
+    """Signatures are read before bodies, so that functions can call later ones."""
+    if not isinstance(definition, tree.ClassDef):
+        raise IRError("I.ir_module decorates a class")
+    outer = reader.frame, reader.module
+    reader.frame = reader.module = module = Module()
+    reader.scope.enter()
+    try:
+        reader.define(definition.name.id, module, definition.name)
+        functions = [part for part in definition.body if isinstance(part, tree.FunctionDef)]
+        run(reader, [part for part in definition.body if not isinstance(part, tree.FunctionDef)])
+        run(reader, list(functions))
+        for part in functions:
+            if part.name.id in module.signatures and module.names[part.name.id] is part.name:
+                _read_body(reader, module, part)
+    finally:
+        reader.scope.leave()
+        reader.frame, reader.module = outer
+    functions_in_order = {n: module.functions[n] for n in module.names if n in module.functions}
+    attrs, span = Attrs.convert(module.attrs), reader.span(definition)
+    return IRModule(Attrs(functions_in_order), attrs, module.global_infos, span=span)
+
+
+def _read_body(reader: Reader, module: Module, part: tree.FunctionDef) -> None:
+    try:
+        module.add(reader, part.name, define(reader, part, module.signatures[part.name.id]))
+    except (ParseError, Abandoned) as problem:
+        recover(reader, tree.Blank(), problem)
+
+
+def current_module(reader: Reader) -> Module:
+    if reader.module is None:
+        raise IRError("this needs a module around it")
+    return reader.module
+
+
+def _declare(reader: Reader, part: tree.FunctionDef) -> None:
+    module = current_module(reader)
+    module.declare(reader, part.name)
+    if known := reader.known.get(part.name.id):
+        return module.add(reader, part.name, known)
+    if not part.decorators:
+        raise reader.error(part.name, "a module's function needs @R.function or @T.prim_func")
+    made = decorated(reader, part)
+    if isinstance(made, Signature):
+        module.signatures[part.name.id] = made
+    else:
+        del module.names[part.name.id]
+        reader.define(part.name.id, made, part.name)
+
+
+def _assign(reader: Reader, part: tree.Assign) -> None:
+    name, module = part.targets[0], current_module(reader)
+    if len(part.targets) > 1 or not isinstance(name, tree.Name):
+        raise reader.error(part, "a module binds one name at a time")
+    value = evaluate(reader, part.value)
+    if isinstance(value, BaseFunc):
+        module.declare(reader, name)
+        module.add(reader, name, value)
+    else:
+        reader.weigh(value)
+        reader.define(name.id, value, name)
+
+
+def _skipped(reader: Reader, part: tree.Skipped) -> None:
+    for name in part.names:
+        current_module(reader).names.setdefault(name, tree.Name(name, part.start, part.end))
+    raise Abandoned
+
+
+def _directive(reader: Reader, part: tree.ExprStmt) -> None:
+    value = evaluate(reader, part.value)
+    if value is not None and not isinstance(value, str):
+        raise reader.error(part, f"{describe(value)} has no effect in a module")
+
+
+Module.statements = COMMON | {
+    tree.FunctionDef: _declare,
+    tree.Assign: _assign,
+    tree.ExprStmt: _directive,
+    tree.Skipped: _skipped,
+}
+
+
+@MODULE_NAMES.contextual("module_attrs")
+def _module_attrs(reader: Reader, attrs: dict[str, Any], allow_overwrite: bool = False) -> None:
+    module = current_module(reader)
+    if module.attrs and not allow_overwrite:
+        raise IRError("the module has its attributes already")
+    module.attrs = dict(Attrs.convert(attrs))
+
+
+@MODULE_NAMES.contextual("module_set_attr")
+def _set_attr(
+    reader: Reader, attr_key: str, attr_value: Any, allow_overwrite: bool = False
+) -> None:
+    attrs = current_module(reader).attrs
+    if attr_key in attrs and not allow_overwrite:
+        raise IRError(f"the module has the attribute '{attr_key}' already")
+    attrs.update(Attrs.convert({attr_key: attr_value}))
+
+
+@MODULE_NAMES.contextual("module_global_infos")
+def _global_infos(reader: Reader, global_infos: dict[str, Any]) -> None:
+    module = current_module(reader)
+    if module.global_infos:
+        raise IRError("the module has its global infos already")
+    module.global_infos = IRModule(global_infos=Attrs.convert(global_infos)).global_infos
+
+
+@MODULE_NAMES.function("vdevice", "VDevice")
+def _vdevice(target: Any = None, vdevice_id: int = 0, memory_scope: str = "global") -> VDevice:
+    return VDevice(None if target is None else as_target(target), vdevice_id, memory_scope)
+
+
+@MODULE_NAMES.contextual("lookup_vdevice")
+def lookup_vdevice(reader: Reader, target_kind: str = "vdevice", device_index: int = 0) -> VDevice:
+    """The module's device at an index: among all of them, or among those of one kind."""
+    declared = reader.module.global_infos.get("vdevice", ()) if reader.module else ()
+    devices: list[VDevice] = [
+        device
+        for device in declared
+        if target_kind == "vdevice" or (device.target and device.target.kind == target_kind)
+    ]
+    if not 0 <= device_index < len(devices):
+        raise IRError(f"the module declares no device {target_kind}:{device_index}")
+    return devices[device_index]
+
+
+@MODULE_NAMES.contextual("GlobalVar")
+def _global_var(reader: Reader, name_hint: str) -> GlobalVar:
+    if reader.module and name_hint in reader.module.names:
+        return reader.module.member(reader, name_hint)
+    return GlobalVar(name_hint)
+
+
+@MODULE_NAMES.contextual("load_json")
+def _load_json(reader: Reader, json_str: str) -> object:
+    from .metadata import load_json
+
+    return load_json(json_str)
+
+
+MODULE_NAMES.values |= {
+    "ir_module": Decorator(_read_module, check_well_formed=True, s_tir=False),
+    "module_get_attr": Contextual(lambda reader, key: current_module(reader).attrs.get(key)),
+    "dummy_global_info": lambda: DummyGlobalInfo(),
+    "meta_var": MetaVar,
+    "TypeVar": type_variable,
+    "Op": lambda name: Op(name),
+    "Range": RANGE_CONSTRUCTOR,
+    "Var": lambda name, ty="int32": Var(name, ty if isinstance(ty, str) else as_type(ty)),
+    "StringImm": lambda value: StringImm(value),
+    "StringType": lambda: STRING,
+    "PrimType": lambda dtype: PrimType(dtype),
+    "PointerType": lambda element_type, storage_scope="": PointerType(element_type, storage_scope),
+    "TupleType": lambda fields: TupleType(tuple(map(as_type, fields))),
+}

@@ -1,0 +1,87 @@
+"""From a name, perhaps dotted, to its value."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from irdsl.errors import suggestion
+from irdsl.ir.attrs import describe
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node
+from irdsl.ir.prim import Var
+from irdsl.ir.span import Span
+from irdsl.ir.types import prim_type
+from irdsl.syntax import tree
+
+from .context import BAD_VALUE, Abandoned, Reader, UndefinedName
+from .library import ATTRIBUTES, lookup_path
+from .python import BUILTINS
+from .scope import BROKEN, MISSING, TYPE_VARIABLE, Namespace, Use
+
+
+def resolve(reader: Reader, name: tree.Name) -> Any:
+    """The slow way, for a name that `reader.quick` does not hold."""
+    first, *rest = name.id.split(".")
+    value = root = _plain(reader, first, name)
+    end = name.start + len(first)
+    if reader.recording and not reader.in_string:
+        reader.uses.append(
+            Use(Span(reader.source, name.start, end), root, reader.definition(first))
+        )
+    constant = type(root) is Namespace
+    if constant and (known := reader.scope.values.get(name.id)):
+        return known
+    for part in rest:
+        start, end = end + 1, end + 1 + len(part)
+        reader.at = tree.Name(part, start, end)
+        try:
+            value = attribute(reader, value, part)
+        except BAD_VALUE as problem:
+            raise reader.located(reader.at, problem) from None
+    if constant and rest:
+        reader.scope.remember(name.id, value)
+    return value
+
+
+def _plain(reader: Reader, first: str, name: tree.Name) -> Any:
+    value = reader.scope.values.get(first, MISSING)
+    if value is BROKEN:
+        raise Abandoned
+    if value is TYPE_VARIABLE and reader.function_level is not None:
+        span = Span(reader.source, name.start, name.start + len(first))
+        value = Var(first, prim_type("int64"), span=span)
+        reader.scope.define(first, value, reader.function_level)
+    if value is MISSING:
+        place = tree.Name(first, name.start, name.start + len(first))
+        value = reader.frame.undefined(reader, place)
+        if value is MISSING and (value := _builtin(first)) is MISSING:
+            message = f"undefined name '{first}'{suggestion(first, reader.scope.names())}"
+            if reader.errors is not None:  # once is enough
+                reader.scope.define(first, BROKEN, reader.function_level or -1)
+            raise UndefinedName(message, reader.span(place))
+    return value
+
+
+def _builtin(name: str) -> object:
+    if name == "metadata":
+        from .metadata import OMITTED
+
+        return OMITTED
+    return BUILTINS.get(name, MISSING)
+
+
+def attribute(reader: Reader, value: Any, name: str) -> Any:
+    """`value.name`. Only what a table lists can be reached, and a node's declared fields."""
+    if type(value) is Namespace:
+        return lookup_path(f"{value.path}.{name}")
+    for cls in type(value).__mro__:
+        if getter := ATTRIBUTES.get((cls, name)):
+            return getter(value)
+    if isinstance(value, Node):
+        if (found := reader.frame.attribute(reader, value, name)) is not MISSING:
+            return found
+        if name in value.positional or (name in ("ty", "dtype") and hasattr(value, name)):
+            return getattr(value, name)
+    elif hasattr(value, "member"):
+        return value.member(reader, name)
+    raise IRError(f"{describe(value)} has no attribute '{name}'")

@@ -1,0 +1,149 @@
+"""Python's operators, on compile-time values and on scalar expressions."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from irdsl.arith import fold
+from irdsl.ir import prim
+from irdsl.ir.dtype import data_type
+from irdsl.ir.expr import Expr, FloatImm, IntImm, PrimExpr, as_prim
+from irdsl.ir.fields import IRError
+from irdsl.ir.types import scalar_dtype
+
+from .context import Reader
+from .limits import MAX_BITS
+
+Binary = Callable[[Any, Any], Any]
+
+NUMBERS = (int, float, bool)
+SEQUENCES = (str, tuple, list)
+PLAIN = {*NUMBERS, *SEQUENCES, dict, range, type(None)}
+
+
+def _unfolded(build: type[prim.Comparison]) -> Binary:
+    """`==` and `!=` neither fold nor cast. Only a literal adapts, and a scalar spreads."""
+
+    def compare(a: Any, b: Any) -> PrimExpr:
+        a, b = _adapted(a, b), _adapted(b, a)
+        return build(a, b) if a.dtype == b.dtype else build(_spread(a, b), _spread(b, a))
+
+    return compare
+
+
+def _adapted(value: Any, other: Any) -> PrimExpr:
+    if type(value) not in NUMBERS:
+        return as_prim(value)
+    like = data_type(as_prim(other).dtype)
+    if like.is_float:
+        return FloatImm(like.element, value)
+    return as_prim(value) if isinstance(value, float) else IntImm(like.element, value)
+
+
+def _spread(value: PrimExpr, other: PrimExpr) -> PrimExpr:
+    lanes = data_type(other.dtype).lanes
+    alone = data_type(value.dtype).is_scalar and lanes > 1
+    return prim.Broadcast(value, IntImm("int32", lanes)) if alone else value
+
+
+def _logical(build: type[prim.LogicalOp], on_vectors: Binary) -> Binary:
+    def join(a: Any, b: Any) -> Any:
+        a, b = as_prim(a), as_prim(b)
+        scalars = data_type(a.dtype).is_scalar and data_type(b.dtype).is_scalar
+        return build(a, b) if scalars else on_vectors(a, b)
+
+    return join
+
+
+# For each operator, what it does to scalar expressions and what to Python's values.
+BINARY: dict[str, tuple[Binary | None, Binary]] = {
+    "+": (fold.add, operator.add),
+    "-": (fold.sub, operator.sub),
+    "*": (fold.mul, operator.mul),
+    "/": (fold.true_divide, operator.truediv),
+    "//": (fold.floordiv, operator.floordiv),
+    "%": (fold.floormod, operator.mod),
+    "**": (None, operator.pow),
+    "@": (None, operator.matmul),
+    "&": (fold.bitwise_and, operator.and_),
+    "|": (fold.bitwise_or, operator.or_),
+    "^": (fold.bitwise_xor, operator.xor),
+    "<<": (fold.shift_left, operator.lshift),
+    ">>": (fold.shift_right, operator.rshift),
+    "==": (_unfolded(prim.EQ), operator.eq),
+    "!=": (_unfolded(prim.NE), operator.ne),
+    "<": (fold.lt, operator.lt),
+    "<=": (fold.le, operator.le),
+    ">": (fold.gt, operator.gt),
+    ">=": (fold.ge, operator.ge),
+    "and": (_logical(prim.And, fold.bitwise_and), lambda a, b: a and b),
+    "or": (_logical(prim.Or, fold.bitwise_or), lambda a, b: a or b),
+}
+IDENTITY: dict[str, Binary] = {
+    "is": operator.is_,
+    "is not": operator.is_not,
+    "in": lambda a, b: a in b,
+    "not in": lambda a, b: a not in b,
+}
+UNARY: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "-": (fold.neg, operator.neg),
+    "+": (as_prim, operator.pos),
+    "~": (fold.bitwise_not, operator.invert),
+    "not": (lambda a: prim.Not(as_prim(a)), operator.not_),
+}
+
+
+def binary(reader: Reader, op: str, a: Any, b: Any) -> Any:
+    """A value of some other class can answer with an `operate(op, a, b)` method."""
+    if op in IDENTITY:
+        return IDENTITY[op](a, b)
+    symbolic, plain = BINARY[op]
+    if symbolic and isinstance(a, PrimExpr) and isinstance(b, PrimExpr):
+        return symbolic(a, b)
+    if type(a) in PLAIN and type(b) in PLAIN:
+        return _computed(reader, op, plain, a, b)
+    if symbolic and _is_scalar(a) and _is_scalar(b):
+        return symbolic(a, b)
+    for operand in (a, b):
+        if hasattr(operand, "operate"):
+            return operand.operate(op, a, b)
+    return reader.frame.operate(reader, op, a, b)
+
+
+def unary(reader: Reader, op: str, value: Any) -> Any:
+    symbolic, plain = UNARY[op]
+    if type(value) in NUMBERS or (op == "not" and type(value) in PLAIN):
+        return plain(value)
+    return symbolic(value) if _is_scalar(value) else reader.frame.operate(reader, op, value)
+
+
+def _is_scalar(value: object) -> bool:
+    if type(value) in NUMBERS or isinstance(value, PrimExpr) or hasattr(value, "as_operand"):
+        return True
+    return isinstance(value, Expr) and scalar_dtype(value.ty) is not None
+
+
+def _computed(reader: Reader, op: str, function: Binary, a: Any, b: Any) -> Any:
+    """Python's own result, refused beforehand where it would be huge."""
+    if isinstance(a, int) and isinstance(b, int):
+        growth = {"**": (abs(a).bit_length() - 1) * b, "<<": b * (a != 0)}.get(op, 0)
+        result = None if growth > MAX_BITS else function(a, b)
+        if result is None or (isinstance(result, int) and result.bit_length() > MAX_BITS):
+            raise IRError(f"this number is too large (over {MAX_BITS} bits)")
+        return result
+    if op == "%" and isinstance(a, str):
+        raise IRError("use an f-string to format text")
+    for items, other in ((a, b), (b, a)):
+        if type(items) in SEQUENCES:
+            repeated = max(other, 0) if op == "*" and isinstance(other, int) else 1
+            reader.spend(len(items) * repeated)
+            reader.weigh(items, repeated)
+    try:
+        result = function(a, b)
+    except TypeError:
+        return reader.frame.operate(reader, op, a, b)
+    if isinstance(result, complex):
+        raise IRError("this number is not real")
+    return result

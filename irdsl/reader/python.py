@@ -1,0 +1,117 @@
+"""The few functions of Python's own that a text may call while it is read."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+from irdsl.arith import fold
+from irdsl.ir.attrs import describe
+from irdsl.ir.expr import FloatImm, IntImm
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node
+
+from .context import Reader
+from .library import ATTRIBUTES, Contextual, MetaVar
+from .operators import PLAIN, binary
+from .scope import TYPE_VARIABLE
+
+
+def items_of(reader: Reader, value: Any) -> Sequence[Any]:
+    """The items of something that can be looped over or unpacked, paid for by their number."""
+    if isinstance(value, MetaVar):
+        return [MetaVar(item) for item in items_of(reader, value.value)]
+    if isinstance(value, Node):
+        value = reader.frame.items(reader, value)
+    if not isinstance(value, tuple | list | range | str | dict):
+        raise IRError(f"{describe(value)} has no items to go through")
+    reader.spend(len(value))
+    return value if isinstance(value, tuple | list) else list(value)
+
+
+def plain(value: Any) -> Any:
+    """A value that must be known now. A constant node gives its number."""
+    if isinstance(value, IntImm | FloatImm):
+        return value.value
+    if type(value) not in PLAIN:
+        raise IRError(f"the value of {describe(value)} is not known while the text is read")
+    return value
+
+
+def _on_numbers(function: Callable[..., object]) -> Callable[..., object]:
+    def call(*values: Any) -> object:
+        if not all(isinstance(plain(value), int | float | str) for value in values):
+            raise IRError("expected a number")
+        return function(*map(plain, values))
+
+    return call
+
+
+def _on_items(
+    function: Callable[..., Iterable[Any]], kind: Callable[[Any], object] = list
+) -> Contextual:
+    return Contextual(
+        lambda reader, *values, **options: kind(
+            function(*(items_of(reader, value) for value in values), **options)
+        )
+    )
+
+
+def _total(op: str, empty: int) -> Contextual:
+    def total(reader: Reader, values: Any, start: Any = empty) -> object:
+        return reduce(lambda a, b: binary(reader, op, a, b), items_of(reader, values), start)
+
+    return Contextual(total)
+
+
+def _extreme(choose: Callable[..., object], build: Callable[[Any, Any], object]) -> Contextual:
+    def extreme(reader: Reader, *values: Any) -> object:
+        items = items_of(reader, values[0]) if len(values) == 1 else values
+        return reduce(build, items) if any(isinstance(v, Node) for v in items) else choose(items)
+
+    return Contextual(extreme)
+
+
+def _enumerate(reader: Reader, values: Any, start: int = 0) -> object:
+    return list(enumerate(items_of(reader, values), start))
+
+
+def type_variable(name: str) -> object:
+    return TYPE_VARIABLE
+
+
+RANGE = _on_numbers(range)
+
+BUILTINS: dict[str, object] = {
+    "range": RANGE,
+    **{f.__name__: _on_numbers(f) for f in (abs, bool, divmod, float, int, str)},
+    "round": _on_numbers(lambda value, digits=None: round(value, digits and max(digits, -400))),
+    "len": Contextual(lambda reader, value: len(items_of(reader, value))),
+    "list": _on_items(lambda items=(): items),
+    "tuple": _on_items(lambda items=(): items, tuple),
+    "dict": lambda items=(), **more: dict(plain(items), **more),
+    "zip": _on_items(zip),
+    "reversed": _on_items(reversed),
+    "sorted": _on_items(lambda items, reverse=False: sorted(map(plain, items), reverse=reverse)),
+    "all": _on_items(lambda items: [plain(item) for item in items], all),
+    "any": _on_items(lambda items: [plain(item) for item in items], any),
+    "enumerate": Contextual(_enumerate),
+    "sum": _total("+", 0),
+    "min": _extreme(min, fold.minimum),
+    "max": _extreme(max, fold.maximum),
+    "TypeVar": type_variable,
+}
+
+_MATH = (math.ceil, math.floor, math.sqrt, math.exp, math.log, math.log2, math.gcd, math.pow)
+MODULE_MEMBERS: dict[str, object] = {
+    **{f"math.{function.__name__}": _on_numbers(function) for function in _MATH},
+    **{"math.pi": math.pi, "math.e": math.e, "math.inf": math.inf, "math.nan": math.nan},
+    "math.prod": _total("*", 1),
+}
+
+ATTRIBUTES[dict, "items"] = lambda table: lambda: list(table.items())
+ATTRIBUTES[dict, "keys"] = lambda table: lambda: list(table)
+ATTRIBUTES[dict, "values"] = lambda table: lambda: list(table.values())
+ATTRIBUTES[dict, "get"] = lambda table: lambda key, default=None: table.get(key, default)

@@ -1,0 +1,80 @@
+"""What the names in a text stand for."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from irdsl.ir.span import Span
+
+
+class Pending:
+    """Stands in a scope for a name that has no value yet."""
+
+
+MISSING = Pending()
+BROKEN = Pending()  # its definition had an error, so its uses are not reported again
+TYPE_VARIABLE = Pending()  # becomes a new symbolic variable in each function that uses it
+
+
+class Namespace(NamedTuple):
+    """A prefix such as `T` or `R.nn`, or a name under it that no table holds."""
+
+    path: str
+
+
+class Definition(NamedTuple):
+    name: str
+    span: Span
+    value: object
+
+
+class Use(NamedTuple):
+    """A name in the text. A built-in one has no definition."""
+
+    span: Span
+    value: object
+    definition: Definition | None
+
+
+class Scope:
+    """One dict of the names in sight, and for each open level the values that it hid."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}
+        self.levels: list[dict[str, Any]] = [{}]
+        self._paths: list[str] = []
+
+    def enter(self) -> None:
+        self.levels.append({})
+
+    def leave(self) -> dict[str, Any]:
+        """Close a level, and return what it defined."""
+        hidden = self.levels.pop()
+        defined = {name: self.values[name] for name in hidden}
+        self.values.update(hidden)
+        if self._paths and Namespace in map(type, defined.values()):
+            self._forget_paths()
+        return defined
+
+    def define(self, name: str, value: object, level: int = -1) -> None:
+        old = self.values.get(name, MISSING)
+        self.levels[level].setdefault(name, old)
+        self.values[name] = value
+        if type(old) is Namespace:
+            self._forget_paths()
+
+    def remember(self, path: str, value: object) -> None:
+        """Keep the meaning of a path such as `T.axis.spatial`, until a prefix is rebound."""
+        self.values[path] = value
+        self._paths.append(path)
+
+    def _forget_paths(self) -> None:
+        for path in self._paths:
+            self.values.pop(path, None)
+        self._paths.clear()
+
+    def names(self) -> list[str]:
+        """The names in sight, the latest first."""
+        return [
+            n for n, v in reversed(self.values.items()) if v is not MISSING and n.isidentifier()
+        ]

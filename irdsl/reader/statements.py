@@ -1,0 +1,121 @@
+"""Running statements through the current frame's table, and going on after an error."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from irdsl.errors import ParseError
+from irdsl.syntax import tree
+from irdsl.syntax.walk import walk
+
+from .context import BAD_VALUE, Abandoned, Handler, Reader
+from .evaluate import evaluate, guarded
+from .library import lookup_path
+from .scope import BROKEN, Namespace
+
+STATEMENT_NAMES = {
+    tree.AnnAssign: "an annotated assignment",
+    tree.Assign: "an assignment",
+    tree.AugAssign: "an augmented assignment",
+    tree.ClassDef: "a class",
+    tree.ExprStmt: "an expression",
+    tree.FunctionDef: "a function",
+}
+
+
+def run(reader: Reader, statements: list[tree.Stmt]) -> None:
+    table = reader.frame.statements
+    for statement in statements:
+        try:
+            table.get(type(statement), _misplaced)(reader, statement)
+        except (ParseError, Abandoned) as problem:
+            recover(reader, statement, problem)
+        except BAD_VALUE as problem:
+            recover(reader, statement, reader.located(statement, problem))
+
+
+def recover(reader: Reader, statement: tree.Stmt, problem: ParseError | Abandoned) -> None:
+    """Report a problem, and mark what the statement would have defined."""
+    if isinstance(problem, ParseError):
+        problem.__suppress_context__ = True
+        if reader.call_depth:  # one report for the whole call, not one for each level of it
+            raise problem
+    reader.report(problem)
+    for name in bound_names([statement]):
+        reader.scope.define(name, BROKEN)
+
+
+def attempt(reader: Reader, part: tree.Expr) -> Any:
+    """A header's value, or BROKEN after an error, so that the body below is still read."""
+    try:
+        return evaluate(reader, part)
+    except (ParseError, Abandoned) as problem:
+        recover(reader, tree.Blank(), problem)
+        return BROKEN
+
+
+def bound_names(statements: Iterable[tree.Stmt]) -> list[str]:
+    """The names that statements assign, those in their blocks included."""
+    names, pending = [], list(statements)
+    while pending:
+        statement = pending.pop()
+        if isinstance(statement, tree.FunctionDef | tree.ClassDef):
+            names.append(statement.name.id)
+            continue
+        if isinstance(statement, tree.Skipped):
+            names += statement.names
+        elif isinstance(statement, tree.Assign):
+            names += target_names(statement.targets)
+        elif isinstance(statement, tree.AnnAssign):
+            names += target_names([statement.target])
+        pending += [*getattr(statement, "body", ()), *getattr(statement, "orelse", ())]
+    return names
+
+
+def target_names(targets: Iterable[tree.Expr]) -> list[str]:
+    patterns = (target for target in targets if not isinstance(target, tree.Subscript))
+    return [part.id for whole in patterns for part in walk(whole) if isinstance(part, tree.Name)]
+
+
+def _misplaced(reader: Reader, statement: tree.Stmt) -> None:
+    word = getattr(statement, "word", type(statement).__name__.lower())
+    what = STATEMENT_NAMES.get(type(statement), f"'{word}'")
+    raise reader.error(statement, f"{what} cannot stand {reader.frame.place}")
+
+
+def only_pass(reader: Reader, statement: tree.Word) -> None:
+    if statement.word != "pass":
+        _misplaced(reader, statement)
+
+
+def import_names(reader: Reader, statement: tree.Import) -> None:
+    """An import only names a path. Nothing is loaded."""
+    for name, alias in statement.names:
+        path = f"{statement.module}.{name}" if statement.module else name
+        if not (statement.module or alias):
+            name = path = name.partition(".")[0]
+        value = guarded(reader, statement, _at_path, path)
+        reader.scope.define(alias or name, value)
+
+
+def _at_path(path: str) -> object:
+    first, *rest = path.split(".")
+    value: object = Namespace(first)
+    for part in rest:
+        if isinstance(value, Namespace):
+            value = lookup_path(f"{value.path}.{part}")
+    return value
+
+
+def _skipped(reader: Reader, statement: tree.Skipped) -> None:
+    raise Abandoned
+
+
+# What every dialect does alike.
+COMMON: dict[type, Handler] = {
+    tree.Word: only_pass,
+    tree.Import: import_names,
+    tree.Nonlocal: lambda reader, statement: None,
+    tree.Skipped: _skipped,
+}

@@ -1,0 +1,140 @@
+"""The state of a PrimFunc while its body is read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from irdsl.ir.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
+from irdsl.ir.expr import Expr, GlobalVar, IntImm, PrimExpr, Range, TupleGetItem, Variable
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import stamp
+from irdsl.ir.prim import Call, IterVar, Var
+from irdsl.ir.stmt import Evaluate, SeqStmt, Stmt, sequence
+from irdsl.ir.types import VOID
+from irdsl.reader.access import access
+from irdsl.reader.context import Frame, Reader
+from irdsl.reader.python import plain
+from irdsl.reader.scope import MISSING
+from irdsl.reader.statements import run
+from irdsl.syntax import tree
+
+Wrap = Callable[[Stmt], Stmt | None]
+
+
+class Opening(NamedTuple):
+    """Something that takes a body: that of its `with`, or else the statements after it.
+
+    `value` is what `as` binds. `start` runs before the body is read, and `wrap` after.
+    """
+
+    wrap: Wrap
+    value: object = None
+    start: Callable[[], None] | None = None
+
+
+class BlockParts:
+    def __init__(self, depth: int) -> None:
+        self.depth = depth
+        self.axes: list[IterVar] = []
+        self.values: list[PrimExpr] = []
+        self.predicate: PrimExpr | None = None
+        self.reads: tuple[BufferRegion, ...] | None = None
+        self.writes: tuple[BufferRegion, ...] | None = None
+        self.init: Stmt | None = None
+        self.allocated: list[Buffer] = []
+        self.matched: list[MatchBufferRegion] = []
+        self.annotations: dict[str, Any] = {}
+
+
+class Builder(Frame):
+    place = "in a PrimFunc"
+
+    def __init__(self, s_tir: bool) -> None:
+        self.s_tir = s_tir
+        self.attrs: dict[str, Any] = {}
+        self.params: list[Variable] = []
+        self.symbols: dict[str, Var] = {}  # named in the signature before they are declared
+        self.declare_symbol: Callable[[tree.Name], object] | None = None
+        self.matched: dict[Variable, Buffer] = {}
+        self.visible: set[Buffer] = set()
+        self.loops: dict[Var, Range] = {}
+        self.threads: dict[Var, IterVar] = {}
+        self.root = BlockParts(0)
+        self.block: BlockParts | None = None
+        self.has_blocks = False
+        self.as_root: dict[Stmt, Stmt] = {}
+        self.depth = 0
+        self.stmts: list[Stmt] = []
+        self._opened: list[tuple[Wrap, list[Stmt], tree.Tree]] = []
+
+    def emit(self, reader: Reader, stmt: Stmt | None, part: tree.Tree) -> None:
+        if stmt is not None:
+            stamp(stmt, reader.span(part))
+            self.stmts.append(stmt)
+
+    def open(self, opening: Opening, part: tree.Tree) -> None:
+        """Make the rest of the current body the body of `opening`."""
+        self._opened.append((opening.wrap, self.stmts, part))
+        self.stmts = []
+        if opening.start:
+            opening.start()
+
+    def body(self, reader: Reader, statements: list[tree.Stmt]) -> Stmt:
+        outer = self.stmts, self._opened
+        self.stmts, self._opened = [], []
+        self.depth += 1
+        try:
+            run(reader, statements)
+            for wrap, before, part in reversed(self._opened):
+                inner, self.stmts = joined(self.stmts), before
+                self.emit(reader, wrap(inner), part)
+            return joined(self.stmts)
+        finally:
+            self.depth -= 1
+            self.stmts, self._opened = outer
+
+    def call(
+        self, reader: Reader, callee: Expr, args: list[Any], options: dict[str, Any]
+    ) -> object:
+        if not isinstance(callee, GlobalVar) or options:
+            return super().call(reader, callee, args, options)
+        signature = reader.module and reader.module.signatures.get(callee.name)
+        result = signature.result if signature else getattr(callee.ty, "ret", VOID)
+        return Call(result, callee, tuple(args))
+
+    def subscript(self, reader: Reader, value: Expr, index: Any) -> object:
+        if isinstance(value, BufferLoad) and is_cell(value.buffer):
+            return access(reader, value.buffer, index)
+        if isinstance(value, PrimExpr) and value.dtype != "handle":
+            return super().subscript(reader, value, index)
+        return TupleGetItem(value, plain(index))
+
+    def undefined(self, reader: Reader, name: tree.Name) -> object:
+        return self.declare_symbol(name) if self.declare_symbol else MISSING
+
+
+def builder_of(reader: Reader) -> Builder:
+    if not isinstance(reader.frame, Builder):
+        raise IRError("this belongs in a @T.prim_func")
+    return reader.frame
+
+
+def is_cell(buffer: Buffer) -> bool:
+    """Whether a buffer holds one element, so that assigning to its name stores."""
+    shape = buffer.ty.shape
+    return len(shape) == 1 and isinstance(shape[0], IntImm) and shape[0].value == 1
+
+
+def joined(stmts: list[Stmt]) -> Stmt:
+    """`T.evaluate(0)` is the empty statement, and vanishes beside others."""
+    if len(stmts) == 1 and type(stmts[0]) is not Evaluate:
+        return stmts[0]
+    joined = sequence(stmt for stmt in stmts if not _is_empty(stmt))
+    if joined.span is None and stmts and (first := stmts[0].span) and (last := stmts[-1].span):
+        stamp(joined, first._replace(end=last.end) if isinstance(joined, SeqStmt) else first)
+    return joined
+
+
+def _is_empty(stmt: Stmt) -> bool:
+    return type(stmt) is Evaluate and isinstance(stmt.value, IntImm) and stmt.value.value == 0
