@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import isfinite
 
 from irdsl.ir.dtype import DataType, as_dtype, data_type
-from irdsl.ir.expr import FloatImm, IntImm, PrimExpr, as_prim
+from irdsl.ir.expr import FloatImm, IntImm, Op, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.prim import Broadcast, Call, Cast, Mul, Ramp
 
@@ -71,7 +71,7 @@ def match_dtypes(a: Operand, b: Operand) -> tuple[PrimExpr, PrimExpr]:
 def _spread(scalar: PrimExpr, like: DataType) -> Broadcast:
     lanes: PrimExpr = IntImm("int32", like.lanes)
     if like.scalable:
-        lanes = Mul(lanes, Call("int32", "tirx.vscale"))
+        lanes = Mul(lanes, Call(lanes.ty, Op("tirx.vscale")))
     return Broadcast(scalar, lanes)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from irdsl.ir import prim
 from irdsl.ir.dtype import data_type, integer_range
-from irdsl.ir.expr import FloatImm, IntImm, PrimExpr, as_prim
+from irdsl.ir.expr import FloatImm, IntImm, Op, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 
 from .casts import Operand as Operand
@@ -264,7 +264,7 @@ def if_then_else(condition: Operand, true_value: Operand, false_value: Operand) 
     chosen, other = match_dtypes(true_value, false_value)
     if isinstance(condition, IntImm):
         return chosen if condition.value else other
-    return prim.Call(chosen.ty, "tirx.if_then_else", (condition, chosen, other))
+    return prim.Call(chosen.ty, Op("tirx.if_then_else"), (condition, chosen, other))
 
 
 # The function that builds each class of node, for whoever rebuilds one from new operands.

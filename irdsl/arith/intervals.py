@@ -48,6 +48,9 @@ class Interval(NamedTuple):
 Values = Interval | None
 Domains = Mapping[Var, Values]
 
+# TVM does not follow these, even when their operands are fixed.
+_ON_BITS = (prim.LShift, prim.RShift, prim.BitwiseAnd, prim.BitwiseOr, prim.BitwiseXor)
+
 
 def union(a: Values, b: Values) -> Values:
     if a is None or b is None:
@@ -86,7 +89,7 @@ def _of_node(node: PrimExpr, inner: list[Values], domains: Domains) -> Values:
         fixed = not any(part in domains for part in bottom_up(node, operands))
         return itself if fixed and data_type(node.dtype).is_integer else None
     if isinstance(node, prim.BinaryOp):
-        return _of_binary(node, *inner)
+        return None if isinstance(node, _ON_BITS) else _of_binary(node, *inner)
     if isinstance(node, prim.Select):
         return _hull(inner[2], inner[1]) if inner[1] and inner[2] else None
     if not inner or (first := inner[0]) is None:

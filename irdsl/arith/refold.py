@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from irdsl.ir.buffer import BufferLoad
 from irdsl.ir.expr import Expr, PrimExpr, Variable
 from irdsl.ir.node import Node
-from irdsl.ir.prim import BinaryOp, Call, Cast, Not, Select, Var, is_call
+from irdsl.ir.prim import BinaryOp, Call, Cast, Max, Min, Not, Select, Var, is_call
 from irdsl.ir.traverse import bottom_up, children
 
 from . import fold
@@ -49,15 +49,22 @@ def refold(expr: PrimExpr, function: Callable[[PrimExpr], PrimExpr]) -> PrimExpr
     return expr.replace(**{name: each(getattr(expr, name)) for name in expr.positional})
 
 
-def substitute(expr: PrimExpr, mapping: Mapping[Var, Expr]) -> PrimExpr:
+def substitute(expr: PrimExpr, mapping: Mapping[Var, Expr], folding: bool = True) -> PrimExpr:
     """An expression with values for some variables. Only what that changes is folded anew."""
     if not mapping:
         return expr
     changed: dict[Node, PrimExpr] = {}
+
+    def new(part: PrimExpr) -> PrimExpr:
+        return changed.get(part, part)
+
     for node in [expr] if isinstance(expr, Var) else bottom_up(expr, operands):
         if isinstance(node, Var):
             if isinstance(value := mapping.get(node), PrimExpr):
                 changed[node] = value
         elif changed and isinstance(node, PrimExpr) and any(o in changed for o in operands(node)):
-            changed[node] = refold(node, lambda part: changed.get(part, part))
-    return changed.get(expr, expr)
+            if folding or not isinstance(node, BinaryOp) or isinstance(node, Min | Max):
+                changed[node] = refold(node, new)
+            else:
+                changed[node] = type(node)(*fold.match_dtypes(new(node.a), new(node.b)))
+    return new(expr)

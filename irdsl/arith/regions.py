@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
+from functools import partial
 
 from irdsl.ir import stmt
 from irdsl.ir.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
@@ -25,6 +26,9 @@ Accesses = dict[Buffer, list[Values]]
 Visit = Iterator[Node]
 
 READ, WRITE = 1, 2
+
+# TVM leaves `0 * 16` standing where a constant takes a variable's place in an index.
+_inlined = partial(substitute, folding=False)
 
 
 def infer_regions(
@@ -110,11 +114,11 @@ class _Finder:
         return iter(())
 
     def at(self, indices: Sequence[PrimExpr]) -> list[Values]:
-        return [values(substitute(index, self.lets), self.loops) for index in indices]
+        return [values(_inlined(index, self.lets), self.loops) for index in indices]
 
     def bind(self, var: Var, value: Expr) -> None:
         if isinstance(value, PrimExpr):
-            value = substitute(value, self.lets)
+            value = _inlined(value, self.lets)
             if is_larger(value, MAX_NODES):  # lets that build on each other can grow without end
                 self.loops[var] = None
             else:
@@ -184,7 +188,7 @@ class _Finder:
         for accesses, regions in ((self.reads, block.reads), (self.writes, block.writes)):
             for region in regions:
                 parts = (
-                    Interval.of(substitute(part.min, bound), substitute(part.extent, bound))
+                    Interval.of(_inlined(part.min, bound), _inlined(part.extent, bound))
                     for part in region.region
                 )
                 self.record(accesses, region.buffer, [relaxed(it, self.loops) for it in parts])
@@ -211,7 +215,7 @@ class _Finder:
         for outer, interval, size in zip(
             source[skipped:], touched, match.buffer.shape, strict=True
         ):
-            inner = interval.covering() if interval else Range(0, size)
+            inner = interval.covering() if interval else _range(None, size)
             parts.append(Interval.of(fold.add(outer.min, inner.min), inner.extent))
         return [relaxed(part, self.loops) for part in parts]
 

@@ -160,9 +160,6 @@ class TirChecker(Checker):
         return node.buffer, *node.indices, node.value
 
     def region(self, node: BufferRegion) -> Visit:
-        # A region with no span was inferred, from accesses that are checked where they stand.
-        if node.span is None and self.place is not None and not self.complete:
-            return ()
         if len(node.region) != len(node.buffer.shape):
             self.wrong_rank(node.buffer, len(node.region))
         return node.buffer, *node.region

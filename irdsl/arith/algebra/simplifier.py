@@ -28,7 +28,8 @@ class Simplifier:
 
     def simplified(self, expr: PrimExpr) -> PrimExpr:
         if expr.dtype in INDEX_DTYPES:
-            return _node(self.reducer.simplified(self.term(expr)), expr.dtype)
+            term = self.reducer.simplified(self.term(expr))
+            return _node(self._with_selects_merged(term) if self.atoms else term, expr.dtype)
         return self._opaque(expr)
 
     def bounds(self, expr: PrimExpr) -> Bounds:
@@ -55,6 +56,23 @@ class Simplifier:
                 return atom
         self.atoms.append(expr)
         return expr
+
+    def _with_selects_merged(self, term: Term) -> Term:
+        """The sum or the difference of two selections by one condition is one selection."""
+        total = self.reducer.normal(term)
+        selects = [d for d in total.digits if isinstance(d.whole, prim.Select)]
+        if len(selects) != 2 or any(d[1:] not in ((1, 0, 1), (1, 0, -1)) for d in selects):
+            return term
+        first, second = sorted(selects, key=lambda digit: -digit.scale)
+        a, b = first.whole, second.whole
+        if first.scale < 0 or not structural_equal(a.condition, b.condition):
+            return term
+        head = Add if second.scale > 0 else Sub
+        merged = prim.Select(
+            a.condition, head(a.true_value, b.true_value), head(a.false_value, b.false_value)
+        )
+        rest = total._replace(digits=tuple(d for d in total.digits if d not in selects))
+        return self.reducer.simplified(make(Add, self.term(merged), rest.term()))
 
     def _widened(self, term: Term) -> Term:
         """An int32 term as an int64 one. The cast sinks through sums."""
