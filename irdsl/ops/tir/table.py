@@ -20,6 +20,7 @@ Spelling = tuple[str, list[Any], dict[str, Any]]
 # TVM 0.27 files these under `prim.`. Nodes say `tirx.` for every intrinsic.
 SHARED_WITH_RELAX = ("ceil", "clz", "if_then_else", "likely", "log2", "vscale")
 DEVICE_SPACES = ("cuda", "ptx_legacy", "ptx", "s_tir", "nvshmem", "nki")
+DEVICE_PREFIXES = (*DEVICE_SPACES, "metal", "webgpu", "cooperative_tensor")
 
 _by_name: dict[str, Function] = {}
 _by_op: dict[str, Intrinsic] = {}
@@ -41,7 +42,7 @@ def _load_devices() -> None:
 
 def lookup(name: str) -> Callable[..., Expr] | None:
     """The function that a script name, such as `exp` or `cuda.cta_sync`, stands for."""
-    if name not in _by_name:
+    if name not in _by_name and name.startswith(DEVICE_PREFIXES):
         _load_devices()
     return _by_name.get(name)
 

@@ -89,7 +89,7 @@ def _layout(reader: Reader, layout: Any, dims: tuple[PrimExpr, ...], scope: str)
     if layout == "default":
         in_s_tir = isinstance(reader.frame, Builder) and reader.frame.s_tir
         return None if in_s_tir or scope in SCOPES_WITH_NO_DEFAULT_LAYOUT else ROW_MAJOR
-    from irdsl.ops.tir.layouts import normal_layout
+    from irdsl.ops.tile.layouts import normal_layout
 
     return normal_layout(layout, dims, scope)
 
@@ -213,4 +213,6 @@ T.values |= {
 
 ATTRIBUTES[Buffer, "data"] = attrgetter("data")
 ATTRIBUTES[Buffer, "scope"] = lambda buffer: lambda: buffer.ty.storage_scope
-ATTRIBUTES |= {(Buffer, name): attrgetter(f"ty.{name}") for name in BufferType.positional}
+ATTRIBUTES |= {
+    (Buffer, name): attrgetter(f"ty.{name}") for name in BufferType.positional if name != "layout"
+}

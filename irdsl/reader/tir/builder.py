@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from irdsl.ir.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
 from irdsl.ir.expr import Expr, GlobalVar, IntImm, PrimExpr, Range, TupleGetItem, Variable
 from irdsl.ir.fields import IRError
-from irdsl.ir.node import stamp
+from irdsl.ir.node import Node, stamp
 from irdsl.ir.prim import Call, IterVar, Var
 from irdsl.ir.stmt import Evaluate, SeqStmt, Stmt, sequence
 from irdsl.ir.types import VOID
@@ -109,6 +109,13 @@ class Builder(Frame):
         if isinstance(value, PrimExpr) and value.dtype != "handle":
             return super().subscript(reader, value, index)
         return TupleGetItem(value, plain(index))
+
+    def attribute(self, reader: Reader, value: Node, name: str) -> object:
+        if not isinstance(value, Buffer):
+            return MISSING
+        from .methods import buffer_member
+
+        return buffer_member(reader, value, name)
 
     def undefined(self, reader: Reader, name: tree.Name) -> object:
         return self.declare_symbol(name) if self.declare_symbol else MISSING

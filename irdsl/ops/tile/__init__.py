@@ -1,0 +1,1 @@
+"""The tile dialect: layouts, views of buffers, and primitives over regions."""

@@ -1,0 +1,127 @@
+"""The `T.` names of the tile dialect: layouts, scope ids and primitives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from irdsl.ir.dtype import as_dtype
+from irdsl.ir.expr import as_prim
+from irdsl.ir.fields import IRError
+from irdsl.ir.prim import Var
+from irdsl.ir.tile import (
+    MEMORY_AXES,
+    SCOPE_IDS,
+    TENSOR_MAP,
+    THREAD_AXES,
+    ComposeLayout,
+    Iter,
+    LambdaExpr,
+    ScopeIdDef,
+    TileLayout,
+    TilePrimitiveCall,
+)
+from irdsl.ir.types import prim_type
+from irdsl.ops.tile import layouts, notation, primitives
+from irdsl.reader.context import Reader
+from irdsl.reader.library import Contextual, Library
+from irdsl.reader.macros import Closure
+
+from .buffers import alloc_buffer
+from .builder import builder_of
+from .expressions import traced
+
+# What may stand before the name of a primitive, and the threads that then take part.
+PREFIXES = primitives.SCOPES | {f"tile.{name}": it for name, it in primitives.SCOPES.items()}
+
+
+def _find(name: str) -> object:
+    prefix, _, member = name.rpartition(".")
+    if prefix == "Axis":
+        return notation.Axis(member) if member in MEMORY_AXES + THREAD_AXES else None
+    if prefix in PREFIXES and name not in PREFIXES:
+        return Contextual(partial(_primitive, member, PREFIXES[prefix]))
+    return None
+
+
+def _more() -> list[str]:
+    calls = [f"{scope}.{name}" for scope in primitives.SCOPES for name in primitives.PARAMETERS]
+    return calls + [f"Axis.{name}" for name in MEMORY_AXES + THREAD_AXES]
+
+
+TILE = Library(_find, _more)
+
+
+def _primitive(
+    name: str, scope: str, reader: Reader, /, *args: Any, **options: Any
+) -> TilePrimitiveCall:
+    def held(value: Any) -> Any:
+        if not isinstance(value, Closure):
+            return value
+        return LambdaExpr(*traced(reader, value, ["int32"] * len(value.parameter_names)))
+
+    keywords = {key: held(value) for key, value in options.items()}
+    return primitives.build(name, scope, [held(value) for value in args], keywords)
+
+
+def _scope_ids(
+    kind: str, reader: Reader, extents: Any = None, preferred: Any = None, dtype: Any = "int32"
+) -> Var | tuple[Var, ...]:
+    if not isinstance(extents, list | tuple | None):
+        raise IRError("the extents of a scope are a list, such as [128]")
+    ids = tuple(Var("", prim_type(as_dtype(dtype))) for _ in extents or [None])
+    builder_of(reader).emit(reader, ScopeIdDef(ids, kind, extents, preferred), reader.at)
+    return ids[0] if len(ids) == 1 else ids
+
+
+@TILE.contextual("scope_id")
+def _any_scope_ids(
+    reader: Reader, extents: Any, parent: Any, cur: Any, dtype: Any = "int32"
+) -> Any:
+    for kind, scopes in SCOPE_IDS.items():
+        if scopes == (parent, cur):
+            return _scope_ids(kind, reader, extents, dtype=dtype)
+    raise IRError("these two scopes have no id")
+
+
+@TILE.contextual("wg_reg_tile")
+def _register_tile(reader: Reader, elem_per_thread: Any, dtype: Any = "float32") -> object:
+    layout = _warpgroup_layout(elem_per_thread)
+    return alloc_buffer(reader, (128, elem_per_thread), dtype, scope="local", layout=layout)
+
+
+@TILE.function("wg_local_layout")
+def _warpgroup_layout(cols: Any, rows: Any = 128) -> TileLayout:
+    return TileLayout((Iter(rows, as_prim(1), "tid_in_wg"), Iter(cols, as_prim(1))))
+
+
+def _trainium(annotation: Any, shape: Any, is_psum: Any = False) -> TileLayout:
+    layout = layouts.trainium(annotation, [as_prim(extent) for extent in shape])
+    return layouts.to_banks(layout) if is_psum else layout
+
+
+class _TileLayoutName:
+    kind_name = "function"
+
+    def __call__(self, spec: Any) -> TileLayout:
+        return notation.tile_layout(spec)
+
+    def member(self, reader: Reader, name: str) -> Callable[..., TileLayout]:
+        if name not in ("from_iters", "trainium"):
+            raise IRError(f"TileLayout has no attribute '{name}'")
+        return _trainium if name == "trainium" else notation.from_iters
+
+
+TILE.values |= {kind: Contextual(partial(_scope_ids, kind)) for kind in SCOPE_IDS}
+TILE.values |= {name: notation.Axis(name) for name in MEMORY_AXES + THREAD_AXES}
+TILE.values |= {
+    "S": notation.Brackets("shard"),
+    "R": notation.Brackets("replica"),
+    "Axis.get": notation.Axis,
+    "Iter": lambda extent, stride, axis: Iter(extent, stride, notation.axis_name(axis)),
+    "TileLayout": _TileLayoutName(),
+    "ComposeLayout": ComposeLayout,
+    "ExecScope": lambda name: name,
+    "TensorMap": lambda: Var("", TENSOR_MAP),
+}
