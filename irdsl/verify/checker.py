@@ -13,7 +13,7 @@ from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.prim import BinaryOp
 from irdsl.ir.span import Span
-from irdsl.ir.traverse import child_fields, gather
+from irdsl.ir.traverse import children, gather
 
 # A visit gives the nodes to check next. If it is a generator, it goes on once they are done.
 Visit = Iterable[Node]
@@ -67,16 +67,14 @@ class Checker:
         if isinstance(node, GlobalVar):
             self.function_named(node.name)
             return ()
-        found: list[Node] = []
-        defining = {field.name for field in node.declared if field.role in ("binds", "pattern")}
-        for name in child_fields(type(node)):
-            start = len(found)
-            gather(getattr(node, name), found)
-            if name in defining:
-                for var in found[start:]:
-                    if isinstance(var, Variable):
-                        self.define(var, again=True)
-        return found
+        defined: list[Node] = []
+        for field in node.declared:
+            if field.role in ("binds", "pattern"):
+                gather(getattr(node, field.name), defined)
+        for var in defined:
+            if isinstance(var, Variable):
+                self.define(var, again=True)
+        return children(node)
 
     def function_named(self, name: str) -> None:
         if self.module is not None and name not in self.module and self.complete:
