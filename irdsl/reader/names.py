@@ -13,10 +13,10 @@ from irdsl.ir.span import Span
 from irdsl.ir.types import prim_type
 from irdsl.syntax import tree
 
-from .context import BAD_VALUE, Abandoned, Reader, UndefinedName
+from .context import BAD_VALUE, Abandoned, NeedsRuntime, Reader, UndefinedName
 from .library import ATTRIBUTES, lookup_path
 from .python import BUILTINS
-from .scope import BROKEN, MISSING, TYPE_VARIABLE, Namespace, Use
+from .scope import BROKEN, MISSING, RUN_TIME, TYPE_VARIABLE, Namespace, Use
 
 
 def resolve(reader: Reader, name: tree.Name) -> Any:
@@ -47,6 +47,9 @@ def _plain(reader: Reader, first: str, name: tree.Name) -> Any:
     value = reader.scope.values.get(first, MISSING)
     if value is BROKEN:
         raise Abandoned
+    if value is RUN_TIME:
+        span = Span(reader.source, name.start, name.start + len(first))
+        raise NeedsRuntime(f"only running Python can give '{first}'", span)
     if value is TYPE_VARIABLE and reader.function_level is not None:
         span = Span(reader.source, name.start, name.start + len(first))
         value = Var(first, prim_type("int64"), span=span)

@@ -20,6 +20,10 @@ _LONGEST_PREFIX = 400
 _LOOK_BACK = 200  # lines, such as imports and constants, that may precede a unit's first
 
 
+def starts_unit(text: str, offset: int) -> bool:
+    return bool(re.compile(DECORATOR).match(text, offset))
+
+
 def split_prefixes(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each line as its prefix and the rest."""
     recent: deque[str] = deque()

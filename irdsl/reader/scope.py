@@ -13,6 +13,7 @@ class Pending:
 
 MISSING = Pending()
 BROKEN = Pending()  # its definition had an error, so its uses are not reported again
+RUN_TIME = Pending()  # only running the Python around the unit could give its value
 TYPE_VARIABLE = Pending()  # becomes a new symbolic variable in each function that uses it
 
 

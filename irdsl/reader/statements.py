@@ -95,11 +95,11 @@ def import_names(reader: Reader, statement: tree.Import) -> None:
         path = f"{statement.module}.{name}" if statement.module else name
         if not (statement.module or alias):
             name = path = name.partition(".")[0]
-        value = guarded(reader, statement, _at_path, path)
+        value = guarded(reader, statement, at_path, path)
         reader.scope.define(alias or name, value)
 
 
-def _at_path(path: str) -> object:
+def at_path(path: str) -> object:
     first, *rest = path.split(".")
     value: object = Namespace(first)
     for part in rest:

@@ -105,8 +105,7 @@ class _Parser:
             except _Stuck as stuck:
                 stack, cause = stuck.stack, stuck.cause
             tokens = self.recover(lexer, stack, cause, tokens)
-            while table.action(stack[0], "SKIPPED") is None:
-                stack = stack[2]
+            stack = _unwound(stack)[0]
         if self.failures:
             from irdsl.syntax.recovery import absorb_definitions
 
@@ -135,7 +134,8 @@ class _Parser:
         end = len(text) if self.failures >= MAX_ERRORS else line.end
         for gap, start in line.gaps:
             lexer.keep_comments(gap, start)
-        skipped = Skipped(line.bound_names(), [], line.start, end)
+        start = _decorated_start(text, _unwound(stack)[1], line.start)
+        skipped = Skipped(line.bound_names(), [], start, end)
         return chain([("SKIPPED", skipped)], lexer.lines(end, after_skipped=True))
 
     def report(self, fault: Fault) -> None:
@@ -156,6 +156,22 @@ class _Parser:
         if not isinstance(statement, ExprStmt) or len(tokens) == 4:
             raise Fault("expected an expression in this field of an f-string", start - 1, end + 1)
         return statement.value
+
+
+def _unwound(stack: Stack) -> tuple[Stack, object]:
+    """The stack as it was before the latest statement, and that statement's first value."""
+    value = None
+    while table.action(stack[0], "SKIPPED") is None:
+        _, value, stack = stack
+    return stack, value
+
+
+def _decorated_start(text: str, first: object, line_start: int) -> int:
+    """A broken line takes with it the decorators above it."""
+    first = first[0] if isinstance(first, list) else first
+    if isinstance(first, Expr) and first.start < line_start:
+        return text.rfind("@", 0, first.start + 1)
+    return line_start
 
 
 def _follows_skipped(stack: Stack) -> bool:

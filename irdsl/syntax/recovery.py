@@ -121,7 +121,7 @@ def absorb_definitions(body: list[Stmt], text: str) -> None:
                 isinstance(statement, (FunctionDef, ClassDef))
                 and isinstance(last, Skipped)
                 and text.startswith("@", last.start)
-                and not last.body
+                and not (last.body or last.names)
             ):
                 kept[-1] = Skipped([statement.name.id], [statement], last.start, statement.end)
             else:

@@ -1,0 +1,273 @@
+"""The Python file around units of IR: where they are, and what its names mean to them.
+
+Nothing is evaluated here. A name either leads to the one statement that gave it its value, which
+the reader can then try, or has a reason why only running the file could tell.
+"""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+from irdsl.ir.span import Source
+from irdsl.syntax import tree
+from irdsl.syntax.walk import walk
+
+from .file import DECORATORS
+from .library import PATHS
+from .prefixes import starts_unit
+from .scope import Namespace
+from .statements import at_path, bound_names, target_names
+
+Definition = tree.FunctionDef | tree.ClassDef
+_MUTATORS = {
+    "append",
+    "extend",
+    "insert",
+    "pop",
+    "remove",
+    "clear",
+    "sort",
+    "reverse",
+    "update",
+    "setdefault",
+}
+
+
+class Binding:
+    """What a statement gave some names. With a `reason`, the value is not known."""
+
+    def __init__(self, order: int, names: list[str], statement: tree.Stmt, reason: str) -> None:
+        self.order = order
+        self.names = names
+        self.statement = statement
+        self.reason = reason
+        self.needs: list[Binding] = []
+        self.unresolved: list[str] = []  # a function may use what is defined after it
+
+
+Names = ChainMap[str, Binding]
+
+
+class Site(NamedTuple):
+    """A unit. `path` names the functions and classes around it."""
+
+    name: str
+    binding: Binding
+    needs: list[Binding]
+    path: tuple[str, ...]
+    must_fail: bool
+
+
+class _Place(NamedTuple):
+    names: Names
+    path: tuple[str, ...]
+    functions: list[tuple[tree.FunctionDef, tuple[str, ...]]]  # to visit once this scope is whole
+    must_fail: bool = False
+
+
+class Host:
+    def __init__(self, source: Source, file: tree.File) -> None:
+        self.source = source
+        self.file = file
+        self.has_star_import = False
+        self._order = count()
+        self._shared = {
+            name
+            for statement in _statements(file.body)
+            if isinstance(statement, tree.Nonlocal)
+            for name in statement.names
+        }
+
+    def sites(self) -> Iterator[Site]:
+        """The units, each after those that it may use."""
+        return self._function(self.file.body, ChainMap(), ())
+
+    def _function(
+        self, body: list[tree.Stmt], names: Names, path: tuple[str, ...]
+    ) -> Iterator[Site]:
+        place = _Place(names, path, [])
+        yield from self._block(body, place)
+        for function, inner_path in place.functions:
+            inner = names.new_child()
+            parameters = [parameter.name.lstrip("*") for parameter in function.parameters]
+            self._bind(inner, parameters, function, f"is a parameter of {function.name.id}")
+            yield from self._function(function.body, inner, inner_path)
+
+    def _block(self, body: list[tree.Stmt], place: _Place) -> Iterator[Site]:
+        for statement in body:
+            if name := self._unit_name(statement, place.names):
+                binding = self._bind(place.names, [name], statement)
+                needs = _closure(binding, place.names)
+                yield Site(name, binding, needs, place.path, place.must_fail)
+            elif isinstance(statement, tree.FunctionDef):
+                self._bind(place.names, [statement.name.id], statement)
+                place.functions.append((statement, (*place.path, statement.name.id)))
+            elif isinstance(statement, tree.ClassDef):
+                name = statement.name.id
+                inner = place._replace(names=place.names.new_child(), path=(*place.path, name))
+                yield from self._block(statement.body, inner)
+                self._bind(place.names, [name], statement, "is a Python class")
+            elif isinstance(statement, tree.With):
+                targets = target_names(target for _, target in statement.items if target)
+                self._bind(place.names, targets, statement, self._at("is set by `with`", statement))
+                raises = any(_last_word(value) == "raises" for value, _ in statement.items)
+                inner = place._replace(must_fail=place.must_fail or raises)
+                yield from self._block(statement.body, inner)
+            elif isinstance(statement, tree.If | tree.For | tree.While | tree.Skipped):
+                yield from self._branching(statement, place)
+            else:
+                self._simple(statement, place.names)
+
+    def _branching(
+        self, statement: tree.If | tree.For | tree.While | tree.Skipped, place: _Place
+    ) -> Iterator[Site]:
+        """What a block assigns is known further down in it, but not after it or in its next round."""
+        varying = bound_names([statement])
+        for inner in _statements([statement], into_definitions=False):
+            varying += _changed(inner)
+        reason = self._at("depends on the statement", statement)
+        if not isinstance(statement, tree.If):
+            self._bind(place.names, varying, statement, reason)
+        for body in (statement.body, getattr(statement, "orelse", [])):
+            yield from self._block(body, place)
+            self._bind(place.names, varying, statement, reason)
+
+    def _simple(self, statement: tree.Stmt, names: Names) -> None:
+        if isinstance(statement, tree.Import):
+            for name, alias in statement.names:
+                self._import(
+                    tree.Import(statement.module, [(name, alias)], statement.start, statement.end),
+                    names,
+                )
+        elif changed := _changed(statement):
+            self._bind(names, changed, statement, self._at("is changed", statement))
+        elif isinstance(statement, tree.Assign) or (
+            isinstance(statement, tree.AnnAssign) and statement.value
+        ):
+            self._bind(names, bound_names([statement]), statement)
+
+    def _import(self, statement: tree.Import, names: Names) -> None:
+        [(name, alias)] = statement.names
+        if not (statement.module or alias):
+            name = name.partition(".")[0]
+        path = f"{statement.module}.{name}" if statement.module else name
+        self.has_star_import = self.has_star_import or name == "*"
+        reason = "" if _is_known(path) else f"is imported from {statement.module or name}"
+        self._bind(names, [alias or name], statement, reason)
+
+    def _bind(
+        self, names: Names, bound: list[str], statement: tree.Stmt, reason: str = ""
+    ) -> Binding:
+        if not reason and isinstance(statement, tree.Assign) and self._shared.intersection(bound):
+            reason = "may be changed by a function"
+        binding = Binding(next(self._order), bound, statement, reason)
+        for name in () if reason else _mentioned(statement):
+            if name in names:
+                binding.needs.append(names[name])
+            else:
+                binding.unresolved.append(name)
+        names.update(dict.fromkeys(bound, binding))
+        return binding
+
+    def _at(self, what: str, statement: tree.Stmt) -> str:
+        return f"{what} on line {self.source.position(statement.start)[0]}"
+
+    def _unit_name(self, statement: tree.Stmt, names: Names) -> str | None:
+        if isinstance(statement, tree.Skipped):
+            is_unit = starts_unit(self.source.text, statement.start)
+            return next(iter(statement.names), "?") if is_unit else None
+        if isinstance(statement, Definition) and any(
+            _is_ir_decorator(decorator, names) for decorator in statement.decorators
+        ):
+            return statement.name.id
+        return None
+
+
+def _is_ir_decorator(decorator: tree.Expr, names: Names) -> bool:
+    """Other libraries have a `function` too, as in `@tf.function`."""
+    word = _last_word(decorator)
+    if word != "function":
+        return word in DECORATORS
+    head = next(part.id for part in walk(decorator) if isinstance(part, tree.Name)).split(".")[0]
+    if head not in names:
+        return head != word
+    return isinstance(names[head].statement, tree.Import) and not names[head].reason
+
+
+def _last_word(part: tree.Expr) -> str:
+    name = part.func if isinstance(part, tree.Call) else part
+    return name.id.rpartition(".")[2] if isinstance(name, tree.Name) else ""
+
+
+def _is_known(path: str) -> bool:
+    """Whether an import names something of the reader's, or a package on the way to it."""
+    value = at_path(path)
+    if not isinstance(value, Namespace) or value.path == "math":
+        return True
+    in_dialect = value.path.partition(".")[0] in DECORATORS.values() and path.startswith("tvm.")
+    return in_dialect or any(known.startswith(f"{value.path}.") for known in PATHS)
+
+
+def _changed(statement: tree.Stmt) -> list[str]:
+    """The names that a statement changes in place, or binds as a loop or a context does."""
+    targets: list[tree.Expr] = []
+    if isinstance(statement, tree.AugAssign | tree.For):
+        targets = [statement.target]
+    elif isinstance(statement, tree.With):
+        targets = [target for _, target in statement.items if target]
+    elif isinstance(statement, tree.Assign):
+        if any(
+            isinstance(part, tree.Subscript | tree.Attribute) or "." in getattr(part, "id", "")
+            for target in statement.targets
+            for part in walk(target)
+        ):
+            targets = statement.targets
+    elif isinstance(statement, tree.ExprStmt) and _last_word(statement.value) in _MUTATORS:
+        targets = [getattr(statement.value, "func", statement.value)]
+    changed = []
+    while targets:
+        target, *targets = targets
+        if isinstance(target, tree.Name):
+            changed.append(target.id.partition(".")[0])
+        elif isinstance(target, tree.Tuple | tree.List):
+            targets += target.items
+        elif isinstance(target, tree.Subscript | tree.Attribute | tree.Starred):
+            targets.append(target.value)
+    return changed
+
+
+def _mentioned(statement: tree.Stmt) -> Iterable[str]:
+    """The names that a statement may read from around it."""
+    used: dict[str, None] = {}
+    defined = set()
+    whole = getattr(statement, "value", None) or statement
+    for part in walk(whole):
+        if isinstance(part, tree.Name):
+            used[part.id.partition(".")[0]] = None
+        elif isinstance(part, Definition):
+            defined.add(part.name.id)
+    return [name for name in used if name not in defined]
+
+
+def _closure(binding: Binding, names: Names) -> list[Binding]:
+    """All that a binding needs, in the order in which Python would have run it."""
+    found, pending = {binding}, [binding]
+    while pending:
+        current = pending.pop()
+        late = [names[name] for name in current.unresolved if name in names]
+        for need in [*current.needs, *late] if not current.reason else ():
+            if need not in found:
+                found.add(need)
+                pending.append(need)
+    return sorted(found - {binding}, key=lambda need: need.order)
+
+
+def _statements(body: list[tree.Stmt], into_definitions: bool = True) -> Iterator[tree.Stmt]:
+    pending = list(body)
+    for statement in pending:
+        yield statement
+        if into_definitions or not isinstance(statement, Definition):
+            pending += [*getattr(statement, "body", ()), *getattr(statement, "orelse", ())]
