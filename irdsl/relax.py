@@ -1,4 +1,4 @@
-"""The nodes of Relax."""
+"""The nodes of Relax, `call` to build a typed call, and `operator` to declare an operator."""
 
 from irdsl.ir.expr import Expr, GlobalVar, MetadataRef, Op, StringImm, Tuple, TupleGetItem
 from irdsl.ir.module import DeviceMesh, DummyGlobalInfo, VDevice
@@ -20,6 +20,8 @@ from irdsl.ir.relax import (
 )
 from irdsl.ir.relax_types import DTensorType, FuncType, ShapeExpr, ShapeType, TensorType
 from irdsl.ir.types import AnyType, PrimType, StringType, TupleType, Type
+from irdsl.ops.relax.extension import operator
+from irdsl.ops.relax.table import build as call
 
 __all__ = [
     "AnyType",
@@ -56,4 +58,6 @@ __all__ = [
     "VDevice",
     "Var",
     "VarBinding",
+    "call",
+    "operator",
 ]

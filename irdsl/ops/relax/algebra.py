@@ -185,7 +185,7 @@ def call_result(function: FuncType, args: Sequence[Type]) -> Type:
     return _map_shapes(function.ret, lambda shape: _substituted(shape, bound))
 
 
-def _substituted(shape: Expr, bound: dict[Variable, Any]) -> Expr | None:
+def _substituted(shape: Expr, bound: dict[Any, Any]) -> Expr | None:
     used = _variables(shape)
     if not all(variable in bound for variable in used):
         return None

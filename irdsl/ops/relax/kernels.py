@@ -6,19 +6,19 @@ from irdsl.ir.buffer import BufferType
 from irdsl.ir.expr import Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.relax import Call
-from irdsl.ir.relax_types import DTensorType, FuncType, TensorType
+from irdsl.ir.relax_types import DTensorType, FuncType
 from irdsl.ir.types import ANY, PointerType, TupleType, Type
 
 from .algebra import Fit, call_result, fit
 from .families.calling import fields_of
-from .shapes import show
+from .shapes import show, tensor
 
 
 def parameter_type(param: Variable) -> Type:
     """A buffer is a tensor, and a handle can be anything."""
     ty = param.ty
     if isinstance(ty, BufferType):
-        return TensorType(ty.shape, ty.dtype)
+        return tensor(ty.shape, ty.dtype)
     return ANY if isinstance(ty, PointerType) else ty
 
 

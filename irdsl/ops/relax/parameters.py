@@ -11,7 +11,7 @@ from irdsl.ir.relax_types import TensorType
 from irdsl.ir.types import PrimType, TupleType
 
 from . import values
-from .shapes import shape_type, show
+from .shapes import shape_type, show, tensor
 
 # The limit keeps `ndim=10**9` from costing memory.
 MAX_RANK = 4096
@@ -107,7 +107,7 @@ def tensor_type(value: Expr) -> TensorType:
 
 def _tensor_or_scalar(value: Expr) -> TensorType:
     ty = value.ty
-    return TensorType((), ty.dtype) if isinstance(ty, PrimType) else tensor_type(value)
+    return tensor((), ty.dtype) if isinstance(ty, PrimType) else tensor_type(value)
 
 
 def _scalar(value: Expr) -> PrimExpr:

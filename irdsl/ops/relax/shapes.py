@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
 
 from irdsl.arith import fold
 from irdsl.ir.dtype import data_type
@@ -93,7 +92,10 @@ def require_same_dims(a: Dims | None, b: Dims | None, what: str) -> None:
 
 
 def product(dims: Iterable[PrimExpr]) -> PrimExpr:
-    return reduce(fold.mul, dims, ONE)
+    total: PrimExpr = ONE
+    for extent in dims:
+        total = fold.mul(total, extent)
+    return total
 
 
 def known_dims(x: TensorType) -> Dims | None:

@@ -80,10 +80,15 @@ def _kernel_in_place(
 ) -> Type:
     result = _kernel(callee, args, ty_args=ty_args)
     for output, given in _reused(fields_of(result), fields_of(args.ty), inplace_indices):
-        tensors = isinstance(output, TensorType) and isinstance(given, TensorType)
-        if not (tensors and output.dtype == given.dtype and same_shape(output.shape, given.shape)):
+        if not _interchangeable(output, given):
             raise IRError(f"{show(output)} cannot be written in the place of {show(given)}")
     return result
+
+
+def _interchangeable(a: Type, b: Type) -> bool:
+    if not (isinstance(a, TensorType) and isinstance(b, TensorType)):
+        return False
+    return a.dtype is not None and a.dtype == b.dtype and same_shape(a.shape, b.shape)
 
 
 def _packed(callee: Expr, *_: Expr, ty_args: tuple[Type, ...], **__: object) -> Type:

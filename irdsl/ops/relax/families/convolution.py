@@ -49,7 +49,7 @@ def _convolution(
     kernel_layout: str,
     out_layout: str,
     out_dtype: str | None,
-    **window: Sequence[int],
+    **window: Any,
 ) -> Type:
     spatial, transposed = _spatial(len(window["strides"])), "output_padding" in window
     x = Layout(data_layout, "NC" + spatial).read(data, "the data")
