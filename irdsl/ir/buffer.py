@@ -72,6 +72,17 @@ class Buffer(Variable):
         pointer = PointerType(prim_type(self.ty.dtype), self.ty.storage_scope)
         return Call(pointer, BUFFER_DATA, (self,))
 
+    @property
+    def is_cell(self) -> bool:
+        """Whether it holds one element, for which its name can then stand."""
+        shape = self.ty.shape
+        return len(shape) == 1 and isinstance(shape[0], IntImm) and shape[0].value == 1
+
+    def as_operand(self) -> BufferLoad:
+        if not self.is_cell:
+            raise IRError("a buffer is not a scalar; index it, or take its pointer with `.data`")
+        return BufferLoad(self, (IntImm("int32", 0),))
+
 
 BUFFER_DATA = Op("tirx.buffer_data")
 

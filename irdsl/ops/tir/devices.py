@@ -7,11 +7,11 @@ from typing import Any
 
 from irdsl.arith import fold
 from irdsl.ir.attrs import Attrs
-from irdsl.ir.buffer import Buffer, BufferLoad
-from irdsl.ir.expr import Expr, IntImm, as_prim
+from irdsl.ir.expr import Expr, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.prim import Call, is_call
 
+from . import ptx
 from .intrinsic import (
     PURE,
     WRITES,
@@ -21,6 +21,7 @@ from .intrinsic import (
     Result,
     Retypable,
     as_type,
+    element,
     is_type,
     operands,
     plain,
@@ -92,23 +93,11 @@ PLAIN: dict[str, dict[Result, str]] = {
             subgroup_shuffle_down(var, delta)""",
     },
     "s_tir": {0: "ldg32(reg, guard, addr, local_addr)"},
-    "ptx": {0: "addr(base, byte_offset)"},
 }
 PURE_NAMES = (
     *("cuda.__activemask", "cuda.any_sync", "cuda.fdividef", "cuda.thread_rank"),
-    *("s_tir.ldg32", "ptx.addr"),
+    "s_tir.ldg32",
 )
-
-# A PTX instruction is its family, its operands, and then its modifiers as strings.
-PTX_FAMILIES = """abs activemask add and_ applypriority atom bar barrier bfe bfi bfind bmsk brev
-    clmad clusterlaunchcontrol clz cnot copysign cos cp createpolicy cvt cvt_pack cvta discard div
-    dp2a dp4a elect_sync ex2 fabric fence fma fns getctarank griddepcontrol isspacep ld ldmatrix
-    ldu lg2 lop3 mad mad24 mapa match max mbarrier min mma mov movmatrix mul mul24 multimem_cp
-    multimem_ld_reduce multimem_red multimem_red_async multimem_st multimem_st_async neg not_
-    or_ popc prefetch prefetchu prmt rcp red red_async redux_sync rem rsqrt sad selp set
-    setmaxnreg setp shf shfl_sync shl shr sin slct spcompress spdecompress sqrt st st_async
-    st_bulk stmatrix sub szext tanh tcgen05 tensormap_cp_fenceproxy tensormap_replace testp
-    vote_sync wgmma xor"""
 
 MATRIX = "d, index, ptr, stride"
 MATRICES = "d, index_d, a, index_a, b, index_b, c, index_c"
@@ -121,18 +110,10 @@ MMA_FILL = "local_size, local_ptr, offset"
 COPY = "dst_ptr, dst_offset, src_ptr, src_offset, cp_size"
 
 
-def _element(value: Any) -> Any:
-    """A buffer stands for its first element."""
-    return BufferLoad(value, (IntImm("int32", 0),)) if isinstance(value, Buffer) else value
-
-
 def _plain_row(space: str, declaration: str, result: Result) -> Intrinsic:
     member, _, params = " ".join(declaration.split()).partition("(")
     name, op = f"{space}.{member}", f"{space}.{member.replace('.', '_')}"
-    row = Intrinsic(name, params, result, PURE if name in PURE_NAMES else WRITES, op=op)
-    if isinstance(result, int):
-        row.build = lambda *values: row.call(*map(_element, values))
-    return row
+    return Intrinsic(name, params, result, PURE if name in PURE_NAMES else WRITES, op=op)
 
 
 def _descriptor(member: str, params: str) -> Intrinsic:
@@ -173,8 +154,8 @@ def _load_arguments(call: Call) -> Arguments:
 
 def _wait_until(dst: Any, ptr: Any, predicate: Any, *options: Any) -> Call:
     scope, space, ptx_type, backoff = options
-    condition = predicate(_element(dst)) if callable(predicate) else predicate
-    args = (_element(dst), ptr, condition, scope, space, ptx_type or "", backoff or 0)
+    condition = predicate(element(dst)) if callable(predicate) else predicate
+    args = (element(dst), ptr, condition, scope, space, ptx_type or "", backoff or 0)
     return Call(as_type("void"), "tirx.cuda.wait_until", operands(args))
 
 
@@ -224,7 +205,7 @@ ROWS = [
         for result, text in groups.items()
         for declaration in text.split(")")[:-1]
     ),
-    *(Intrinsic(f"ptx.{family}", "*args") for family in PTX_FAMILIES.split()),
+    *ptx.ROWS,
     LDG,
     Intrinsic("cuda.mov_sreg", "bits, reg_name", lambda n, _: as_type(f"int{plain(n)}"), PURE),
     Intrinsic(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
 from irdsl.ir.attrs import EMPTY, describe
+from irdsl.ir.buffer import Buffer
 from irdsl.ir.dtype import as_dtype
 from irdsl.ir.expr import Expr, IntImm, Op, StringImm, as_prim
 from irdsl.ir.fields import IRError
@@ -26,8 +27,17 @@ PURE, READS, WRITES = "pure", "reads", "writes"
 class Function:
     """A script function that has no operator of its own, such as `T.floordiv`."""
 
+    kind_name = "function"
+
     def __init__(self, name: str, params: str, build: Callable[..., Expr]) -> None:
         self.name, self.params, self.build = name, params, build
+        self.members: dict[str, Function] = {}
+
+    def member(self, reader: object, name: str) -> object:
+        """A function whose name goes on from this one's, such as `nvshmem.putmem_nbi.warp`."""
+        if name not in self.members:
+            raise IRError(f"T.{self.name} has no attribute '{name}'")
+        return self.members[name]
 
     @cached_property
     def signature(self) -> Signature:
@@ -55,6 +65,8 @@ class Intrinsic(Function):
     `build` replaces the plain construction, to fold or convert, and `unbuild` undoes it.
     """
 
+    known = True
+
     def __init__(
         self,
         name: str,
@@ -80,7 +92,7 @@ class Intrinsic(Function):
         if result is None:
             first = self.params.startswith("dtype")
             result, values = (values[0], values[1:]) if first else (values[-1], values[:-1])
-        args = operands(values)
+        args = operands(values if "buffer" in self.signature.positional else map(element, values))
         if isinstance(self.result, int):
             result = as_prim(args[result]).ty
         elif callable(self.result):
@@ -109,7 +121,12 @@ class Retypable(Intrinsic):
         return [*([] if usual else [spelled(call.ty)]), *call.args], {}
 
 
-def operands(values: Sequence[Any]) -> tuple[Expr, ...]:
+def element(value: Any) -> Any:
+    """TVM prints the only element of a buffer as the buffer's name."""
+    return value.as_operand() if isinstance(value, Buffer) and value.is_cell else value
+
+
+def operands(values: Iterable[Any]) -> tuple[Expr, ...]:
     return tuple([value if isinstance(value, Expr) else as_prim(value) for value in values])
 
 
@@ -144,9 +161,9 @@ def spelled(ty: Type) -> str | Type:
     return ty.dtype if isinstance(ty, PrimType) else ty
 
 
-def pointer(element: str | Type, like: Expr | None = None) -> PointerType:
+def pointer(target: str | Type, like: Expr | None = None) -> PointerType:
     """A pointer into the memory that `like` is, or points into."""
-    return PointerType(as_type(element), getattr(like and like.ty, "storage_scope", "global"))
+    return PointerType(as_type(target), getattr(like and like.ty, "storage_scope", "global"))
 
 
 def plain(value: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from irdsl.arith import fold
@@ -165,6 +166,11 @@ ROWS = [
     Function("truncdiv", "a, b", fold.truncdiv),
     Function("truncmod", "a, b", fold.truncmod),
     Function("ceildiv", "lhs, rhs", fold.ceildiv),
+    Function("div", "a, b", fold.div),
+    Function("indexdiv", "a, b", fold.floordiv),
+    Function("indexmod", "a, b", fold.floormod),
+    Function("all", "first, *args", lambda *args: reduce(fold.logical_and, map(as_prim, args))),
+    Function("any", "first, *args", lambda *args: reduce(fold.logical_or, map(as_prim, args))),
     Function("bitwise_not", "x", fold.bitwise_not),
     Function("bitwise_and", "x, y", fold.bitwise_and),
     Function("bitwise_or", "x, y", fold.bitwise_or),

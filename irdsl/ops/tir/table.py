@@ -31,6 +31,9 @@ def register(*rows: Function) -> None:
     for row in rows:
         if _by_name.setdefault(row.name, row) is row and isinstance(row, Intrinsic):
             _by_op.setdefault(row.op_name, row)
+        outer, _, member = row.name.rpartition(".")
+        if outer in _by_name:
+            _by_name[outer].members[member] = row
 
 
 @cache
@@ -44,7 +47,16 @@ def lookup(name: str) -> Callable[..., Expr] | None:
     """The function that a script name, such as `exp` or `cuda.cta_sync`, stands for."""
     if name not in _by_name and name.startswith(DEVICE_PREFIXES):
         _load_devices()
-    return _by_name.get(name)
+    return _by_name.get(name) or _instruction(name)
+
+
+def _instruction(name: str) -> Intrinsic | None:
+    parts = name.split(".")
+    if parts[0] != "ptx" or not all(map(str.isidentifier, parts)):
+        return None
+    from .ptx import Instruction
+
+    return Instruction(name)
 
 
 def names() -> Iterable[str]:
@@ -55,13 +67,12 @@ def names() -> Iterable[str]:
 def row_of(op_name: str) -> Intrinsic | None:
     if op_name not in _by_op:
         _load_devices()
-    return _by_op.get(op_name)
+    return _by_op.get(op_name) or _instruction(op_name.removeprefix("tirx."))
 
 
 def is_known(op_name: str) -> bool:
-    """A PTX instruction is known by its family, whatever modifiers its name carries."""
-    family = ".".join(op_name.split(".")[:3]) if op_name.startswith("tirx.ptx.") else op_name
-    return op_name == "tirx.buffer_data" or row_of(family) is not None
+    row = row_of(op_name)
+    return row.known if row else op_name == "tirx.buffer_data"
 
 
 def is_pure(op_name: str) -> bool:

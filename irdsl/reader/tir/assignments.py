@@ -18,7 +18,7 @@ from irdsl.reader.library import MetaVar, as_type
 from irdsl.syntax import tree
 
 from .buffers import alloc_buffer, alloc_scalar, store
-from .builder import Opening, builder_of, is_cell
+from .builder import Opening, builder_of
 from .library import T
 
 
@@ -61,6 +61,8 @@ def _is_storable(value: object) -> bool:
         return False
     if isinstance(value, BufferLoad) and not value.buffer.name:
         return False
+    if isinstance(value, Buffer):
+        return value.is_cell
     return isinstance(value, int | float) or (
         isinstance(value, PrimExpr) and value.dtype != "handle"
     )
@@ -69,7 +71,7 @@ def _is_storable(value: object) -> bool:
 def _names_cell(reader: Reader, name: str) -> bool:
     held = reader.scope.values.get(name)
     buffer = held.buffer if isinstance(held, BufferLoad) else held
-    return isinstance(buffer, Buffer) and is_cell(buffer)
+    return isinstance(buffer, Buffer) and buffer.is_cell
 
 
 def _bind(reader: Reader, target: tree.Name, value: Any) -> None:

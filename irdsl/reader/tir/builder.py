@@ -104,7 +104,7 @@ class Builder(Frame):
         return Call(result, callee, tuple(args))
 
     def subscript(self, reader: Reader, value: Expr, index: Any) -> object:
-        if isinstance(value, BufferLoad) and is_cell(value.buffer):
+        if isinstance(value, BufferLoad) and value.buffer.is_cell:
             return access(reader, value.buffer, index)
         if isinstance(value, PrimExpr) and value.dtype != "handle":
             return super().subscript(reader, value, index)
@@ -125,12 +125,6 @@ def builder_of(reader: Reader) -> Builder:
     if not isinstance(reader.frame, Builder):
         raise IRError("this belongs in a @T.prim_func")
     return reader.frame
-
-
-def is_cell(buffer: Buffer) -> bool:
-    """Whether a buffer holds one element, so that assigning to its name stores."""
-    shape = buffer.ty.shape
-    return len(shape) == 1 and isinstance(shape[0], IntImm) and shape[0].value == 1
 
 
 def joined(stmts: list[Stmt]) -> Stmt:

@@ -49,12 +49,14 @@ def buffer_member(reader: Reader, buffer: Buffer, name: str) -> object:
     if name in POINTERS:
         return partial(POINTERS[name], buffer)
     match name:
+        case "source" | "buffer" if buffer.is_cell:
+            return buffer
         case "layout":
             return layouts.layout_of(buffer.ty)
         case "byte_offset":
             return pointers.in_bytes(buffer, buffer.ty.elem_offset)
         case "rearrange":
-            return lambda pattern, /, **sizes: reshaping.rearrange(declare, buffer, pattern, sizes)
+            return lambda pattern, **sizes: reshaping.rearrange(declare, buffer, pattern, sizes)
         case "sub":
             return Indexer(partial(reshaping.sub, declare, buffer))
         case "tile":

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from irdsl.ir.buffer import BufferLoad
 from irdsl.ir.dtype import as_dtype
 from irdsl.ir.expr import as_prim
 from irdsl.ir.fields import IRError
@@ -24,6 +25,7 @@ from irdsl.ir.tile import (
 )
 from irdsl.ir.types import prim_type
 from irdsl.ops.tile import layouts, notation, primitives
+from irdsl.reader.access import as_region
 from irdsl.reader.context import Reader
 from irdsl.reader.library import Contextual, Library
 from irdsl.reader.macros import Closure
@@ -57,6 +59,8 @@ def _primitive(
     name: str, scope: str, reader: Reader, /, *args: Any, **options: Any
 ) -> TilePrimitiveCall:
     def held(value: Any) -> Any:
+        if isinstance(value, BufferLoad) and len(value.indices) < len(value.buffer.shape):
+            return as_region(reader, value)
         if not isinstance(value, Closure):
             return value
         return LambdaExpr(*traced(reader, value, ["int32"] * len(value.parameter_names)))
