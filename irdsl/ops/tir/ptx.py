@@ -15,9 +15,15 @@ from irdsl.ir.prim import Call
 from .generic import generic_arguments, generic_call
 from .intrinsic import PURE, Function, Intrinsic, as_type, element
 
-FAMILIES = frozenset(
-    ["abs", "activemask", "add", "and_", "applypriority", "atom", "bar", "barrier", "bfe", "bfi", "bfind", "bmsk", "brev", "clmad", "clusterlaunchcontrol", "clz", "cnot", "copysign", "cos", "cp", "createpolicy", "cvt", "cvt_pack", "cvta", "discard", "div", "dp2a", "dp4a", "elect_sync", "ex2", "fabric", "fence", "fma", "fns", "getctarank", "griddepcontrol", "isspacep", "ld", "ldmatrix", "ldu", "lg2", "lop3", "mad", "mad24", "mapa", "match", "max", "mbarrier", "min", "mma", "mov", "movmatrix", "mul", "mul24", "multimem_cp", "multimem_ld_reduce", "multimem_red", "multimem_red_async", "multimem_st", "multimem_st_async", "neg", "not_", "or_", "popc", "prefetch", "prefetchu", "prmt", "rcp", "red", "red_async", "redux_sync", "rem", "rsqrt", "sad", "selp", "set", "setmaxnreg", "setp", "shf", "shfl_sync", "shl", "shr", "sin", "slct", "spcompress", "spdecompress", "sqrt", "st", "st_async", "st_bulk", "stmatrix", "sub", "szext", "tanh", "tcgen05", "tensormap_cp_fenceproxy", "tensormap_replace", "testp", "vote_sync", "wgmma", "xor"]
-)
+_FAMILIES = """abs activemask add and_ applypriority atom bar barrier bfe bfi bfind bmsk brev clmad
+    clusterlaunchcontrol clz cnot copysign cos cp createpolicy cvt cvt_pack cvta discard div dp2a
+    dp4a elect_sync ex2 fabric fence fma fns getctarank griddepcontrol isspacep ld ldmatrix ldu lg2
+    lop3 mad mad24 mapa match max mbarrier min mma mov movmatrix mul mul24 multimem_cp
+    multimem_ld_reduce multimem_red multimem_red_async multimem_st multimem_st_async neg not_ or_
+    popc prefetch prefetchu prmt rcp red red_async redux_sync rem rsqrt sad selp set setmaxnreg
+    setp shf shfl_sync shl shr sin slct spcompress spdecompress sqrt st st_async st_bulk stmatrix
+    sub szext tanh tcgen05 tensormap_cp_fenceproxy tensormap_replace testp vote_sync wgmma xor"""
+FAMILIES = frozenset(_FAMILIES.split())
 
 # Stands for a result that is thrown away.
 SINK = object()

@@ -56,7 +56,9 @@ def buffer_member(reader: Reader, buffer: Buffer, name: str) -> object:
         case "byte_offset":
             return pointers.in_bytes(buffer, buffer.ty.elem_offset)
         case "rearrange":
-            return lambda pattern, **sizes: reshaping.rearrange(declare, buffer, pattern, sizes)
+            return lambda pattern=None, /, **sizes: reshaping.rearrange(
+                declare, buffer, pattern or sizes.get("pattern"), sizes
+            )
         case "sub":
             return Indexer(partial(reshaping.sub, declare, buffer))
         case "tile":
