@@ -6,7 +6,7 @@ Up to 0.21 a node is `{"type_key", "attrs"}` with every field a string. Later it
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from irdsl.ir.attrs import Attrs, describe, freeze
@@ -31,7 +31,7 @@ class Omitted:
     def __init__(self, kind: str | None = None) -> None:
         self.kind = kind
 
-    def __getitem__(self, key: object) -> Omitted | Node:
+    def subscript(self, key: object) -> Omitted | Node:
         if self.kind is None and isinstance(key, str):
             return Omitted(key)
         if self.kind is None or not isinstance(key, int) or not 0 <= key < 2**31:
@@ -40,8 +40,8 @@ class Omitted:
             return OmittedType(self.kind, key)
         return MetadataRef(self.kind, key, omitted_type(self.kind))
 
-    def __iter__(self) -> Iterator[object]:
-        raise IRError("the metadata table was left out of this dump")
+
+OMITTED = Omitted()
 
 
 def omitted_type(kind: str) -> Type:

@@ -9,6 +9,7 @@ from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.expr import BaseFunc, GlobalVar, Op, StringImm
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import DummyGlobalInfo, IRModule, VDevice
+from irdsl.ir.node import Node
 from irdsl.ir.prim import Var
 from irdsl.ir.types import STRING, PointerType, PrimType, TupleType, Type
 from irdsl.syntax import tree
@@ -36,6 +37,7 @@ class Module(Frame):
         self.attrs: dict[str, Any] = {}
         self.global_infos = Attrs()
         self.names: dict[str, tree.Name] = {}
+        self.true_names: dict[str, str] = {}  # of functions whose names Python cannot spell
         self.signatures: dict[str, Signature] = {}
         self.functions: dict[str, BaseFunc] = {}
         self._globals: dict[str, GlobalVar] = {}
@@ -44,7 +46,7 @@ class Module(Frame):
         if name not in self.names:
             raise IRError(f"the module has no function '{name}'{suggestion(name, self.names)}")
         if name not in self._globals:
-            self._globals[name] = GlobalVar(name, self._type(name))
+            self._globals[name] = GlobalVar(self.true_names.get(name, name), self._type(name))
         if reader.recording:
             where = Definition(name, reader.span(self.names[name]), self._globals[name])
             reader.uses.append(Use(reader.span(reader.at), where.value, where))
@@ -90,7 +92,8 @@ def _read_module(reader: Reader, definition: tree.Stmt, options: dict[str, Any])
     finally:
         reader.scope.leave()
         reader.frame, reader.module = outer
-    functions_in_order = {n: module.functions[n] for n in module.names if n in module.functions}
+    read = (name for name in module.names if name in module.functions)
+    functions_in_order = {module.true_names.get(n, n): module.functions[n] for n in read}
     attrs, span = Attrs.convert(module.attrs), reader.span(definition)
     return IRModule(Attrs(functions_in_order), attrs, module.global_infos, span=span)
 
@@ -208,6 +211,18 @@ def _global_var(reader: Reader, name_hint: str) -> GlobalVar:
     return GlobalVar(name_hint)
 
 
+@MODULE_NAMES.contextual("function_names")
+def _function_names(reader: Reader, names: dict[str, str]) -> None:
+    current_module(reader).true_names = dict(names)
+
+
+@MODULE_NAMES.function("node")
+def _node(type_key: str, /, **fields: Any) -> Node:
+    from irdsl.serialize import node_class
+
+    return node_class(type_key)(**fields)
+
+
 @MODULE_NAMES.contextual("load_json")
 def _load_json(reader: Reader, json_str: str) -> object:
     from .metadata import load_json
@@ -215,11 +230,21 @@ def _load_json(reader: Reader, json_str: str) -> object:
     return load_json(json_str)
 
 
+def _rare(name: str) -> object:
+    if name == "omitted_metadata":  # for a text that has a table as well
+        from .metadata import OMITTED
+
+        return OMITTED
+    return None
+
+
+MODULE_NAMES.find = _rare
 MODULE_NAMES.values |= {
     "ir_module": Decorator(_read_module, check_well_formed=True, s_tir=False),
     "module_get_attr": Contextual(lambda reader, key: current_module(reader).attrs.get(key)),
     "dummy_global_info": lambda: DummyGlobalInfo(),
     "meta_var": MetaVar,
+    "bytes": lambda digits: bytes.fromhex(digits),
     "TypeVar": type_variable,
     "Op": lambda name: Op(name),
     "Range": RANGE_CONSTRUCTOR,

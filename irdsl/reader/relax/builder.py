@@ -5,11 +5,12 @@ In that form every operand is a leaf or a tuple of leaves: a nested call has a b
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from irdsl.ir import prim
 from irdsl.ir.expr import Expr, Tuple, TupleGetItem, Variable
+from irdsl.ir.node import Node
 from irdsl.ir.normal import NOTHING, is_leaf, is_normal, is_void, operands
 from irdsl.ir.relax import (
     Binding,
@@ -17,6 +18,7 @@ from irdsl.ir.relax import (
     Call,
     DataflowBlock,
     DataflowVar,
+    Function,
     If,
     MatchCast,
     SeqExpr,
@@ -25,7 +27,7 @@ from irdsl.ir.relax import (
 )
 from irdsl.ir.span import Span
 from irdsl.ir.traverse import rewrite
-from irdsl.ir.types import ANY, PointerType, PrimType, Type
+from irdsl.ir.types import PointerType, PrimType, Type
 from irdsl.ops.relax.algebra import Fit, defined_by, erase, fit
 from irdsl.ops.relax.calls import infer
 from irdsl.ops.relax.operator import Mismatch
@@ -65,21 +67,23 @@ class Builder:
         return var
 
     def assign(
-        self, value: Expr, name: str, annotation: Type | None, name_span: Span, span: Span
+        self,
+        value: Expr,
+        name: str | None,
+        annotation: Type | None,
+        name_span: Span | None,
+        span: Span | None,
     ) -> Variable:
         """As in TVM, an annotation types a call of leaves, and any other value has its own type.
 
         An annotation that the value contradicts is kept as well, for `check` to report.
         """
         normal = self.normal(value)
-        if annotation is normal.ty or annotation is None or not self.normalize:
-            return self.bind(normal, name, annotation, name_span, span)
-        if fit(annotation, normal.ty) != Fit.NEVER and normal.ty is not ANY:
-            annotation = None
-        elif isinstance(normal, Call):
-            normal = normal.replace(ty=annotation)
-        elif fit(annotation, normal.ty) != Fit.NEVER:
-            annotation = None
+        if self.normalize and annotation is not None and annotation is not normal.ty:
+            if fit(annotation, normal.ty) != Fit.NEVER:
+                annotation = None
+            elif isinstance(normal, Call):
+                normal = normal.replace(ty=annotation)
         return self.bind(normal, name, annotation, name_span, span)
 
     def match_cast(
@@ -138,24 +142,26 @@ class Builder:
             self.blocks.append((self.in_dataflow, self.bindings))
         self.bindings, self.in_dataflow, self.named = [], dataflow, {}
 
-    def export(self, outputs: Iterable[Variable]) -> dict[Variable, Variable]:
+    def last_binding(self) -> Binding | None:
+        bindings = self._last_bindings()
+        return bindings[-1] if bindings else None
+
+    def replace_last(self, binding: Binding | None) -> None:
+        self._last_bindings()[-1:] = [binding] if binding else []
+
+    def _last_bindings(self) -> list[Binding]:
+        return self.bindings or (self.blocks[-1][1] if self.blocks else [])
+
+    def export(self, outputs: Iterable[Variable]) -> dict[Node, Variable]:
         """Make variables of the current dataflow block outlive it, and give their replacements."""
-        wanted, changed = set(outputs), {}
-
-        def replacement(node: Variable) -> Variable | None:
-            if node in wanted and node not in changed:
-                changed[node] = variable(node.name, node.ty, node.span)
-            return changed.get(node)
-
-        bindings = self.bindings
-        first = next((i for i, b in enumerate(bindings) if b.var in wanted), len(bindings))
-        if first == len(bindings) - 1 and isinstance(bindings[-1].value, Call | Variable):
-            bindings[-1] = bindings[-1].replace(var=replacement(bindings[-1].var))
+        wanted, bindings = set(outputs), self.bindings
+        first = next((n for n, b in enumerate(bindings) if b.var in wanted), len(bindings))
+        old = bindings[first:]
+        if len(old) == 1 and not isinstance(old[0].value, Function):  # the usual case, and quick
+            bindings[-1] = old[0].replace(var=_lasting(old[0].var))
         else:
-            old = bindings[first:]
-            bindings[first:] = rewrite(BindingBlock(tuple(old)), replacement).bindings
-            changed |= {a.var: b.var for a, b in zip(old, bindings[first:], strict=True)}
-        return changed
+            bindings[first:] = rewrite(BindingBlock(tuple(old)), _exporter(wanted)).bindings
+        return {a.var: b.var for a, b in zip(old, bindings[first:], strict=True)}
 
     @contextmanager
     def nested(self) -> Iterator[None]:
@@ -172,10 +178,9 @@ class Builder:
         body = self.operand(result)
         self.start_block(self.in_dataflow)
         blocks = [
-            (DataflowBlock if dataflow else BindingBlock)(tuple(bindings), span=bindings[0].span)
-            if bindings
-            else (DataflowBlock if dataflow else BindingBlock)(())
+            (DataflowBlock if dataflow else BindingBlock)(tuple(bindings), span=_covering(bindings))
             for dataflow, bindings in self.blocks
+            if bindings or not self.normalize
         ]
         return SeqExpr(tuple(blocks), body, erase(body.ty, self.symbols), span=span)
 
@@ -189,6 +194,25 @@ class Builder:
         if in_dataflow != self.in_dataflow:
             self.start_block(in_dataflow)
         return sequence.body
+
+
+def _covering(bindings: list[Binding]) -> Span | None:
+    first, last = (bindings[0].span, bindings[-1].span) if bindings else (None, None)
+    return first and last and Span(first.source, first.start, max(first.end, last.end))
+
+
+def _lasting(var: Variable) -> Variable:
+    return variable(var.name, var.ty, var.span)
+
+
+def _exporter(outputs: set[Variable]) -> Callable[[Node], Node | None]:
+    """`rewrite` shows a variable after it has changed its type, so the span identifies it."""
+    places = {(var.name, var.span) for var in outputs}
+    return lambda node: (
+        _lasting(node)
+        if isinstance(node, DataflowVar) and (node.name, node.span) in places
+        else None
+    )
 
 
 def _with_operands(value: Expr, new: Sequence[Expr]) -> Expr:
