@@ -126,7 +126,7 @@ class _Finder:
 
     def loop(self, loop: stmt.For) -> Visit:
         domain = Interval.of(loop.min, loop.extent)
-        self.loops[loop.loop_var] = relaxed(domain, self.loops) if self.loops else domain
+        self.loops[loop.loop_var] = relaxed(domain, self.loops)
         self.domains[loop.loop_var] = domain
         yield from (loop.min, loop.extent, loop.body)
         self.loops.pop(loop.loop_var, None)
@@ -233,4 +233,4 @@ def _regions(accesses: Accesses) -> Regions:
 
 
 def _range(interval: Values, size: PrimExpr) -> Range:
-    return interval.as_range() if interval else Range(IntImm("int32", 0), size)
+    return interval.as_range() if interval else Range(fold.const(0, size.dtype), size)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 
 from irdsl.errors import Diagnostic, suggestion
 from irdsl.ir.expr import FloatImm, GlobalVar, IntImm, Op, StringImm, Variable
-from irdsl.ir.module import IRModule
+from irdsl.ir.module import IRModule, Target, VDevice
 from irdsl.ir.node import Node
 from irdsl.ir.prim import BinaryOp
 from irdsl.ir.span import Span
@@ -35,6 +35,7 @@ class Checker:
     def __init__(self, module: IRModule | None = None, complete: bool = True) -> None:
         self.module = module
         self.complete = complete
+        self.whole_module = True
         self.findings: list[Diagnostic] = []
         self.place: Span | None = None
         self.live: set[Variable] = set()
@@ -76,8 +77,20 @@ class Checker:
                 self.define(var, again=True)
         return children(node)
 
+    def targets(self, holder: object) -> None:
+        """Check the targets among some attributes, or those of a module's devices."""
+        found: list[Node] = []
+        gather(holder, found)
+        for node in found:
+            target = node.target if isinstance(node, VDevice) else node
+            if isinstance(target, Target):
+                from .targets import faults
+
+                for severity, message, word in faults(target.config):
+                    self.once(message, severity, message, self.name(word))
+
     def function_named(self, name: str) -> None:
-        if self.module is not None and name not in self.module and self.complete:
+        if self.module is not None and name not in self.module and self.whole_module:
             hint = suggestion(name, self.module)
             self.once(name, "error", f"the module has no function '{name}'{hint}", self.name(name))
 

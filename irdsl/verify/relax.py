@@ -50,6 +50,7 @@ class RelaxChecker(Checker):
         forced = bool(function.attrs.get(FORCE_PURE))
         if forced and not function.is_pure:
             self.error(f"a function with pure=False cannot have the attribute {FORCE_PURE}")
+        self.targets(function.attrs)
         outer = self.in_dataflow, self.pure_function, self.removable
         self.in_dataflow, self.removable = False, []
         self.pure_function = function if function.is_pure and not forced else None

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from irdsl.arith.refold import operands
 from irdsl.arith.simplify import prove_different
 from irdsl.ir import prim, stmt
 from irdsl.ir.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
-from irdsl.ir.expr import GlobalVar, IntImm, Op, PrimExpr, Variable
+from irdsl.ir.expr import GlobalVar, IntImm, Op, PrimExpr, StringImm, Variable
 from irdsl.ir.module import IRModule
-from irdsl.ir.node import Node
 from irdsl.ir.span import Span
+from irdsl.ir.traverse import bottom_up
 from irdsl.ops.relax.shapes import show
 from irdsl.ops.tir import table
 
@@ -44,6 +45,7 @@ class TirChecker(Checker):
 
     def function(self, function: stmt.PrimFunc) -> Visit:
         self.allows_blocks = bool(function.attrs.get("s_tir"))
+        self.targets(function.attrs)
         buffers = [param for param in function.params if isinstance(param, Buffer)]
         with self.scoped("function"):
             for param in function.params:
@@ -55,8 +57,10 @@ class TirChecker(Checker):
             yield function.body
 
     def define_symbols(self, buffer: Buffer) -> None:
-        """A variable that is a whole dimension, stride or offset takes it from the argument."""
-        for part in (*buffer.shape, *buffer.ty.strides, buffer.ty.elem_offset):
+        """The argument gives values to the variables in the shape, and to strides and offset."""
+        symbolic = (size for size in buffer.shape if type(size) is not IntImm)
+        inside = (part for size in symbolic for part in bottom_up(size, operands))
+        for part in (*inside, *buffer.ty.strides, buffer.ty.elem_offset):
             if isinstance(part, Variable):
                 self.define(part, again=True)
 
@@ -64,7 +68,7 @@ class TirChecker(Checker):
         ty = buffer.ty
         if ty.strides and len(ty.strides) != len(ty.shape):
             rank, strides = counted(len(ty.shape), "dimension"), counted(len(ty.strides), "stride")
-            self.error(f"'{buffer.name}' has {rank}, but {strides}", buffer.span)
+            self.warn(f"'{buffer.name}' has {rank}, but {strides}", buffer.span)
         offset = [ty.elem_offset] if ty.elem_offset else []
         return *ty.shape, *ty.strides, *offset, *ty.allocated_addr
 
@@ -104,6 +108,7 @@ class TirChecker(Checker):
 
     def attribute(self, node: stmt.AttrStmt) -> Visit:
         yield node.value
+        self.targets(node.node)
         launches = node.attr_key in ("thread_extent", "virtual_thread")
         with self.scoped("thread launch" if launches else "`with` statement"):
             if launches and isinstance(node.node, prim.IterVar):
@@ -144,6 +149,11 @@ class TirChecker(Checker):
         self.define(match.buffer)
         if fault := _mismatch(match.buffer, match.source):
             self.error(fault, match.span or match.buffer.span, _declaration(match.source.buffer))
+
+    def cast(self, node: prim.Cast) -> Visit:
+        if isinstance(node.value, StringImm):
+            self.error("a string cannot be cast; T.Cast takes the dtype first, and then the value")
+        return (node.value,)
 
     def reduction(self, node: prim.Reduce) -> Visit:
         with self.scoped("reduction"):
@@ -195,9 +205,6 @@ class TirChecker(Checker):
                 self.warn(message, notes=[("it is defined here", callee.span)])
         return call.op, *call.args
 
-    def nothing(self, node: Node) -> Visit:
-        return ()
-
     visits = {  # noqa: RUF012
         stmt.PrimFunc: function,
         stmt.AllocBuffer: allocation,
@@ -210,6 +217,7 @@ class TirChecker(Checker):
         stmt.SBlockRealize: realize,
         stmt.SBlock: block,
         stmt.BufferStore: store,
+        prim.Cast: cast,
         prim.Let: let,
         prim.Reduce: reduction,
         prim.Call: call,
@@ -233,11 +241,9 @@ def _mismatch(view: Buffer, source: BufferRegion) -> str | None:
         return f"{both}: their scopes are '{ours.storage_scope}' and '{theirs.storage_scope}'"
     if ours.data_alignment and theirs.data_alignment % ours.data_alignment:
         return f"{both}: it needs alignment {ours.data_alignment}, not {theirs.data_alignment}"
-    extents = [part.extent for part in source.region]
+    extents = tuple(part.extent for part in source.region)
     skipped = len(extents) - len(ours.shape)
     wanted = [IntImm("int32", 1)] * skipped + list(ours.shape)
     if skipped < 0 or any(map(prove_different, wanted, extents)):
-        return (
-            f"{both}: its shape is {show(ours.shape)}, but the region's is {show(tuple(extents))}"
-        )
+        return f"{both}: its shape is {show(ours.shape)}, but the region's is {show(extents)}"
     return None

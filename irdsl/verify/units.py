@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from irdsl.errors import Diagnostic
 from irdsl.ir import relax
@@ -21,15 +21,20 @@ def check(node: Node) -> list[Diagnostic]:
     """
     if not isinstance(node, Node):
         raise TypeError(f"check takes a node, not {type(node).__name__}")
-    return in_order(findings(node, complete=isinstance(node, IRModule | BaseFunc)))
+    return in_order(findings(node, () if isinstance(node, IRModule | BaseFunc) else [node]))
 
 
-def findings(node: Node, complete: bool) -> list[Diagnostic]:
+def findings(node: Node, incomplete: Container[Node], whole: bool = True) -> list[Diagnostic]:
+    """`incomplete` nodes lack some definitions, and a module that is not `whole` some functions."""
     if not isinstance(node, IRModule):
-        return _checker(node, None, complete).run(node)
-    found: list[Diagnostic] = []
+        return _checker(node, None, node not in incomplete).run(node)
+    outside = Checker()
+    outside.place = node.span
+    outside.targets((node.attrs, node.global_infos))
+    found = outside.findings
     for name, function in node.functions.items():
-        checker = _checker(function, node, complete)
+        checker = _checker(function, node, function not in incomplete)
+        checker.whole_module = whole
         symbol = function.attrs.get("global_symbol", name)
         if isinstance(function, relax.Function) and symbol != name:
             checker.error(f"the function '{name}' has the global_symbol '{symbol}'", function.span)

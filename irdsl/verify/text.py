@@ -1,0 +1,132 @@
+"""Checking a text: the reader's errors, and the findings in all that it could read."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from irdsl.errors import Diagnostic, ParseError
+from irdsl.ir.module import IRModule
+from irdsl.ir.span import Source, Span
+from irdsl.reader.api import Reading, only_unit, read
+from irdsl.reader.pasted import clean
+from irdsl.syntax import tree
+from irdsl.syntax.collector import paused_gc
+from irdsl.syntax.parser import parse_tree
+from irdsl.syntax.walk import walk
+
+from .units import findings, in_order
+
+SCRIPT_SUFFIX, PYTHON_SUFFIXES = ".tvms", (".py", ".pyi")
+WAIVER = "check_well_formed"
+
+
+class Report:
+    """All that `irdsl check` has to say about one text.
+
+    `skipped` gives the reason for each unit that was not checked. A text is `unreadable` if it
+    has a syntax error, or no IR where some is expected.
+    """
+
+    def __init__(self, text: str, filename: str | None = None, version: str | None = None) -> None:
+        self.findings: list[Diagnostic] = []
+        self.skipped: list[Diagnostic] = []
+        self.units = 0
+        self.unreadable = False
+        self._outline: _Outline | None = None
+        name = filename or ""
+        if not name.endswith(SCRIPT_SUFFIX):
+            self._embedded(text, filename, version)
+        if not (self.units or self.skipped or name.endswith(PYTHON_SUFFIXES)):
+            self._script(text, filename, version)
+        self.findings = in_order(self.findings)
+
+    def _script(self, text: str, filename: str | None, version: str | None) -> None:
+        try:
+            source = clean(text, filename)
+            reading = read(source, version=version, recover=True)
+            if not (reading.units or reading.errors):
+                only_unit(source, reading)
+        except ParseError as error:
+            self.findings.append(error.diagnostic)
+            self.unreadable = True
+        else:
+            self.units += max(len(reading.units), 1)
+            self._add(reading, check_reading(reading))
+
+    def _embedded(self, text: str, filename: str | None, version: str | None) -> None:
+        from irdsl.reader.extract import find_units
+
+        for unit, reading, must_fail in find_units(text, filename, version):
+            if unit.skipped or must_fail:
+                why = (
+                    unit.error.message
+                    if unit.error and not must_fail
+                    else "a test expects an error"
+                )
+                span = unit.error.span if unit.error else unit.node and unit.node.span
+                self.skipped.append(Diagnostic("warning", f"skipped '{unit.name}': {why}", span))
+            else:
+                self.units += 1
+                own = [it for it in reading.units if it.name == unit.name][-1:]
+                self._add(reading, check_reading(reading._replace(units=own)))
+
+    def _add(self, reading: Reading, checked: list[Diagnostic]) -> None:
+        self.findings += [error.diagnostic for error in reading.errors]
+        self.findings += [it for it in checked if not (it.span and self._is_waived(it.span))]
+        for error in reading.errors:
+            self.unreadable |= error.span.start in self._outline_of(error.span).syntax_errors
+
+    def _is_waived(self, span: Span) -> bool:
+        return any(start <= span.start < end for start, end in self._outline_of(span).waived)
+
+    def _outline_of(self, span: Span) -> _Outline:
+        if self._outline is None or self._outline.source is not span.source:
+            self._outline = _Outline(span.source)
+        return self._outline
+
+
+def check_text(
+    text: str, filename: str | None = None, version: str | None = None
+) -> list[Diagnostic]:
+    """Every finding in a script, a log or a Python file."""
+    return Report(text, filename, version).findings
+
+
+def check_reading(reading: Reading) -> list[Diagnostic]:
+    """The findings in the units that were read, apart from the reader's own errors."""
+    nodes = [unit.node for unit in reading.units]
+    taken = {f for node in nodes if isinstance(node, IRModule) for f in node.functions.values()}
+    return [
+        found
+        for node in nodes
+        if node not in taken
+        for found in findings(node, reading.incomplete, whole=not reading.errors)
+    ]
+
+
+class _Outline:
+    """What only the syntax tells of a source. Each part is worked out if it is asked for."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    @cached_property
+    def syntax_errors(self) -> set[int]:
+        errors: list[ParseError] = []
+        with paused_gc():
+            parse_tree(self.source, errors)
+        return {error.span.start for error in errors}
+
+    @cached_property
+    def waived(self) -> list[tuple[int, int]]:
+        """The definitions that say `check_well_formed=False`: they are ill-formed on purpose."""
+        if WAIVER not in self.source.text:
+            return []
+        parts = walk(parse_tree(self.source, []))
+        definitions = (it for it in parts if isinstance(it, tree.FunctionDef | tree.ClassDef))
+        return [(it.start, it.end) for it in definitions if any(map(_waives, it.decorators))]
+
+
+def _waives(decorator: tree.Expr) -> bool:
+    keywords = decorator.keywords if isinstance(decorator, tree.Call) else ()
+    return any(it.name == WAIVER and getattr(it.value, "value", None) is False for it in keywords)
