@@ -1,5 +1,6 @@
 """Nodes to text."""
 
+from .api import script
 from .layout import expression_text, layout, wrap_text
 
-__all__ = ["expression_text", "layout", "wrap_text"]
+__all__ = ["expression_text", "layout", "script", "wrap_text"]

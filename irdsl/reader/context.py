@@ -66,6 +66,10 @@ class Frame:
         """An attribute that no table has, or MISSING."""
         return MISSING
 
+    def declared_dtype(self, reader: Reader, name: str) -> str | None:
+        """The dtype that a later declaration gives a symbolic variable of the signature."""
+        return None
+
     def undefined(self, reader: Reader, name: tree.Name) -> object:
         """A value for a name that is not in scope, or MISSING."""
         return MISSING

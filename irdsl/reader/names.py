@@ -52,7 +52,9 @@ def _plain(reader: Reader, first: str, name: tree.Name) -> Any:
         raise NeedsRuntime(f"only running Python can give '{first}'", span)
     if value is TYPE_VARIABLE and reader.function_level is not None:
         span = Span(reader.source, name.start, name.start + len(first))
-        value = Var(first, prim_type("int64"), span=span)
+        value = Var(
+            first, prim_type(reader.frame.declared_dtype(reader, first) or "int64"), span=span
+        )
         reader.scope.define(first, value, reader.function_level)
     if value is MISSING:
         place = tree.Name(first, name.start, name.start + len(first))

@@ -11,9 +11,11 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node, stamp
 from irdsl.ir.prim import Call, IterVar, Var
 from irdsl.ir.stmt import Evaluate, SeqStmt, Stmt, sequence
-from irdsl.ir.types import VOID
+from irdsl.ir.types import VOID, prim_type
 from irdsl.reader.access import access
 from irdsl.reader.context import Frame, Reader
+from irdsl.reader.dtypes import Scalar
+from irdsl.reader.evaluate import evaluate
 from irdsl.reader.python import plain
 from irdsl.reader.scope import MISSING
 from irdsl.reader.statements import run
@@ -55,7 +57,7 @@ class Builder(Frame):
         self.attrs: dict[str, Any] = {}
         self.params: list[Variable] = []
         self.symbols: dict[str, Var] = {}  # named in the signature before they are declared
-        self.declare_symbol: Callable[[tree.Name], object] | None = None
+        self.signature: tree.FunctionDef | None = None  # while it is being read
         self.matched: dict[Variable, Buffer] = {}
         self.visible: set[Buffer] = set()
         self.loops: dict[Var, Range] = {}
@@ -65,6 +67,7 @@ class Builder(Frame):
         self.has_blocks = False
         self.as_root: dict[Stmt, Stmt] = {}
         self.depth = 0
+        self._declarations: dict[str, tree.Expr] | None = None
         self.stmts: list[Stmt] = []
         self._opened: list[tuple[Wrap, list[Stmt], tree.Tree]] = []
 
@@ -118,7 +121,35 @@ class Builder(Frame):
         return buffer_member(reader, value, name)
 
     def undefined(self, reader: Reader, name: tree.Name) -> object:
-        return self.declare_symbol(name) if self.declare_symbol else MISSING
+        """A variable that a signature uses before a later parameter, or the body, declares it."""
+        dtype = self.declared_dtype(reader, name.id)
+        if self.signature is None or not (dtype or reader.in_string):
+            return MISSING
+        symbol = Var(name.id, prim_type(dtype or "int32"), span=reader.span(name))
+        reader.scope.define(name.id, symbol)
+        return symbol
+
+    def declared_dtype(self, reader: Reader, name: str) -> str | None:
+        if self.signature is None:
+            return None
+        if self._declarations is None:
+            self._declarations = _declarations(self.signature)
+        found = name in self._declarations and evaluate(reader, self._declarations[name])
+        return found.dtype if isinstance(found, Scalar) else None
+
+
+def _declarations(function: tree.FunctionDef) -> dict[str, tree.Expr]:
+    """The `T.int32` of each `n: T.int32` among the parameters, and each `n = T.int32()` below."""
+    pairs = [(parameter.name, parameter.annotation) for parameter in function.parameters]
+    for statement in function.body:
+        if isinstance(statement, tree.Assign):
+            sides = (
+                getattr(side, "items", [side]) for side in (statement.targets[0], statement.value)
+            )
+            for target, value in zip(*sides, strict=False):
+                if type(target) is tree.Name and type(value) is tree.Call and not value.args:
+                    pairs.append((target.id, value.func))
+    return {name: ty for name, ty in reversed(pairs) if type(ty) is tree.Name and "." in ty.id}
 
 
 def builder_of(reader: Reader) -> Builder:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 from irdsl.compare.equal import structural_equal
@@ -14,14 +13,13 @@ from irdsl.ir.node import Node
 from irdsl.ir.prim import Call, Var
 from irdsl.ir.stmt import PrimFunc, SBlockRealize, Stmt, signature_type
 from irdsl.ir.traverse import rewrite
-from irdsl.ir.types import VOID, Type, prim_type
+from irdsl.ir.types import VOID, Type
 from irdsl.reader.context import Reader
-from irdsl.reader.dtypes import Scalar
 from irdsl.reader.evaluate import evaluate, guarded
 from irdsl.reader.functions import Decorator, FunctionScope, Signature
 from irdsl.reader.library import as_type
 from irdsl.reader.macros import Closure
-from irdsl.reader.scope import BROKEN, MISSING
+from irdsl.reader.scope import BROKEN
 from irdsl.reader.statements import attempt, run
 from irdsl.syntax import tree
 from irdsl.syntax.walk import walk
@@ -39,11 +37,11 @@ def _read_signature(reader: Reader, part: tree.Stmt, options: dict[str, Any]) ->
     builder = Builder(bool(options["s_tir"]))
     scope = FunctionScope(reader, part, builder)
     with scope.entered():
-        builder.declare_symbol = partial(_symbol, reader, part)
+        builder.signature = part
         for parameter in part.parameters:
             _read_parameter(reader, builder, parameter)
         result = VOID if part.returns is None else _annotation(reader, part.returns)
-        builder.declare_symbol = None
+        builder.signature = None
     builder.symbols = {name: value for name, value in scope.names.items() if isinstance(value, Var)}
 
     def define() -> PrimFunc:
@@ -80,31 +78,6 @@ def _read_parameter(reader: Reader, builder: Builder, part: tree.Parameter) -> N
             param = earlier if isinstance(earlier, Var) else param
     builder.params.append(param)
     reader.define(part.name, param, part)
-
-
-def _symbol(reader: Reader, part: tree.FunctionDef, name: tree.Name) -> object:
-    """A variable that a signature uses before a later parameter, or the body, declares it."""
-    declarations = [(p.name, p.annotation) for p in part.parameters]
-    for statement in part.body:
-        if isinstance(statement, tree.Assign):
-            target, value = statement.targets[0], statement.value
-            pairs = zip(
-                getattr(target, "items", [target]), getattr(value, "items", [value]), strict=False
-            )
-            declarations += [
-                (t.id, v.func)
-                for t, v in pairs
-                if type(t) is tree.Name and type(v) is tree.Call and not v.args
-            ]
-    declared = (
-        evaluate(reader, d) for n, d in declarations if n == name.id and type(d) is tree.Name
-    )
-    dtype = next((found.dtype for found in declared if isinstance(found, Scalar)), None)
-    if dtype is None and not reader.in_string:
-        return MISSING
-    symbol = Var(name.id, prim_type(dtype or "int32"), span=reader.span(name))
-    reader.scope.define(name.id, symbol)
-    return symbol
 
 
 def _with_root(reader: Reader, builder: Builder, body: Stmt) -> Stmt:

@@ -1,0 +1,51 @@
+"""Nodes to text."""
+
+from __future__ import annotations
+
+from irdsl.ir.attrs import describe
+from irdsl.ir.expr import BaseFunc
+from irdsl.ir.fields import IRError
+from irdsl.ir.module import IRModule
+from irdsl.ir.node import Node
+from irdsl.syntax import tree
+from irdsl.syntax.collector import paused_gc
+
+from . import shared  # noqa: F401
+from .context import STATEMENTS, Printer
+from .layout import layout
+from .module import print_function, print_module, with_header
+from .names import identifier
+
+NEWEST = "0.27"
+
+
+def script(node: Node, width: int | None = None, target: str | None = None) -> str:
+    """TVMScript that reads back as the same IR.
+
+    It is in TVM's style, or with a `width` wrapped as Black would. `target` is a TVM version.
+    """
+    if not isinstance(node, Node):
+        raise TypeError(f"expected a node, got {describe(node)}")
+    with paused_gc():
+        try:
+            text = layout(statements_of(node, target or NEWEST), width)
+        except RecursionError:
+            raise IRError("this IR is nested too deeply to be written as a script") from None
+    return text if isinstance(node, IRModule | BaseFunc) else text.rstrip("\n")
+
+
+def statements_of(node: Node, version: str) -> list[tree.Stmt]:
+    p = Printer(version)
+    if isinstance(node, IRModule):
+        return p.with_metadata(with_header(p, print_module(p, node)))
+    if isinstance(node, BaseFunc):
+        return p.with_metadata(with_header(p, print_function(p, node, _own_name(node))))
+    p.whole(lambda: STATEMENTS[type(node)](p, node))
+    statements = p.close()
+    is_expression = STATEMENTS[type(node)] is STATEMENTS[Node]
+    return statements[-1:] if is_expression else statements
+
+
+def _own_name(function: BaseFunc) -> str:
+    symbol = function.attrs.get("global_symbol")
+    return symbol if isinstance(symbol, str) and symbol and identifier(symbol) == symbol else "main"

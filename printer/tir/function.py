@@ -1,0 +1,97 @@
+"""A PrimFunc: its signature, its attributes and its root block."""
+
+from __future__ import annotations
+
+from irdsl.ir.buffer import Buffer
+from irdsl.ir.expr import PrimExpr, Variable
+from irdsl.ir.node import Node
+from irdsl.ir.stmt import PrimFunc, SBlock, SBlockRealize, Stmt
+from irdsl.ir.traverse import children
+from irdsl.ir.types import TupleType
+from irdsl.syntax import tree
+
+from ..context import EXPRESSIONS, FUNCTIONS, Printer
+from ..layout import expression_text
+from .blocks import allocate
+from .buffers import declaration, is_constant, variables_in
+from .statements import emit_body
+
+OPTION_ATTRS = {"s_tir": "s_tir", "persistent": "tirx.persistent_kernel"}
+
+
+@FUNCTIONS.register(PrimFunc)
+def _function(p: Printer, function: PrimFunc, name: str) -> tree.Stmt:
+    options = {"private": True} if "global_symbol" not in function.attrs else {}
+    options |= {option: True for option, key in OPTION_ATTRS.items() if function.attrs.get(key)}
+    implied = [key for key in OPTION_ATTRS.values() if function.attrs.get(key) is True]
+    if function.attrs.get("global_symbol") == name:
+        implied.append("global_symbol")
+    outer = p.table, p.shared
+    p.table, p.shared = EXPRESSIONS, {"s_tir": "s_tir" in options}
+    p.open()
+    parameters = _parameters(p, function.params)
+    void = isinstance(function.ret_type, TupleType) and not function.ret_type.fields
+    returns = None if void else p.expr(function.ret_type)
+    if attrs := function.attrs.without(*implied):
+        p.emit(tree.ExprStmt(p.call("T.func_attr", attrs)))
+    if "s_tir" in options and (root := _implicit_root(function.body)):
+        p.emit(tree.Comment('# with T.sblock("root"):'))
+        allocate(p, root)
+    emit_body(p, root.body if "s_tir" in options and root else function.body)
+    body = p.close()
+    p.table, p.shared = outer
+    decorator = p.call("T.prim_func", **options) if options else p.paths["T.prim_func"]
+    return tree.FunctionDef([decorator], tree.Name(name), [], parameters, returns, body)
+
+
+def _parameters(p: Printer, params: tuple[Variable, ...]) -> list[tree.Parameter]:
+    """A symbolic int64 is a TypeVar. Any other is quoted where it first stands."""
+    buffers = [param for param in params if isinstance(param, Buffer)]
+    parts = [part for b in buffers for part in (*b.shape, *b.ty.strides, b.ty.elem_offset)]
+    given = set(params)
+    symbols = {
+        var: None for var in variables_in(*parts) if var.dtype == "int64" and var not in given
+    }
+    p.type_variables |= dict.fromkeys(sorted(p.define(var).id for var in symbols))
+    names = {param: p.define(param) for param in params if not isinstance(param, Buffer)}
+    introduced: set[Variable] = set()
+
+    def dim(value: PrimExpr) -> tree.Expr:
+        inside, doc = variables_in(value), p.expr(value)
+        quoted = any(v is not value if v in symbols else v not in introduced for v in inside)
+        introduced.update(inside)
+        return tree.Constant(expression_text(doc)) if quoted else doc
+
+    parameters = []
+    for param in params:
+        if isinstance(param, Buffer):
+            name = p.define(param, "buffer")
+            args, options = declaration(p, param, name, dim=dim)
+            annotation: tree.Expr = p.call("T.Buffer", *args, **options)
+        else:
+            name, annotation = names[param], p.expr(param.ty)
+            introduced.add(param)
+        parameters.append(tree.Parameter(name.id, annotation, None))
+    return parameters
+
+
+def _implicit_root(body: Stmt) -> SBlock | None:
+    """The root block, if the reader would add just such a one."""
+    if not isinstance(body, SBlockRealize) or body.iter_values:
+        return None
+    root = body.block
+    parts = (root.annotations, root.match_buffers, root.reads, root.writes, root.init)
+    if any(parts) or not is_constant(body.predicate, 1, "bool"):
+        return None
+    if isinstance(root.body, SBlockRealize):
+        return root if root.alloc_buffers or root.body.iter_values else None
+    return root if root.alloc_buffers or _has_block(root.body) else None
+
+
+def _has_block(body: Stmt) -> bool:
+    pending: list[Node] = [body]
+    while pending:
+        if isinstance(node := pending.pop(), SBlockRealize):
+            return True
+        pending += [child for child in children(node) if isinstance(child, Stmt)]
+    return False
