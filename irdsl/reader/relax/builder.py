@@ -49,6 +49,7 @@ class Builder:
         self.in_dataflow = False
         self.symbols: set[Variable] = set()  # those that a parameter or a match_cast defines
         self.counts = [0, 0]  # of the bindings outside and inside dataflow blocks
+        self.values: dict[Variable, Expr] = {}
         self.named: dict[Expr, Variable] = {}  # the nested expressions of this block
 
     def bind(
@@ -64,6 +65,7 @@ class Builder:
             value = self._spliced(value)
         var = self.new_variable(name, ty or value.ty, name_span)
         self.bindings.append(VarBinding(var, value, span=span))
+        self.values[var] = value
         return var
 
     def assign(

@@ -9,9 +9,10 @@ from irdsl.ops.relax import table
 from irdsl.ops.relax.operator import Mismatch, Operator
 from irdsl.reader.context import Reader
 from irdsl.reader.library import Contextual, Library
+from irdsl.reader.macros import Closure
 
-from .devices import Devices
 from .frame import Body
+from .surroundings import Surroundings
 
 # Looking one of these up as an operator would load every family, and every extension.
 NAMESPACES = frozenset(
@@ -23,6 +24,7 @@ class OperatorName(Contextual):
     def __init__(self, operator: Operator) -> None:
         self.operator = operator
         self.calls_kernel = "call_tir" in operator.name
+        self.maps_indices = "index_map" in operator.parameters
         super().__init__(self._call)
 
     def _call(self, reader: Reader, /, *args: Any, **options: Any) -> Call:
@@ -31,10 +33,20 @@ class OperatorName(Contextual):
             ty = frame.annotation if reader.at is frame.value else None
             if self.calls_kernel and args:
                 args = (frame.function_meant(reader, args[0]), *args[1:])
+        if self.maps_indices:
+            args = tuple([_traced(reader, arg) for arg in args])
+            options = {name: _traced(reader, value) for name, value in options.items()}
         try:
-            return self.operator.make(args, options, Devices(reader), ty)
+            return self.operator.make(args, options, Surroundings(reader), ty)
         except Mismatch as refusal:  # `check` reports it
             return refusal.call
+
+
+def _traced(reader: Reader, value: object) -> object:
+    """A lambda is an index map."""
+    from irdsl.reader.tir.expressions import index_map
+
+    return index_map(reader, value) if isinstance(value, Closure) else value
 
 
 def _find(name: str) -> object:

@@ -173,8 +173,10 @@ def _with(reader: Reader, part: tree.With) -> None:
 def _dataflow(reader: Reader, body: Body, statements: list[tree.Stmt]) -> None:
     failures, returned = reader.failures, body.result is not None
     reader.scope.enter()
-    run(reader, statements)
-    names = reader.scope.leave()
+    try:
+        run(reader, statements)
+    finally:
+        names = reader.scope.leave()
     outputs = list(body.outputs or ())
     if reader.failures > failures and body.outputs is None:  # its R.output may be what failed
         outputs = [binding.var for binding in body.builder.bindings]

@@ -18,9 +18,9 @@ from irdsl.reader.library import Contextual, as_type
 from irdsl.reader.scope import MISSING
 from irdsl.syntax import tree
 
-from .devices import Devices
 from .frame import Body, new_symbol
 from .library import R
+from .surroundings import Surroundings
 
 MOST_DEVICES = 1 << 20
 
@@ -48,12 +48,12 @@ def dimensions(reader: Reader, shape: Any) -> Any:
 def _symbolic(reader: Reader, text: str) -> object:
     """In a signature, a name in quotes is that function's own, whatever it means outside."""
     frame = reader.frame
-    if isinstance(frame, Body) and frame.declared_later and text.isidentifier():
-        if text not in reader.scope.levels[reader.function_level or -1]:
-            name = tree.Name(text, reader.at.start, reader.at.end)
-            found = frame.declared_later(name)
-            return new_symbol(reader, name) if found is MISSING else found
-    return evaluate_text(reader, text)
+    known = text in reader.scope.levels[reader.function_level or -1]
+    if known or not (isinstance(frame, Body) and frame.declared_later and text.isidentifier()):
+        return evaluate_text(reader, text)
+    name = tree.Name(text, reader.at.start, reader.at.end)
+    found = frame.declared_later(name)
+    return new_symbol(reader, name) if found is MISSING else found
 
 
 def _tensor(
@@ -78,7 +78,7 @@ def _tensor(
 
 def _new_tensor(reader: Reader, shape: Any, dtype: Any, vdevice: Any, ndim: Any) -> TensorType:
     if isinstance(vdevice, str):
-        vdevice = Devices(reader).vdevice(vdevice)
+        vdevice = Surroundings(reader).vdevice(vdevice)
     return TensorType(shape.fields if isinstance(shape, Tuple) else shape, dtype, vdevice, ndim)
 
 
@@ -125,10 +125,11 @@ def _distributed(
     *,
     ndim: int = -1,
 ) -> DTensorType:
-    from irdsl.ops.relax.sharding import as_placement
+    from irdsl.ops.relax.families.distributed import as_placement
 
-    mesh = Devices(reader).device_mesh(device_mesh) if isinstance(device_mesh, str) else device_mesh
-    return DTensorType(_tensor(reader, shape, dtype, None, ndim), mesh, as_placement(placement))
+    mesh = Surroundings(reader).device_mesh(device_mesh) if isinstance(device_mesh, str) else device_mesh
+    specs = tuple(as_placement(placement).replace(",", "").split())
+    return DTensorType(_tensor(reader, shape, dtype, None, ndim), mesh, specs)
 
 
 @R.function("device_mesh", "dist.device_mesh")

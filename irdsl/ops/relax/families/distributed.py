@@ -58,7 +58,7 @@ def _redistributed(value: Expr, device_mesh: DeviceMesh, placement: str) -> Type
     return DTensorType(value.ty.tensor_ty, device_mesh, tuple(placement.split(", ")))
 
 
-def _as_placement(value: object) -> str:
+def as_placement(value: object) -> str:
     parts = re.findall(r"R|S\[\d{1,9}\]|[^, ]", as_text(value).replace(" ", ""))
     if not all(part == "R" or len(part) > 1 for part in parts):
         raise IRError('a placement is like "S[0], R"')
@@ -76,7 +76,7 @@ def _finish_placement(parts: Parts) -> None:
 PLACED: dict[str, Any] = {
     "value": VALUE,
     "device_mesh": AS_GIVEN,
-    "placement": attribute(_as_placement),
+    "placement": attribute(as_placement),
     "finish": _finish_placement,
 }
 

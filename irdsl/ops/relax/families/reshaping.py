@@ -216,11 +216,8 @@ def _combined_reach(index: prim.BinaryOp, a: PrimExpr | None, b: PrimExpr | None
 
 
 def _as_index_map(value: Any) -> prim.IndexMap:
-    """A reader's lambda has a method `as_index_map`."""
     if isinstance(value, prim.IndexMap):
         return value
-    if hasattr(value, "as_index_map"):
-        return _as_index_map(value.as_index_map("int64"))
     raise refuse("an index map or a lambda", value)
 
 

@@ -1,9 +1,10 @@
-"""The devices and meshes that strings such as "cuda:0" and "mesh[0]" name."""
+"""What an operator asks about the text around its call."""
 
 from __future__ import annotations
 
 import re
 
+from irdsl.ir.expr import Expr, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import DeviceMesh, VDevice
 from irdsl.ops.relax.operator import Context
@@ -11,14 +12,20 @@ from irdsl.reader.context import Reader
 from irdsl.reader.module import lookup_vdevice
 from irdsl.reader.targets import as_target
 
+from .frame import Body
+
 UNDECLARED = "-1"
 
 
-class Devices(Context):
+class Surroundings(Context):
     __slots__ = ("reader",)
 
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
+
+    def definition(self, variable: Variable) -> Expr | None:
+        frame = self.reader.frame
+        return frame.builder.values.get(variable) if isinstance(frame, Body) else None
 
     def vdevice(self, name: str) -> VDevice:
         """TVM prints the index -1 for a device that no module around it declares."""
