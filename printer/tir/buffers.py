@@ -7,10 +7,17 @@ from collections.abc import Callable
 from typing import Any
 
 from irdsl.arith import fold
-from irdsl.ir.buffer import DEFAULT_ALIGNMENT, Buffer, BufferLoad, BufferRegion, RowMajor
+from irdsl.ir.buffer import (
+    BUFFER_DATA,
+    DEFAULT_ALIGNMENT,
+    Buffer,
+    BufferLoad,
+    BufferRegion,
+    RowMajor,
+)
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Range
 from irdsl.ir.node import Node
-from irdsl.ir.prim import Ramp, Var
+from irdsl.ir.prim import Call, Ramp, Var, is_call
 from irdsl.ir.stmt import AllocBuffer, BufferStore, DeclBuffer
 from irdsl.ir.traverse import walk
 from irdsl.ir.types import PrimType
@@ -101,7 +108,9 @@ def _plain_options(p: Printer, buffer: Buffer, own_offset: bool) -> dict[str, An
     if ty.layout is None and laid_out:
         options["layout"] = None
     elif ty.layout and not (isinstance(ty.layout, RowMajor) and laid_out and _has_default(buffer)):
-        options["layout"] = ty.layout
+        from irdsl.ops.tile.layouts import layout_of
+
+        options["layout"] = layout_of(ty)
     if addresses := ty.allocated_addr:
         options["allocated_addr"] = _address(p, addresses[0]) if len(addresses) == 1 else addresses
     return options
@@ -231,9 +240,26 @@ def _allocation(p: Printer, alloc: AllocBuffer) -> None:
     p.emit(tree.Assign([name], p.call(function or "T.alloc_buffer", *args, **options)))
 
 
+def _as_method(p: Printer, decl: DeclBuffer) -> tree.Expr | None:
+    """A call such as `A.view(64)`, if there is one that declares this buffer."""
+    from irdsl.ops.tile.sugar import find_view
+
+    data = decl.data
+    parent = data.args[0] if isinstance(data, Call) and is_call(data, BUFFER_DATA.name) else None
+    if not (isinstance(parent, Buffer) and parent in p.docs) or is_scalar(decl.buffer):
+        return None
+    if not (view := find_view(decl.buffer.ty, parent.ty)):
+        return None
+    layout = [tree.Keyword("layout", p.value(view.layout))] if view.layout else []
+    method = member(p.expr(parent), view.method.__name__)
+    return tree.Call(method, [p.value(arg) for arg in view.args], layout)
+
+
 @STATEMENTS.register(DeclBuffer)
 def _view(p: Printer, decl: DeclBuffer) -> None:
     buffer, ty = decl.buffer, decl.buffer.ty
+    if view := _as_method(p, decl):
+        return p.emit(tree.Assign([p.define(buffer, "buffer")], view))
     if not is_scalar(buffer) or variables_in(ty.elem_offset) == [ty.elem_offset]:
         data = None if ty.storage_scope == "tmem" else decl.data
         return define_buffer(p, buffer, "T.decl_buffer", data=data)

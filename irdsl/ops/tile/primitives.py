@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from irdsl.arith.simplify import prove_different, prove_equal, same
+from irdsl.compare.equal import structural_equal
 from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.buffer import Buffer, BufferLoad, BufferRegion
 from irdsl.ir.expr import FloatImm, IntImm, Op, Range
 from irdsl.ir.fields import IRError
 from irdsl.ir.tile import EXEC_SCOPES, LambdaExpr, TilePrimitiveCall
-from irdsl.ops.tir.signature import Signature
+from irdsl.ops.tir.signature import Signature, is_name
 
 PREFIX = "tirx.tile."
 # The word before a primitive's name says which threads take part. The first of each is printed.
@@ -48,7 +49,7 @@ BY_NAME_FROM = {"gemm_async": 3, "reduce_negate": 2}
 def region(value: Any) -> BufferRegion:
     """A buffer is the whole of itself, and an element a region of one."""
     if isinstance(value, Buffer):
-        return BufferRegion(value, tuple(Range(IntImm("int32", 0), it) for it in value.shape))
+        return BufferRegion(value, tuple(Range(IntImm(it.dtype, 0), it) for it in value.shape))
     if isinstance(value, BufferLoad):
         ranges = (Range(it, IntImm(it.dtype, 1)) for it in value.indices)
         return BufferRegion(value.buffer, tuple(ranges))
@@ -132,9 +133,23 @@ def _require_one_shape(dst: BufferRegion, src: BufferRegion) -> None:
         raise IRError("a copy needs two regions of the same shape")
 
 
-def arguments(call: TilePrimitiveCall) -> tuple[list[Any], dict[str, Any]]:
-    """The arguments and keywords that `build` turns into this call."""
-    name, args = call.op.name.removeprefix(PREFIX), list(call.args)
+def spell(call: TilePrimitiveCall) -> tuple[str, list[Any], dict[str, Any]] | None:
+    """The script name, arguments and keywords that read back as this call, if any do."""
+    name = call.op.name.removeprefix(PREFIX)
+    args, keywords = _arguments(name, call)
+    if not all(map(is_name, [name, *keywords])) or name in SCOPES:
+        return None
+    try:
+        if not structural_equal(build(name, call.scope, args, keywords), call):
+            return None
+    except IRError:
+        return None
+    word = next(word for word, scope in SCOPES.items() if scope == call.scope)
+    return f"{word}.{name}", args, keywords
+
+
+def _arguments(name: str, call: TilePrimitiveCall) -> tuple[list[Any], dict[str, Any]]:
+    args = list(call.args)
     keywords: dict[str, Any] = {}
     if name in PARAMETERS:
         while args and args[-1] is None:

@@ -23,7 +23,7 @@ class View(NamedTuple):
 
 def find_view(child: BufferType, parent: BufferType) -> View | None:
     """The view that TVM would print, provided that it reads back as the same type."""
-    if child.storage_scope != parent.storage_scope or views.is_tensor_memory(parent):
+    if child.storage_scope != parent.storage_scope or parent.allocated_addr:
         return None
     for view in _candidates(child, parent):
         options = {"layout": view.layout} if view.layout else {}

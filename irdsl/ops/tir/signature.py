@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from keyword import iskeyword
 from typing import Any
 
 from irdsl.ir.fields import REQUIRED, IRError
@@ -42,6 +43,11 @@ class Signature:
             if value is REQUIRED:
                 raise IRError(f"missing argument `{name}`; the parameters are ({self.text})")
         return [*args, *(values.pop(name) for name, _ in missing)], values
+
+
+def is_name(word: object) -> bool:
+    """Whether a script can have it as a keyword, or as a part of a dotted name."""
+    return isinstance(word, str) and word.isidentifier() and not iskeyword(word)
 
 
 def _literal(text: str) -> object:

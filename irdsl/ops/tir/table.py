@@ -14,6 +14,7 @@ from irdsl.ir.prim import Call
 from . import numeric, runtime
 from .generic import Verbatim, generic_arguments, generic_call
 from .intrinsic import WRITES, Function, Intrinsic, as_type, operands, plain, same_type, spelled
+from .signature import is_name
 
 Spelling = tuple[str, list[Any], dict[str, Any]]
 
@@ -52,7 +53,7 @@ def lookup(name: str) -> Callable[..., Expr] | None:
 
 def _instruction(name: str) -> Intrinsic | None:
     parts = name.split(".")
-    if parts[0] != "ptx" or not all(map(str.isidentifier, parts)):
+    if parts[0] != "ptx" or not all(map(is_name, parts)):
         return None
     from .ptx import Instruction
 
@@ -88,9 +89,9 @@ def spell(call: Call) -> Spelling:
     try:
         if row := row_of(call.op.name):
             args, keywords = row.unbuild(call)
-            if _same_call(row(*args, **keywords), call):
+            if all(map(is_name, keywords)) and _same_call(row(*args, **keywords), call):
                 return row.name, args, keywords
-        elif all(map(str.isidentifier, name.split("."))) and name not in _by_name:
+        elif all(map(is_name, [*name.split("."), *call.attrs])) and name not in _by_name:
             args, keywords = generic_arguments(call)
             if _same_call(generic_call(name, args, keywords), call):
                 return name, args, keywords

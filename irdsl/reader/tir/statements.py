@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from irdsl.ir.attrs import describe
-from irdsl.ir.buffer import BufferRegion
+from irdsl.ir.buffer import Buffer, BufferRegion
 from irdsl.ir.expr import Expr, IntImm, Op, PrimExpr, Variable, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.prim import Call
@@ -41,7 +41,7 @@ def _expression(reader: Reader, part: tree.ExprStmt) -> None:
 
 @T.function("evaluate")
 def _evaluate(value: Any) -> Evaluate:
-    return Evaluate(as_prim(value) if isinstance(value, BufferRegion) else value)
+    return Evaluate(as_prim(value) if isinstance(value, BufferRegion | Buffer) else value)
 
 
 def _scoped(reader: Reader, statements: list[tree.Stmt]) -> Stmt:

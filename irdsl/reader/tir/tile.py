@@ -70,7 +70,7 @@ def _primitive(
 
 
 def _scope_ids(
-    kind: str, reader: Reader, extents: Any = None, preferred: Any = None, dtype: Any = "int32"
+    kind: str, reader: Reader, extents: Any = None, dtype: Any = "int32", *, preferred: Any = None
 ) -> Var | tuple[Var, ...]:
     if not isinstance(extents, list | tuple | None):
         raise IRError("the extents of a scope are a list, such as [128]")
@@ -85,7 +85,7 @@ def _any_scope_ids(
 ) -> Any:
     for kind, scopes in SCOPE_IDS.items():
         if scopes == (parent, cur):
-            return _scope_ids(kind, reader, extents, dtype=dtype)
+            return _scope_ids(kind, reader, None if cur == "cta_pair" else extents, dtype)
     raise IRError("these two scopes have no id")
 
 
