@@ -1,0 +1,82 @@
+"""The `irdsl` command. Exit status: 0 fine or equal, 1 findings or different, 2 bad input."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from irdsl import __version__
+
+from .console import BAD_INPUT, complain
+
+# Each is a module in `commands`, imported only when it is the one asked for.
+COMMANDS = {
+    "print": "print a file in TVM's style, for any TVM version, or as JSON",
+    "diff": "show every structural difference between two files or folders",
+    "hash": "print the structural hash of files",
+    "check": "report errors and warnings",
+    "fmt": "format files in Black's style, keeping comments",
+    "extract": "list or write out the IR inside a log or a Python file",
+    "passes": "show which pass changed what, from a log or a DumpIR folder",
+    "graph": "draw a Relax function's dataflow",
+    "slice": "cut a module down to what one value needs",
+    "place": "place operations on devices, and report the transfers",
+    "stats": "count operators, parameter bytes and peak live bytes",
+    "lsp": "run the language server on standard input and output",
+}
+INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports those signals
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return PIPE_CLOSED
+    except BAD_INPUT as problem:
+        complain(problem)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
+        return 2
+
+
+def _run(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="irdsl",
+        description="Read, print, compare and check TVMScript without TVM.",
+        epilog="`-` is standard input. Exit status: 0 fine or equal, 1 findings or different, "
+        "2 bad input or usage. `irdsl COMMAND --help` says more.",
+    )
+    parser.add_argument("--version", action="version", version=f"irdsl {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    asked = [name for name in COMMANDS if arguments[:1] == [name]]
+    for name in asked or COMMANDS:
+        summary = COMMANDS[name]
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
+        if asked:
+            module = import_module(f"{__package__}.commands.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    options = parser.parse_args(arguments)
+    status: int = options.run(options)
+    return status
+
+
+def _discard_output() -> None:
+    """What could not be written must not fail once more when Python exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,49 @@
+"""`irdsl hash`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from functools import partial
+
+from irdsl.compare.equal import structural_hash
+from irdsl.errors import MESSAGE_WIDTH, shorten
+from irdsl.ir.expr import MetadataRef
+from irdsl.ir.traverse import walk
+from irdsl.tools.console import note
+from irdsl.tools.files import add_version_argument, find_files, functions_of, load_unit
+from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="files, or folders of them")
+    parser.add_argument("--functions", action="store_true", help="print one line a function")
+    add_version_argument(parser)
+    add_jobs_argument(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    status, paths = 0, find_files(options.files)
+    work = partial(_hashes, version=options.version, each_function=options.functions)
+    for path, result in zip(paths, run_jobs(work, paths, options.jobs), strict=True):
+        if isinstance(result, Failure):
+            print(result, file=sys.stderr)
+            status = 2
+            continue
+        hashes, omitted = result
+        for name, value in hashes:
+            print(f"{value:016x}  {shorten(name, MESSAGE_WIDTH)}")
+        if omitted:
+            note(f"{path} omits its metadata, so the contents of constants were not hashed")
+    return status
+
+
+def _hashes(
+    path: str, version: str | None, each_function: bool
+) -> tuple[list[tuple[str, int]], bool]:
+    """Free variables count by position, as no two files could share one."""
+    unit = load_unit(path, version).node
+    parts = {f"{path}:{n}": f for n, f in sorted(functions_of(unit).items())}
+    hashed = parts.items() if each_function else [(path, unit)]
+    hashes = [(name, structural_hash(part, map_free_vars=True)) for name, part in hashed]
+    return hashes, any(isinstance(node, MetadataRef) for node in walk(unit))

@@ -1,0 +1,56 @@
+"""Writing to the terminal."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import TextIO
+
+from irdsl.errors import MESSAGE_WIDTH, ParseError, shorten
+from irdsl.ir.fields import IRError
+
+STYLES = {"bold": 1, "dim": 2, "mark": 7, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+
+
+class UsageError(Exception):
+    """A command was asked for something that it cannot do."""
+
+
+# What ends in a message and exit status 2, not in a traceback.
+BAD_INPUT = (ParseError, UsageError, IRError, OSError, MemoryError)
+
+
+def use_colour(stream: TextIO | None = None) -> bool:
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return not plain and (stream or sys.stdout).isatty()
+
+
+def paint(text: str, *styles: str, colour: bool = True) -> str:
+    codes = ";".join(str(STYLES[style]) for style in styles)
+    return f"\x1b[{codes}m{text}\x1b[0m" if colour and text else text
+
+
+def print_script(text: str) -> None:
+    if use_colour():
+        from .highlight import to_terminal
+
+        text = to_terminal(text)
+    sys.stdout.write(text if text.endswith("\n") else f"{text}\n")
+
+
+def message_of(problem: BaseException) -> str:
+    """How something in BAD_INPUT is shown."""
+    if isinstance(problem, ParseError):
+        return str(problem)
+    cause = "out of memory" if isinstance(problem, MemoryError) else str(problem)
+    if isinstance(problem, OSError) and problem.strerror:
+        cause = f"{problem.filename or 'output'}: {problem.strerror.lower()}"
+    return f"irdsl: error: {shorten(cause, MESSAGE_WIDTH)}"
+
+
+def complain(problem: BaseException) -> None:
+    print(message_of(problem), file=sys.stderr)
+
+
+def note(text: str) -> None:
+    print(f"irdsl: note: {shorten(text, MESSAGE_WIDTH)}", file=sys.stderr)

@@ -1,0 +1,77 @@
+"""One job for each of many files: in parallel, in order, and with a progress bar."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+from .console import BAD_INPUT, UsageError, message_of
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+WORTH_PROCESSES = 16  # fewer files are done sooner than the processes would start
+
+
+class Failure(str):
+    """The message of a job that met bad input."""
+
+
+def add_jobs_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-j", "--jobs", type=_count, metavar="N", help="processes to use (default: one a core)"
+    )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("expected a number from 1")
+    return int(text)
+
+
+def run_jobs(
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None = None
+) -> Iterator[Result | Failure]:
+    """The result for each item. `work`, the items and the results must pickle."""
+    count = jobs or (os.cpu_count() or 1 if len(items) >= WORTH_PROCESSES else 1)
+    count = 1 if "-" in items else min(count, len(items))
+    job = partial(_guarded, work)
+    results = map(job, items) if count <= 1 else _in_processes(job, items, count)
+    if len(items) < 2 or not sys.stderr.isatty():
+        yield from results
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=len(items), unit="file", leave=False) as bar:
+        for result in results:
+            bar.update()
+            with bar.external_write_mode():
+                yield result
+
+
+def _guarded(work: Callable[[Item], Result], item: Item) -> Result | Failure:
+    try:
+        return work(item)
+    except BAD_INPUT as problem:
+        return Failure(message_of(problem))
+
+
+def _in_processes(
+    job: Callable[[Item], Result], items: Sequence[Item], count: int
+) -> Iterator[Result]:
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    # Ctrl-C reaches only this process, so that no worker is stopped in the middle of a write.
+    ignore_interrupts = (signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(count, initializer=signal.signal, initargs=ignore_interrupts)
+    try:
+        yield from pool.map(job, items, chunksize=max(1, min(8, len(items) // (8 * count))))
+    except BrokenExecutor:
+        raise UsageError("a worker process was killed, perhaps for lack of memory") from None
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,48 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=100,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder with the corpus and the samples, which is no part of the project."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "corpus").is_dir():
+        pytest.skip("needs ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tvm_python():
+    """A Python that has TVM 0.27."""
+    if not os.environ.get("TVM_PYTHON"):
+        pytest.skip("needs TVM_PYTHON, a Python that has TVM 0.27")
+    return os.environ["TVM_PYTHON"]
+
+
+@pytest.fixture(scope="session")
+def irdsl_command():
+    """Runs `irdsl` in a process of its own, from the project's root unless told otherwise."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "irdsl", *map(str, arguments)]
+        defaults = {"cwd": ROOT, "capture_output": True, "encoding": "utf-8", "timeout": 120}
+        return subprocess.run(command, **(defaults | options))
+
+    return run
