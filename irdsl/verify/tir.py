@@ -11,11 +11,14 @@ from irdsl.ir.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
 from irdsl.ir.expr import GlobalVar, IntImm, Op, PrimExpr, StringImm, Variable
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Span
+from irdsl.ir.tile import ScopeIdDef, TilePrimitiveCall
 from irdsl.ir.traverse import bottom_up
 from irdsl.ops.relax.shapes import show
+from irdsl.ops.tile import primitives
 from irdsl.ops.tir import table
 
 from .checker import Checker, Note, Visit, counted
+from .tile import copy_fault, scope_fault
 
 
 class TirChecker(Checker):
@@ -25,6 +28,7 @@ class TirChecker(Checker):
         # The enclosing blocks that have axes, and how many of them enclose each loop.
         self.blocks: list[stmt.SBlock] = []
         self.loop_depth: dict[Variable, int] = {}
+        self.scope_ids: list[ScopeIdDef] = []
 
     def use(self, var: Variable) -> None:
         if var not in self.live:
@@ -109,6 +113,7 @@ class TirChecker(Checker):
     def attribute(self, node: stmt.AttrStmt) -> Visit:
         yield node.value
         self.targets(node.node)
+        earlier = len(self.scope_ids)
         launches = node.attr_key in ("thread_extent", "virtual_thread")
         with self.scoped("thread launch" if launches else "`with` statement"):
             if launches and isinstance(node.node, prim.IterVar):
@@ -116,6 +121,22 @@ class TirChecker(Checker):
             elif isinstance(node.node, PrimExpr):
                 yield node.node
             yield node.body
+        if node.attr_key == "tirx.device_entry":
+            if self.complete and (fault := scope_fault(self.scope_ids[earlier:])):
+                self.error(fault[0], fault[1].span)
+            del self.scope_ids[earlier:]
+
+    def scope_id(self, node: ScopeIdDef) -> Visit:
+        self.scope_ids.append(node)
+        return self.fields(node)
+
+    def primitive(self, call: TilePrimitiveCall) -> Visit:
+        name = call.op.name.removeprefix(primitives.PREFIX)
+        if name not in primitives.PARAMETERS:
+            self.unknown_operator("T.tile", name, primitives.PARAMETERS.keys)
+        if fault := copy_fault(call):
+            self.error(fault)
+        return self.fields(call)
 
     def realize(self, node: stmt.SBlockRealize) -> Visit:
         for axis, value in zip(node.block.iter_vars, node.iter_values, strict=True):
@@ -217,6 +238,8 @@ class TirChecker(Checker):
         stmt.SBlockRealize: realize,
         stmt.SBlock: block,
         stmt.BufferStore: store,
+        ScopeIdDef: scope_id,
+        TilePrimitiveCall: primitive,
         prim.Cast: cast,
         prim.Let: let,
         prim.Reduce: reduction,

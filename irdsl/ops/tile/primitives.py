@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from irdsl.arith.simplify import prove_different, prove_equal, same
+from irdsl.arith.simplify import same
 from irdsl.compare.equal import structural_equal
 from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.buffer import Buffer, BufferLoad, BufferRegion
@@ -44,6 +44,10 @@ PARAMETERS = {
 # TVM reads these in a way that its own print of them does not follow.
 NEEDS_SOURCE = ("copy", "copy_async", "cast", "silu", "permute_layout")
 BY_NAME_FROM = {"gemm_async": 3, "reduce_negate": 2}
+
+
+def names() -> list[str]:
+    return [f"{word}.{name}" for word in SCOPES for name in PARAMETERS]
 
 
 def region(value: Any) -> BufferRegion:
@@ -100,12 +104,9 @@ def build(
     named = {key: config.pop(key) for key in signature.positional if key in config}
     values, _ = signature.bind(_in_node_order(name, list(args)), named)
     held = _converted(signature, values) if name in PARAMETERS else list(map(_operand, values))
-    call = TilePrimitiveCall(
+    return TilePrimitiveCall(
         Op(PREFIX + name), held, scope, Attrs.convert(workspace), Attrs.convert(config), dispatch
     )
-    if name in ("copy", "copy_async") and not (dispatch or "").startswith("tma_"):
-        _require_one_shape(*call.args)
-    return call
 
 
 def _in_node_order(name: str, args: list[Any]) -> list[Any]:
@@ -123,14 +124,6 @@ def _converted(signature: Signature, values: list[Any]) -> list[object]:
     if given.get("SFA", ...) is None and given["SFB"] is None:
         del given["SFA"], given["SFB"]
     return [CONVERSIONS.get(key, _operand)(value) for key, value in given.items()]
-
-
-def _require_one_shape(dst: BufferRegion, src: BufferRegion) -> None:
-    ours, theirs = (
-        [part.extent for part in it.region if not prove_equal(part.extent, 1)] for it in (dst, src)
-    )
-    if len(ours) != len(theirs) or any(map(prove_different, ours, theirs)):
-        raise IRError("a copy needs two regions of the same shape")
 
 
 def spell(call: TilePrimitiveCall) -> tuple[str, list[Any], dict[str, Any]] | None:

@@ -44,6 +44,9 @@ class Instruction(Intrinsic):
     def __call__(self, *args: Any, **kwargs: Any) -> Call:
         sunk = ",".join(f"s{n}" for n, value in enumerate(args) if value is SINK)
         values = [element(value) for value in args if value is not SINK]
+        words = [isinstance(value, str) for value in values]
+        if self.name.count(".") == 1 and words[-1:] == [True] and words != sorted(words):
+            raise IRError("the operands of an instruction come before its modifiers")
         if self.modifiers or sunk:
             values += [*self.modifiers, sunk]
         call = generic_call(self.name, values, kwargs)

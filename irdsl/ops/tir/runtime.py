@@ -128,6 +128,12 @@ def _print_buffer(data: Any, dtype: Any, string: Any, scalar: Any, rank: Any, *s
     return Call(ty, "tirx.print_buffer", args)
 
 
+def _stack_type(kind: Expr, count: Expr) -> Type:
+    if not isinstance(kind, StringImm):
+        raise IRError('expected what to allocate, such as "shape", and then how many')
+    return STACK_TYPES.get(kind.value, HANDLE)
+
+
 def _intrinsic_id(name: Any) -> Expr:
     return StringImm(name)
 
@@ -171,7 +177,7 @@ ROWS = [
     Intrinsic("handle_add_byte_offset", "handle, offset", lambda p, _: pointer("void", p), PURE),
     Intrinsic("tvm_struct_get", "arr, index, field, dtype", None, READS),
     Intrinsic("tvm_struct_set", "arr, index, field, value", "int32"),
-    Intrinsic("tvm_stack_alloca", "dtype_str, num", lambda s, _: STACK_TYPES.get(plain(s), HANDLE)),
+    Intrinsic("tvm_stack_alloca", "dtype_str, num", _stack_type),
     MAKE_SHAPE,
     Intrinsic(
         "tvm_stack_make_array",

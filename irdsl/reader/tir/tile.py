@@ -48,8 +48,7 @@ def _find(name: str) -> object:
 
 
 def _more() -> list[str]:
-    calls = [f"{scope}.{name}" for scope in primitives.SCOPES for name in primitives.PARAMETERS]
-    return calls + [f"Axis.{name}" for name in MEMORY_AXES + THREAD_AXES]
+    return primitives.names() + [f"Axis.{name}" for name in MEMORY_AXES + THREAD_AXES]
 
 
 TILE = Library(_find, _more)
