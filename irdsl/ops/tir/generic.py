@@ -23,10 +23,13 @@ class Verbatim(Expr):
 
 
 def generic_call(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:
-    """A call of an unknown `T.name`, which keeps all its arguments."""
+    """A call of an unknown `T.name`, which keeps all its arguments.
+
+    Its type is the first dtype among them, or else a guess from its operands.
+    """
     values = [_held(value) for value in args]
     attrs = Attrs({key: freeze(_held(value)) for key, value in kwargs.items()})
-    named = [it for it in (attrs.get("dtype"), *values[:1]) if is_type(it)]
+    named = [it for it in (attrs.get("dtype"), *values) if is_type(it)]
     operands = tuple([_operand(value) for value in values])
     ty = as_type(named[0]) if named else _guessed_type(operands)
     return Call(ty, Op(f"tirx.{name}"), operands, attrs)

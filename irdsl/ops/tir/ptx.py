@@ -6,6 +6,7 @@ modifiers, as in `T.ptx.add.rn.f32(d, a, b)`, is kept as it is written.
 
 from __future__ import annotations
 
+import re
 from keyword import iskeyword
 from typing import Any
 
@@ -24,6 +25,7 @@ _FAMILIES = """abs activemask add and_ applypriority atom bar barrier bfe bfi bf
     setp shf shfl_sync shl shr sin slct spcompress spdecompress sqrt st st_async st_bulk stmatrix
     sub szext tanh tcgen05 tensormap_cp_fenceproxy tensormap_replace testp vote_sync wgmma xor"""
 FAMILIES = frozenset(_FAMILIES.split())
+FLAGS = r"((pred|keep|[ps]\d+),?)*"
 
 # Stands for a result that is thrown away.
 SINK = object()
@@ -34,7 +36,7 @@ HELPERS = [
 
 
 class Instruction(Intrinsic):
-    """`T.ptx`, or any name under it. It has no result, unless the family is unknown."""
+    """`T.ptx`, or any name under it. In TVM's own form it has no result."""
 
     def __init__(self, name: str, modifiers: tuple[str, ...] = ()) -> None:
         super().__init__(name, "*args", unbuild=generic_arguments)
@@ -44,13 +46,11 @@ class Instruction(Intrinsic):
     def __call__(self, *args: Any, **kwargs: Any) -> Call:
         sunk = ",".join(f"s{n}" for n, value in enumerate(args) if value is SINK)
         values = [element(value) for value in args if value is not SINK]
-        words = [isinstance(value, str) for value in values]
-        if self.name.count(".") == 1 and words[-1:] == [True] and words != sorted(words):
-            raise IRError("the operands of an instruction come before its modifiers")
         if self.modifiers or sunk:
             values += [*self.modifiers, sunk]
         call = generic_call(self.name, values, kwargs)
-        return call.replace(ty=as_type("void")) if self.known else call
+        flagged = values and isinstance(values[-1], str) and re.fullmatch(FLAGS, values[-1])
+        return call.replace(ty=as_type("void")) if flagged else call
 
     def member(self, reader: object, name: str) -> object:
         name = f"{self.name}.{name}"
