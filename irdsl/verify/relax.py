@@ -71,7 +71,7 @@ class RelaxChecker(Checker):
         result = function.body.body
         if fit(function.ret_ty, result.ty) == Fit.NEVER and not self.is_doubtful(result):
             message = f"the function returns {show(result.ty)}, not {show(function.ret_ty)}"
-            self.error(message, self.result_place(function.body, function.span))
+            self.warn(message, self.result_place(function.body, function.span))
 
     def result_place(self, body: relax.SeqExpr, whole: Span | None) -> Span | None:
         """Where a body's result stands. A variable has no span for that, so it is the last line."""
