@@ -8,7 +8,7 @@ from math import isfinite
 from irdsl.arith import fold
 from irdsl.compare.equal import structural_equal
 from irdsl.ir import prim
-from irdsl.ir.buffer import BUFFER_DATA
+from irdsl.ir.buffer import BUFFER_DATA, BufferLoad
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import FloatImm, GlobalVar, IntImm, Op, PrimExpr, StringImm, Tuple, TupleGetItem
 from irdsl.ir.fields import IRError
@@ -136,8 +136,19 @@ def _call(p: Printer, call: Call) -> tree.Expr:
     if call.op.name == BUFFER_DATA.name:
         return member(p.expr(call.args[0]), "data")
     name, args, options = intrinsics.spell(call)
+    if name == "address_of" and (scalar := _scalar_parameter(p, args[0])):
+        return p.call("T.address_of", scalar)
     values = {key: _argument(p, value) for key, value in options.items()}
     return p.call(f"T.{name}", *[_argument(p, arg) for arg in args], **values)
+
+
+def _scalar_parameter(p: Printer, place: object) -> tree.Expr | None:
+    """TVM writes the only element of a buffer as the buffer's name."""
+    from .buffers import is_first, is_scalar
+
+    if isinstance(place, BufferLoad) and is_first(place.indices) and is_scalar(place.buffer):
+        return p.docs.get(place.buffer)
+    return None
 
 
 def _argument(p: Printer, value: object) -> object:

@@ -16,6 +16,7 @@ from irdsl.reader.access import access
 from irdsl.reader.context import Frame, Reader
 from irdsl.reader.dtypes import Scalar
 from irdsl.reader.evaluate import evaluate
+from irdsl.reader.names import attribute
 from irdsl.reader.python import plain
 from irdsl.reader.scope import MISSING
 from irdsl.reader.statements import run
@@ -114,6 +115,8 @@ class Builder(Frame):
         return TupleGetItem(value, plain(index))
 
     def attribute(self, reader: Reader, value: Node, name: str) -> object:
+        if isinstance(value, BufferLoad) and value.buffer.is_cell and not hasattr(value, name):
+            return attribute(reader, value.buffer, name)
         if not isinstance(value, Buffer):
             return MISSING
         from .methods import buffer_member
