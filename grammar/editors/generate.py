@@ -1,12 +1,13 @@
-"""Writes irdsl's word lists into the editor grammars: `python grammar/editors/generate.py`."""
+"""Writes irdsl's word lists into the editor grammars. With `--check`, it only compares them."""
 
 from __future__ import annotations
 
 import json
+import sys
 import textwrap
 from pathlib import Path
 
-from irdsl.tools.vocabulary import DTYPE, dialects
+from irdsl.tools.vocabulary import DIALECTS, DTYPE, kind_of, words_of
 
 HERE = Path(__file__).parent
 VIM_MARK = "\" The rest is written by generate.py, from irdsl's tables.\n"
@@ -16,9 +17,9 @@ SCOPES = {"type": "support.type", "form": "keyword.other", "operator": "support.
 def word_lists() -> dict[tuple[str, str], list[str]]:
     """The words of each prefix and kind."""
     lists: dict[tuple[str, str], list[str]] = {}
-    for prefix, words in dialects().items():
-        for word, kind in sorted(words.items()):
-            lists.setdefault((prefix, kind), []).append(word)
+    for prefix in DIALECTS:
+        for word in words_of(prefix):
+            lists.setdefault((prefix, kind_of(prefix, word) or "operator"), []).append(word)
     return dict(sorted(lists.items()))
 
 
@@ -54,6 +55,16 @@ WRITERS = {
     HERE / "vim/syntax/tvmscript.vim": vim,
 }
 
-if __name__ == "__main__":
+
+def main(only_check: bool) -> None:
     for path, write in WRITERS.items():
-        path.write_text(write(path.read_text("utf-8")), "utf-8")
+        old = path.read_text("utf-8")
+        new = write(old)
+        if new != old and only_check:
+            sys.exit(f"{path.name} is stale: run `python grammar/editors/generate.py`")
+        if new != old:
+            path.write_text(new, "utf-8")
+
+
+if __name__ == "__main__":
+    main("--check" in sys.argv)

@@ -24,11 +24,11 @@ class Failure(str):
 
 def add_jobs_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "-j", "--jobs", type=_count, metavar="N", help="processes to use (default: one a core)"
+        "-j", "--jobs", type=parse_count, metavar="N", help="processes to use (default: one a core)"
     )
 
 
-def _count(text: str) -> int:
+def parse_count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("expected a number from 1")
     return int(text)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from pygments import token
 from pygments.lexer import RegexLexer, bygroups, words
 
-from irdsl.tools.vocabulary import DTYPE, dialects, prefixes
+from irdsl.tools.vocabulary import DTYPE, kind_of, prefixes
 
 WORD = r"[^\W\d]\w*"
 PATH = rf"{WORD}(?:\.{WORD})*"
@@ -63,13 +63,13 @@ class TVMScriptLexer(RegexLexer):
         self, text: str, stack: Any = ("root",)
     ) -> Iterator[tuple[int, token._TokenType, str]]:
         """Tells the words of a dialect from other dotted names, under the text's own prefixes."""
-        known = {prefix: dialects()[dialect] for prefix, dialect in prefixes(text).items()}
+        known = prefixes(text)
         for start, kind, value in super().get_tokens_unprocessed(text, stack):
             prefix, dot, word = value.partition(".") if kind is token.Name else ("", "", "")
             if dot and prefix in known:
                 yield start, token.Name.Namespace, prefix
                 yield start + len(prefix), token.Operator, dot
-                found = "type" if re.fullmatch(DTYPE, word) else known[prefix].get(word, "")
+                found = kind_of(known[prefix], word) or ""
                 yield start + len(prefix) + 1, KINDS.get(found, token.Name), word
             else:
                 yield start, kind, value

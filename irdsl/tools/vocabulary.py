@@ -1,22 +1,44 @@
-"""The words of each dialect, for highlighting and completion."""
+"""The words of each dialect, as the reader's tables have them, for highlighting and completion."""
 
 from __future__ import annotations
 
 import re
-from functools import cache
+from types import FunctionType
+from typing import Literal
 
+from irdsl.reader.library import PATHS, library
+from irdsl.reader.scope import MISSING
+
+Kind = Literal["type", "form", "operator"]
+
+DIALECTS = ("I", "R", "T")
 DTYPE = r"(?:bool|handle|(?:u?int|b?float)[0-9]+(?:_e[0-9]m[0-9][a-z0-9]*)?(?:x[0-9]+)?)"
-IMPORT = re.compile(r"from tvm\.script import (ir|tirx?|relax) as (\w+)")
-DIALECT_OF_MODULE = {"ir": "I", "tir": "T", "tirx": "T", "relax": "R"}
+IMPORT = re.compile(r"from (tvm\.script) import (\w+) as (\w+)")
 
 
 def prefixes(text: str) -> dict[str, str]:
     """The dialect of each prefix: the usual ones, and those that the text's imports choose."""
-    chosen = {prefix: DIALECT_OF_MODULE[module] for module, prefix in IMPORT.findall(text)}
-    return {"I": "I", "T": "T", "R": "R", **chosen}
+    chosen = {alias: PATHS.get(f"{module}.{name}") for module, name, alias in IMPORT.findall(text)}
+    return {it: it for it in DIALECTS} | {alias: it for alias, it in chosen.items() if it}
 
 
-@cache
-def dialects() -> dict[str, dict[str, str]]:
-    """For each usual prefix, the kind of each word: "type", "form" or "operator"."""
-    return {"I": {}, "T": {}, "R": {}}
+def words_of(dialect: str) -> list[str]:
+    names = library(dialect)
+    return names.names() if names else []
+
+
+def meaning_of(dialect: str, word: str) -> object:
+    names = library(dialect)
+    return names.lookup(word) if names else MISSING
+
+
+def kind_of(dialect: str, word: str) -> Kind | None:
+    """A form, such as `T.sblock`, gives a function its structure. An unknown word has no kind."""
+    names = library(dialect)
+    if dialect == "T" and re.fullmatch(DTYPE, word):
+        return "type"
+    if not names or (meaning := names.lookup(word)) is MISSING:
+        return None
+    if word[0].isupper():
+        return "type"
+    return "form" if word in names.values and type(meaning) is not FunctionType else "operator"
