@@ -14,12 +14,15 @@ from irdsl.ir.stmt import PrimFunc
 from irdsl.ir.types import AnyType, TupleType, Type
 from irdsl.ops.relax import calls, table
 from irdsl.ops.relax.algebra import Fit, defined_by, fit
+from irdsl.ops.relax.kernels import check_kernel_call
 from irdsl.ops.relax.operator import PREFIX
-from irdsl.ops.relax.shapes import show
+from irdsl.ops.relax.shapes import alike, show
 
 from .checker import Checker, Note, Visit
+from .purity import is_pure_kernel
 
 FORCE_PURE = "relax.force_pure"
+KERNEL_CALLS = ("relax.call_tir", "relax.call_tir_inplace", "relax.call_tir_with_grad")
 _NOT_OPERANDS = (relax.Call, relax.If, relax.SeqExpr, relax.Function, TupleGetItem)
 
 
@@ -32,6 +35,8 @@ class RelaxChecker(Checker):
         self.doubtful: set[Variable] = set()
         self.failed_calls: set[relax.Call] = set()
         self.removable: list[Variable] = []
+        self.purity: dict[PrimFunc, bool] = {}
+        self.bare_call: Expr | None = None
 
     def escape(self, var: Variable) -> str:
         self.doubtful.add(var)
@@ -108,6 +113,8 @@ class RelaxChecker(Checker):
 
     def binding(self, binding: relax.VarBinding) -> Visit:
         var, value = binding.var, binding.value
+        if var.span and var.span == binding.span and var.name == "_":  # written with no target
+            self.bare_call = value
         if isinstance(value, PrimFunc):
             self.error("a PrimFunc cannot stand inside a Relax function; put it in the module")
             self.bind(var)
@@ -132,8 +139,13 @@ class RelaxChecker(Checker):
         self.define_symbols([binding.ty])
         yield binding.ty
         self.bind(binding.var)
-        if fit(binding.ty, binding.value.ty) == Fit.NEVER and not self.is_doubtful(binding.value):
-            self.warn(f"{show(binding.value.ty)} can never match {show(binding.ty)}")
+        given = binding.value.ty
+        if fit(given, binding.ty) == Fit.NEVER and not self.is_doubtful(binding.value):
+            self.error(f"{show(given)} can never match {show(binding.ty)}")
+            self.doubtful.add(binding.var)
+        elif not alike(binding.var.ty, binding.ty):
+            self.contradiction(binding.var.ty, binding.ty)
+            self.doubtful.add(binding.var)
 
     def contradiction(self, annotated: Type, inferred: Type) -> None:
         self.error(f"the annotation says {show(annotated)}, but the value is {show(inferred)}")
@@ -175,10 +187,24 @@ class RelaxChecker(Checker):
             if isinstance(call.ty, AnyType):
                 self.failed_calls.add(call)
             return
-        if not calls.is_pure(call):
+        if (self.in_dataflow or self.pure_function) and not self.is_pure(call):
             self.check_effect(call)
         if not self.check_types(call):
             self.failed_calls.add(call)
+
+    def kernel(self, callee: Expr) -> PrimFunc | None:
+        found = (
+            isinstance(callee, GlobalVar) and self.module and self.module.functions.get(callee.name)
+        )
+        return found if isinstance(found, PrimFunc) else None
+
+    def is_pure(self, call: relax.Call) -> bool:
+        """A PrimFunc's signature does not say whether it is pure. Its body does."""
+        if kernel := self.kernel(call.op):
+            if kernel not in self.purity:
+                self.purity[kernel] = is_pure_kernel(kernel)
+            return self.purity[kernel]
+        return calls.is_pure(call)
 
     def check_effect(self, call: relax.Call) -> None:
         impure = f"{_callee_name(call)} is impure"
@@ -193,15 +219,23 @@ class RelaxChecker(Checker):
         excused = bool(self.doubtful) and any(map(self.is_doubtful, (call.op, *call.args)))
         try:
             inferred = calls.infer(call)
+            if getattr(call.op, "name", None) in KERNEL_CALLS and (
+                kernel := self.kernel(call.args[0])
+            ):
+                check_kernel_call(call, kernel.ty)
         except IRError as error:
             if not excused:
                 self.error(str(error), notes=self.definitions(call))
             return False
-        if fit(call.ty, inferred) == Fit.NEVER:
-            if not excused:
-                self.contradiction(call.ty, inferred)
-            return False
-        return not excused
+        if excused:
+            return fit(call.ty, inferred) != Fit.NEVER and not isinstance(call.ty, AnyType)
+        if call is self.bare_call and not _is_void(inferred):
+            self.error(f"this call gives {show(inferred)}, which must be bound to a name")
+        elif fit(call.ty, inferred) == Fit.NEVER:
+            self.contradiction(call.ty, inferred)
+        else:
+            return True
+        return False
 
     def definitions(self, call: relax.Call) -> list[Note]:
         """The callee, or else the operands, as further places of a finding about a call."""
@@ -252,8 +286,12 @@ def _callee_name(call: relax.Call) -> str:
 
 def _has_effect(value: Expr) -> bool:
     """Whether a value may be there for what it does, and not for what it gives."""
-    if isinstance(value.ty, TupleType) and not value.ty.fields:
+    if _is_void(value.ty):
         return True
     return isinstance(value, relax.If) or (
         isinstance(value, relax.Call) and not calls.is_pure(value)
     )
+
+
+def _is_void(ty: Type) -> bool:
+    return isinstance(ty, TupleType) and not ty.fields

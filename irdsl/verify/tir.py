@@ -218,6 +218,8 @@ class TirChecker(Checker):
     def call(self, call: prim.Call) -> Visit:
         if isinstance(call.op, Op) and not table.is_known(call.op.name):
             self.unknown_operator("T", call.op.name.removeprefix("tirx."), table.names)
+        elif isinstance(call.op, Op) and (fault := table.fault(call)):
+            self.error(f"T.{call.op.name.removeprefix('tirx.')}: {fault}")
         elif isinstance(call.op, GlobalVar) and self.module and call.op.name in self.module:
             callee = self.module[call.op.name]
             if isinstance(callee, stmt.PrimFunc) and len(callee.params) != len(call.args):
