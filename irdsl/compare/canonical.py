@@ -85,9 +85,8 @@ def tokens(root: object, numbering: Numbering) -> Iterator[tuple[str, Step]]:
 
 
 def _fields(node: Node, step: Step, numbering: Numbering) -> Iterator[Step]:
-    for field in node.declared:
-        if field.compared:
-            value, since = getattr(node, field.name), len(numbering.variables)
-            yield Step(value, field.name, step)
-            if field.role != "compared":
-                numbering.define(value, since if field.role == "pattern" else None)
+    for field in node.compared:
+        value, since = getattr(node, field.name), len(numbering.variables)
+        yield Step(value, field.name, step)
+        if field.role != "compared":
+            numbering.define(value, since if field.role == "pattern" else None)

@@ -53,7 +53,7 @@ _NODE = f"out.append(known[x]) if x in known else {_ANY}"
 
 
 def _generate(cls: type[Node]) -> Writer:
-    body = [line for field in cls.declared if field.compared for line in _field_lines(field)]
+    body = [line for field in cls.compared for line in _field_lines(field)]
     if issubclass(cls, Variable):
         again = "if node in known: return out.append(known[node])"
         body = [again, "out.append(numbering.introduce(node))", *body]

@@ -50,6 +50,11 @@ class BufferType(Type):
 
     @property
     def index_dtype(self) -> str:
+        return self.shape[0].dtype if self.shape else "int64"
+
+    @property
+    def symbol_dtype(self) -> str:
+        """The dtype that TVM gives a variable which it makes for an offset or a stride."""
         return self.shape[0].dtype if self.shape else "int32"
 
 
@@ -119,8 +124,8 @@ def access_dtype(buffer: Buffer, indices: Sequence[PrimExpr]) -> str:
         if index.dtype == "int64" or index.dtype == "int32":
             continue
         found, held = data_type(index.dtype), data_type(dtype)
-        if not (found.is_integer or found.kind == "bool"):
-            raise IRError(f"an index must be an integer, not {index.dtype}")
+        if found.kind == "handle":
+            raise IRError("a pointer or a string cannot be an index")
         if not found.is_scalar and index is not indices[-1]:
             raise IRError("only the last index can be a vector")
         dtype = with_lanes(held.element, held.lanes * found.lanes, held.scalable or found.scalable)

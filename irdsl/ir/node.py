@@ -62,6 +62,7 @@ def _with_slots(plain: type) -> type:
         "__match_args__": (positional := tuple(f.name for f in given)),
         "positional": positional,
         "declared": declared,
+        "compared": tuple(sorted((f for f in declared if f.compared), key=_is_use)),
     }
     cls = type(plain.__name__, plain.__bases__, body)
     for member in body.values():  # `super()` in a method must find the new class
@@ -71,6 +72,10 @@ def _with_slots(plain: type) -> type:
                 function.__code__.co_freevars.index("__class__")
             ].cell_contents = cls
     return cls
+
+
+def _is_use(field: Field) -> bool:
+    return field.role == "compared"
 
 
 def _first_construction(cls: Any, *args: object, **fields: object) -> object:
@@ -86,6 +91,7 @@ class Node:
 
     type_key: ClassVar[str]
     declared: ClassVar[tuple[Field, ...]]
+    compared: ClassVar[tuple[Field, ...]]  # those that define variables come first
     positional: ClassVar[tuple[str, ...]]
 
     span: Span | None = ignored(default=None, kw_only=True)

@@ -152,7 +152,7 @@ class SBlock(Stmt):
     body: Stmt
     init: Stmt | None = None
     alloc_buffers: tuple[Buffer, ...] = binds(default=(), pattern=True)
-    match_buffers: tuple[MatchBufferRegion, ...] = ()
+    match_buffers: tuple[MatchBufferRegion, ...] = binds(default=())
     annotations: Attrs = EMPTY
 
 

@@ -85,7 +85,7 @@ def functions_of(unit: IRModule | BaseFunc) -> dict[str, BaseFunc]:
 
 
 def find_files(paths: Iterable[str], suffixes: tuple[str, ...] = (".tvms",)) -> list[str]:
-    """The paths, with each folder replaced by its files of the given kinds. Hidden ones are left."""
+    """The paths, with each folder replaced by its files of the given kinds."""
     found = []
     for path in paths:
         if not os.path.isdir(path):

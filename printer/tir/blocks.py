@@ -85,7 +85,7 @@ def _contents(p: Printer, block: SBlock) -> None:
         p.emit(tree.ExprStmt(p.call("T.sblock_attr", block.annotations)))
     allocate(p, block)
     for match in block.match_buffers:
-        source, dtype = p.expr(match.source), match.buffer.ty.index_dtype
+        source, dtype = p.expr(match.source), match.buffer.ty.symbol_dtype
         define_buffer(p, match.buffer, "T.match_buffer", source, stride_dtype=dtype)
     if block.init:
         p.emit(tree.With([(p.call("T.init"), None)], block_of(p, block.init)))

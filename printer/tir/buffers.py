@@ -59,9 +59,9 @@ def declaration(
     new = [var for var in uses if not p.is_known(var) and p.can_define(var)]
     inline = {v for v in new if uses[v] == 1 and v.dtype == stride_dtype and v in ty.strides}
     offset = ty.elem_offset
-    own_offset = offset in new and uses[offset] == 1 and offset.dtype == ty.index_dtype
+    own_offset = offset in new and uses[offset] == 1 and offset.dtype == ty.symbol_dtype
     bare = (*ty.shape, *ty.strides, None if own_offset else offset)
-    _declare(p, [var for var in new if var in bare and var not in inline])
+    declared = {var: p.define(var) for var in new if var in bare and var not in inline}
     args: list[tree.Expr] = [tree.Tuple([dim(d) for d in ty.shape] if dim else p.exprs(ty.shape))]
     if ty.dtype != "float32" or dim:
         args.append(tree.Constant(ty.dtype))
@@ -73,20 +73,15 @@ def declaration(
         p.alias(offset, member(name, "elem_offset"))
     elif ty.offset_factor != 1 or not is_constant(offset, 0, ty.index_dtype):
         options["elem_offset"] = p.value(offset)
+    _declare(p, declared)
     return args, options | _plain_options(p, buffer, own_offset)
 
 
-def _declare(p: Printer, variables: list[Var]) -> None:
-    if variables:
-        names: list[tree.Expr] = [p.define(var) for var in variables]
-        values = [creation(p, var) for var in variables]
-        alone = len(variables) == 1
-        p.emit(
-            tree.Assign(
-                [names[0] if alone else tree.Tuple(names)],
-                values[0] if alone else tree.Tuple(values),
-            )
-        )
+def _declare(p: Printer, names: dict[Var, tree.Name]) -> None:
+    sides: list[list[tree.Expr]] = [[*names.values()], [creation(p, var) for var in names]]
+    if names:
+        target, value = (side[0] if len(names) == 1 else tree.Tuple([*side]) for side in sides)
+        p.emit(tree.Assign([target], value))
 
 
 def _stride(p: Printer, name: tree.Name, axis: int, stride: PrimExpr, inline: bool) -> tree.Expr:
@@ -197,7 +192,7 @@ def _store_index(p: Printer, index: PrimExpr) -> tree.Expr:
     stop = range_end(
         Range(index.base, fold.cast(index.base.dtype, fold.mul(index.lanes, index.stride)))
     )
-    if stop is None or (index.stride.value > 1 and type(index.lanes) is not IntImm):
+    if stop is None:
         return p.expr(index)
     step = None if index.stride.value == 1 else p.expr(index.stride)
     return tree.Slice(p.expr(index.base), p.expr(stop), step)

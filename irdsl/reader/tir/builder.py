@@ -58,7 +58,7 @@ class Builder(Frame):
         self.attrs: dict[str, Any] = {}
         self.params: list[Variable] = []
         self.symbols: dict[str, Var] = {}  # named in the signature before they are declared
-        self.signature: tree.FunctionDef | None = None  # while it is being read
+        self.header: tree.FunctionDef | tree.For | None = None  # while it is being read
         self.matched: dict[Variable, Buffer] = {}
         self.visible: set[Buffer] = set()
         self.loops: dict[Var, Range] = {}
@@ -68,7 +68,7 @@ class Builder(Frame):
         self.has_blocks = False
         self.as_root: dict[Stmt, Stmt] = {}
         self.depth = 0
-        self._declarations: dict[str, tree.Expr] | None = None
+        self._declarations: dict[tree.Stmt, dict[str, tree.Expr]] = {}
         self.stmts: list[Stmt] = []
         self._opened: list[tuple[Wrap, list[Stmt], tree.Tree]] = []
 
@@ -124,27 +124,29 @@ class Builder(Frame):
         return buffer_member(reader, value, name)
 
     def undefined(self, reader: Reader, name: tree.Name) -> object:
-        """A variable that a signature uses before a later parameter, or the body, declares it."""
+        """A variable that a header uses before a later parameter, or the body, declares it."""
         dtype = self.declared_dtype(reader, name.id)
-        if self.signature is None or not (dtype or reader.in_string):
+        if not (dtype or (reader.in_string and isinstance(self.header, tree.FunctionDef))):
             return MISSING
         symbol = Var(name.id, prim_type(dtype or "int32"), span=reader.span(name))
         reader.scope.define(name.id, symbol)
+        self.symbols[name.id] = symbol
         return symbol
 
     def declared_dtype(self, reader: Reader, name: str) -> str | None:
-        if self.signature is None:
+        if self.header is None:
             return None
-        if self._declarations is None:
-            self._declarations = _declarations(self.signature)
-        found = name in self._declarations and evaluate(reader, self._declarations[name])
+        if self.header not in self._declarations:
+            self._declarations[self.header] = _declarations(self.header)
+        declared = self._declarations[self.header].get(name)
+        found = declared and evaluate(reader, declared)
         return found.dtype if isinstance(found, Scalar) else None
 
 
-def _declarations(function: tree.FunctionDef) -> dict[str, tree.Expr]:
+def _declarations(header: tree.FunctionDef | tree.For) -> dict[str, tree.Expr]:
     """The `T.int32` of each `n: T.int32` among the parameters, and each `n = T.int32()` below."""
-    pairs = [(parameter.name, parameter.annotation) for parameter in function.parameters]
-    for statement in function.body:
+    pairs = [(p.name, p.annotation) for p in getattr(header, "parameters", ())]
+    for statement in header.body:
         if isinstance(statement, tree.Assign):
             sides = (
                 getattr(side, "items", [side]) for side in (statement.targets[0], statement.value)

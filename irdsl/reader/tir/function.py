@@ -37,11 +37,11 @@ def _read_signature(reader: Reader, part: tree.Stmt, options: dict[str, Any]) ->
     builder = Builder(bool(options["s_tir"]))
     scope = FunctionScope(reader, part, builder)
     with scope.entered():
-        builder.signature = part
+        builder.header = part
         for parameter in part.parameters:
             _read_parameter(reader, builder, parameter)
         result = VOID if part.returns is None else _annotation(reader, part.returns)
-        builder.signature = None
+        builder.header = None
     builder.symbols = {name: value for name, value in scope.names.items() if isinstance(value, Var)}
 
     def define() -> PrimFunc:

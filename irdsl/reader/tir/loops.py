@@ -131,7 +131,9 @@ def read_for(reader: Reader, part: tree.For) -> None:
     builder, source = builder_of(reader), part.source
     if isinstance(source, tree.Call) and getattr(source.func, "id", "") == "range":
         source = tree.Call(_RANGE, source.args, source.keywords, source.start, source.end)
+    builder.header = part  # TVM declares a free variable of the header inside the loop
     header = attempt(reader, source)
+    builder.header = None
     if not isinstance(header, Loop | Grid) and header is not BROKEN:
         problem = f"expected a loop such as range, T.grid or T.parallel, got {describe(header)}"
         raise reader.error(part.source, problem)
