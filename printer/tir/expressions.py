@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from math import isfinite
 
 from irdsl.arith import fold
@@ -77,15 +78,16 @@ def _undefined(p: Printer, var: Var) -> tree.Expr:
 def binary(
     p: Printer, node: BinaryOp, operand: Callable[[Node], tree.Expr] | None = None
 ) -> tree.Expr:
-    """`operand` prints the operands of a bare operator, where a dialect has its own way."""
+    """`operand` prints the operands that adapt to each other, where a dialect has its own way."""
     chain = [node]
     while type(node.a) in SPELLINGS:  # a loop, since sums of thousands of terms occur
         node = node.a  # type: ignore[assignment]
         chain.append(node)
     doc = None
     for node in reversed(chain):
-        spelling = SPELLINGS[type(node)] if _reads_back(node) else f"T.{type(node).__name__}"
-        show = operand if operand and spelling[0] != "T" else p.expr
+        sugared = _reads_back(node)
+        spelling = SPELLINGS[type(node)] if sugared else f"T.{type(node).__name__}"
+        show = operand if operand and sugared else p.expr
         left, right = doc or show(node.a), show(node.b)
         if spelling[0] == "T":
             doc = tree.Call(p.paths[spelling], [left, right], [])
@@ -135,11 +137,20 @@ def _call(p: Printer, call: Call) -> tree.Expr:
         return _function_call(p, call)
     if call.op.name == BUFFER_DATA.name:
         return member(p.expr(call.args[0]), "data")
-    name, args, options = intrinsics.spell(call)
+    name, args, options = intrinsics.spell(call, _is_free)
     if name == "address_of" and (scalar := _scalar_parameter(p, args[0])):
         return p.call("T.address_of", scalar)
     values = {key: _argument(p, value) for key, value in options.items()}
     return p.call(f"T.{name}", *[_argument(p, arg) for arg in args], **values)
+
+
+def _is_free(name: str) -> bool:
+    """Whether the reader would take `T.name` for an unknown operator."""
+    from irdsl.reader.library import lookup_path
+    from irdsl.reader.scope import Namespace
+
+    paths = accumulate(name.split("."), "{}.{}".format, initial="T")
+    return all(lookup_path(path) == Namespace(path) for path in paths)
 
 
 def _scalar_parameter(p: Printer, place: object) -> tree.Expr | None:
@@ -152,6 +163,8 @@ def _scalar_parameter(p: Printer, place: object) -> tree.Expr | None:
 
 
 def _argument(p: Printer, value: object) -> object:
+    if type(value) is tuple:
+        return tree.Tuple([p.value(item) for item in value])
     if not isinstance(value, PointerType):
         return value
     return member(creation(p, Var("", value)), "ty")

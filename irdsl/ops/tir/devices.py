@@ -20,6 +20,7 @@ from .intrinsic import (
     Intrinsic,
     Result,
     Retypable,
+    Untyped,
     as_type,
     element,
     is_type,
@@ -135,15 +136,18 @@ def _inline_function(*args: Any, source_code: Any, return_type: Any, lazy_args: 
 
 def _inline_arguments(call: Call) -> Arguments:
     keywords: dict[str, Any] = {"source_code": plain(call.args[-1])} if call.args else {}
+    keywords |= call.attrs
     if call.dtype != "void":
         keywords["return_type"] = spelled(call.ty)
-    return list(call.args[:-1]), keywords | call.attrs
+    return list(call.args[:-1]), keywords
 
 
 def _load_global(*args: Any, dst: Any, vec: Any) -> Call:
     """One value is the result. Several go to `dst`, whose elements are printed first."""
     if isinstance(dst, list | tuple):
         args = (*dst, *args, vec, len(dst))
+    if len(args) not in (2, 6, 8):
+        raise IRError("expected an address and a dtype, and perhaps 2 or 4 places in `dst`")
     return Call(as_type(plain(args[1]) if len(args) == 2 else "void"), LDG.op, operands(args))
 
 
@@ -178,7 +182,10 @@ def _legacy_copy(*args: Any) -> Call:
 
     def at(ptr: Any, offset: Any) -> Call:
         if is_call(ptr, "tirx.tvm_access_ptr") and len(ptr.args) == 5:
-            return access_ptr(*ptr.args[:2], fold.add(ptr.args[2], offset), 1, ptr.args[4])
+            moved: Call = ptr.replace(
+                args=[*ptr.args[:2], fold.add(ptr.args[2], offset), 1, ptr.args[4]]
+            )
+            return moved
         return access_ptr(dtype, ptr, offset, 1, 1)
 
     return RAW_COPY.call(dtype, at(*args[:2]), 0, at(*args[2:4]), 0, args[4])
@@ -239,8 +246,8 @@ ROWS = [
     Intrinsic("cuda.timer_finalize", TIMER, op="timer_finalize_cuda"),
     Intrinsic("cuda.mma_store", f"dtype, {MMA_STORE}", None, op="mma_store"),
     Intrinsic("cuda.mma_fill", f"dtype, {MMA_FILL}", None, op="mma_fill"),
-    Retypable("cuda.mma_store_legacy", MMA_STORE, op="mma_store_legacy"),
-    Retypable("cuda.mma_fill_legacy", MMA_FILL, op="mma_fill_legacy"),
+    Untyped("cuda.mma_store_legacy", MMA_STORE, op="mma_store_legacy"),
+    Untyped("cuda.mma_fill_legacy", MMA_FILL, op="mma_fill_legacy"),
     Intrinsic(
         "ptx_legacy.mma", "*args, operator=None", build=_multiply, unbuild=_multiply_arguments
     ),

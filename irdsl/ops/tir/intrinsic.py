@@ -63,9 +63,10 @@ class Intrinsic(Function):
 
     With no `result`, the parameter `dtype`, first or last, gives the type and is no operand.
     `build` replaces the plain construction, to fold or convert, and `unbuild` undoes it.
+    `fault` says what is wrong with a call that can be built but that TVM would refuse.
     """
 
-    known = True
+    known = named = True
 
     def __init__(
         self,
@@ -77,9 +78,10 @@ class Intrinsic(Function):
         op: str | None = None,
         build: Callable[..., Expr] | None = None,
         unbuild: Callable[[Call], Arguments] | None = None,
+        fault: Callable[[Call], str | None] = lambda call: None,
     ) -> None:
         super().__init__(name, params, build or self.call)
-        self.result, self.effect = result, effect
+        self.result, self.effect, self.fault = result, effect, fault
         self.op_name = f"tirx.{op or name}"
         self.unbuild = unbuild or self.arguments
 
@@ -119,6 +121,19 @@ class Retypable(Intrinsic):
     def arguments(self, call: Call) -> Arguments:
         usual = same_type(self(*call.args).ty, call.ty)
         return [*([] if usual else [spelled(call.ty)]), *call.args], {}
+
+
+class Untyped(Retypable):
+    """TVM prints it with no dtype, but reads it only with one."""
+
+    def arguments(self, call: Call) -> Arguments:
+        return [spelled(call.ty), *call.args], {}
+
+
+class Internal(Retypable):
+    """Only passes make it. TVM prints its name, but reads it only through `T.call_intrin`."""
+
+    named = False
 
 
 def element(value: Any) -> Any:

@@ -13,7 +13,7 @@ from irdsl.ir.dtype import LARGEST_FLOAT, DataType, data_type, integer_range
 from irdsl.ir.expr import Expr, FloatImm, IntImm, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.prim import Call, Select
-from irdsl.ir.types import PointerType, prim_type
+from irdsl.ir.types import PrimType, prim_type
 
 from .intrinsic import PURE, Function, Intrinsic, Retypable, as_type
 
@@ -42,13 +42,12 @@ def _require_float(x: PrimExpr) -> DataType:
     return dtype
 
 
-def _on_floats(name: str, params: str) -> Intrinsic:
-    def build(*values: Any) -> Call:
-        args = fold.match_dtypes(*values) if values[1:] else (as_prim(values[0]),)
-        _require_float(args[0])
-        return _call(name, *args)
+def _not_on_floats(call: Call) -> str | None:
+    return None if data_type(call.dtype).is_float else f"expected a float, not {call.dtype}"
 
-    return Intrinsic(name, params, 0, PURE, build=build)
+
+def _power(x: Any, y: Any) -> Call:
+    return _call("pow", *fold.match_dtypes(x, y))
 
 
 def _rounding(name: str, function: Callable[[float], int]) -> Intrinsic:
@@ -120,25 +119,29 @@ def _likely(value: Any) -> PrimExpr:
 
 def _reinterpret(dtype: Any, value: Any) -> Expr:
     ty, x = as_type(dtype), as_prim(value)
-    source, target = data_type(x.dtype), data_type(getattr(ty, "dtype", "handle"))
-    if source == target and not isinstance(ty, PointerType):
-        return x
+    unchanged = isinstance(ty, PrimType) and ty.dtype == x.dtype
+    return x if unchanged else Call(ty, "tirx.reinterpret", (x,))
+
+
+def _other_size(call: Call) -> str | None:
+    source, target = data_type(call.args[0].dtype or "void"), data_type(call.dtype)
     sizes = [it.bits * it.lanes for it in (source, target)]
     if "float4_e2m1fn" in (source.element, target.element):
         sizes = [(size + 7) // 8 for size in sizes]
     kinds = {source.kind, target.kind}
-    float_pointer = "handle" in kinds and not kinds <= {"handle", "int", "uint"}
-    if float_pointer or (sizes[0] != sizes[1] and not (source.scalable or target.scalable)):
-        raise IRError(f"cannot reinterpret {source} as {target}")
-    return Call(ty, "tirx.reinterpret", (x,))
+    if "handle" in kinds and not kinds <= {"handle", "int", "uint"}:
+        return "only an integer and a pointer can be taken for each other"
+    if sizes[0] != sizes[1] and not (source.scalable or target.scalable):
+        return f"{source} and {target} differ in size"
+    return None
 
 
 ROWS = [
     *(Intrinsic(name, "x", 0, PURE) for name in UNARY),
     *(Intrinsic(name, "x1, x2", 0, PURE) for name in BINARY),
-    *(_on_floats(name, "x") for name in ("sin", "cos", "tan")),
+    *(Intrinsic(name, "x", 0, PURE, fault=_not_on_floats) for name in ("sin", "cos", "tan")),
     *(_rounding(name, function) for name, function in ROUNDINGS.items()),
-    _on_floats("pow", "x, y"),
+    Intrinsic("pow", "x, y", 0, PURE, build=_power, fault=_not_on_floats),
     Intrinsic("fmod", "x, y", 0, PURE),
     Intrinsic("fma", "x, y, z", 0, PURE),
     Intrinsic("clz", "x", "int32", PURE),
@@ -146,7 +149,7 @@ ROWS = [
     Intrinsic("isnan", "x", "bool", PURE, build=_is_nan),
     Intrinsic("likely", "cond", 0, PURE, build=_likely),
     Intrinsic("if_then_else", "cond, t, f", 1, PURE, build=fold.if_then_else),
-    Intrinsic("reinterpret", "dtype, value", None, PURE, build=_reinterpret),
+    Intrinsic("reinterpret", "dtype, value", None, PURE, build=_reinterpret, fault=_other_size),
     Intrinsic("q_multiply_shift", "x, y, q, s", "int32", PURE),
     Intrinsic(
         "q_multiply_shift_per_axis",

@@ -19,8 +19,8 @@ from .intrinsic import (
     WRITES,
     Arguments,
     Function,
+    Internal,
     Intrinsic,
-    Retypable,
     as_type,
     operands,
     plain,
@@ -233,21 +233,21 @@ ROWS = [
         "buffer_var, dtype, is_string, is_scalar, dim_num, *shape",
         build=_print_buffer,
     ),
-    # Passes make these. TVM prints them without their type, and cannot read them.
-    Retypable("buffer_offset", "element", "int32", PURE),
-    Retypable("atomic_add", "address, value", 1),
-    Retypable("prefetch", "*args"),
-    Retypable("tvm_static_handle", "", "handle"),
-    Retypable("tvm_context_id", "", "int32", READS),
-    Retypable("nd_mem_alloc_with_scope", "*args", "handle"),
-    Retypable("texture2d_load", "*args", "float32x4"),
-    Retypable("texture2d_store", "*args"),
-    Retypable("call_spirv_pure_glsl450", "id, x, *args", 1, PURE),
-    *(Retypable(f"dma_{step}", "*args", "int32") for step in ("copy", "wait")),
-    *(Retypable(f"dma_{step}_group", "*args", "int32") for step in ("start", "end")),
-    *(Retypable(f"tvm_call_trace_packed{it}", "*args", "int32") for it in ("", "_lowered")),
+    # Made by passes
+    Internal("buffer_offset", "element", "int32", PURE),
+    Internal("atomic_add", "address, value", 1),
+    Internal("prefetch", "*args"),
+    Internal("tvm_static_handle", "", "handle"),
+    Internal("tvm_context_id", "", "int32", READS),
+    Internal("nd_mem_alloc_with_scope", "*args", "handle"),
+    Internal("texture2d_load", "*args", "float32x4"),
+    Internal("texture2d_store", "*args"),
+    Internal("call_spirv_pure_glsl450", "id, x, *args", 1, PURE),
+    *(Internal(f"dma_{step}", "*args", "int32") for step in ("copy", "wait")),
+    *(Internal(f"dma_{step}_group", "*args", "int32") for step in ("start", "end")),
+    *(Internal(f"tvm_call_trace_packed{it}", "*args", "int32") for it in ("", "_lowered")),
     *(
-        Retypable(f"tirx.TVMBackendAnyList{it}", "*args", "int32", op=f"TVMBackendAnyList{it}")
+        Internal(f"TVMBackendAnyList{it}", "*args", "int32")
         for it in ("SetPackedArg", "MoveFromPackedReturn")
     ),
 ]

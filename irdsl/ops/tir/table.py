@@ -82,25 +82,41 @@ def is_pure(op_name: str) -> bool:
     return row.effect != WRITES if row else op_name == "tirx.buffer_data"
 
 
-def spell(call: Call) -> Spelling:
-    """The script name, arguments and keywords that read back as a call of an operator."""
+def fault(call: Call) -> str | None:
+    """Why TVM would refuse the call of an intrinsic by its name."""
+    row = row_of(call.op.name) if isinstance(call.op, Op) and call.args else None
+    return row.fault(call) if row else None
+
+
+def spell(call: Call, is_free: Callable[[str], bool] = lambda name: True) -> Spelling:
+    """The script name, arguments and keywords that read back as a call of an operator.
+
+    An unknown operator goes by its own name only if that means nothing else, as `is_free` says.
+    """
     assert isinstance(call.op, Op)
-    name = call.op.name.removeprefix("tirx.")
-    try:
-        if row := row_of(call.op.name):
-            args, keywords = row.unbuild(call)
-            if all(map(is_name, keywords)) and _same_call(row(*args, **keywords), call):
-                return row.name, args, keywords
-        elif all(map(is_name, [*name.split("."), *call.attrs])) and name not in _by_name:
-            args, keywords = generic_arguments(call)
-            if _same_call(generic_call(name, args, keywords), call):
-                return name, args, keywords
-    except IRError:
-        pass
-    op = f"prim.{name}" if name in SHARED_WITH_RELAX else call.op.name
+    op, name = call.op.name, call.op.name.removeprefix("tirx.")
+    row = row_of(op)
+    if (row or is_free(name)) and (spelling := _by_its_name(call, row, name)):
+        return spelling
+    op = f"prim.{name}" if op != name and name in SHARED_WITH_RELAX else op
     if call.attrs:
         return "Call", [op, list(call.args)], {"attrs": call.attrs, "ret_ty": spelled(call.ty)}
     return "call_intrin", [spelled(call.ty), op, *call.args], {}
+
+
+def _by_its_name(call: Call, row: Intrinsic | None, name: str) -> Spelling | None:
+    try:
+        if row:
+            args, keywords = row.unbuild(call)
+            usable = row.named and _same_call(row(*args, **keywords), call) and not row.fault(call)
+        else:
+            args, keywords = generic_arguments(call)
+            usable = all(map(is_name, name.split("."))) and name not in _by_name
+            usable = usable and _same_call(generic_call(name, args, keywords), call)
+    except (TypeError, ValueError):  # IRError is both
+        return None
+    usable = usable and all(map(is_name, keywords))
+    return (row.name if row else name, args, keywords) if usable else None
 
 
 def _same_call(read: Expr, call: Call) -> bool:
