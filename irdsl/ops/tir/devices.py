@@ -7,7 +7,7 @@ from typing import Any
 
 from irdsl.arith import fold
 from irdsl.ir.attrs import Attrs
-from irdsl.ir.expr import Expr, as_prim
+from irdsl.ir.expr import Expr, Op, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.prim import Call, is_call
 
@@ -131,7 +131,9 @@ def _inline_function(*args: Any, source_code: Any, return_type: Any, lazy_args: 
     if not (isinstance(lazy_args, list | tuple) and all(type(it) is int for it in lazy_args)):
         raise IRError("lazy_args is a list of argument numbers")
     attrs = Attrs(lazy_args=tuple(sorted(set(lazy_args)))) if lazy_args else Attrs()
-    return Call(as_type(return_type), "tirx.cuda.func_call", operands((*args, source_code)), attrs)
+    return Call(
+        as_type(return_type), Op("tirx.cuda.func_call"), operands((*args, source_code)), attrs
+    )
 
 
 def _inline_arguments(call: Call) -> Arguments:
@@ -160,7 +162,7 @@ def _wait_until(dst: Any, ptr: Any, predicate: Any, *options: Any) -> Call:
     scope, space, ptx_type, backoff = options
     condition = predicate(element(dst)) if callable(predicate) else predicate
     args = (element(dst), ptr, condition, scope, space, ptx_type or "", backoff or 0)
-    return Call(as_type("void"), "tirx.cuda.wait_until", operands(args))
+    return Call(as_type("void"), Op("tirx.cuda.wait_until"), operands(args))
 
 
 def _multiply(*args: Any, operator: Any) -> Call:
@@ -168,7 +170,7 @@ def _multiply(*args: Any, operator: Any) -> Call:
     if len(args) not in (13, 14):
         raise IRError(f"expected 13 operands, got {len(args)}")
     values = args if operator is None else (*args, operator)
-    return Call(as_type("void"), "tirx.ptx_legacy.mma", operands(values))
+    return Call(as_type("void"), Op("tirx.ptx_legacy.mma"), operands(values))
 
 
 def _multiply_arguments(call: Call) -> Arguments:
@@ -193,12 +195,12 @@ def _legacy_copy(*args: Any) -> Call:
 
 def _reduction(level: str, kind: str) -> Callable[..., Expr]:
     return lambda value, *more: Call(
-        as_prim(value).ty, f"tirx.cuda.{level}_reduce", operands((value, kind, *more))
+        as_prim(value).ty, Op(f"tirx.cuda.{level}_reduce"), operands((value, kind, *more))
     )
 
 
 def _leader_address(ptr: Any) -> Expr:
-    address = Call(as_type("uint32"), "tirx.cuda.cvta_generic_to_shared", operands([ptr]))
+    address = Call(as_type("uint32"), Op("tirx.cuda.cvta_generic_to_shared"), operands([ptr]))
     return fold.bitwise_and(address, 0xFEFFFFFF)
 
 

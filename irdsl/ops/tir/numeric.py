@@ -10,7 +10,7 @@ from typing import Any
 
 from irdsl.arith import fold
 from irdsl.ir.dtype import LARGEST_FLOAT, DataType, data_type, integer_range
-from irdsl.ir.expr import Expr, FloatImm, IntImm, PrimExpr, as_prim
+from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.prim import Call, Select
 from irdsl.ir.types import PrimType, prim_type
@@ -33,7 +33,7 @@ LARGEST = LARGEST_FLOAT | {"float64": sys.float_info.max, "bfloat16": LARGEST_FL
 
 
 def _call(name: str, *args: PrimExpr) -> Call:
-    return Call(args[0].ty, f"tirx.{name}", args)
+    return Call(args[0].ty, Op(f"tirx.{name}"), args)
 
 
 def _require_float(x: PrimExpr) -> DataType:
@@ -82,7 +82,7 @@ def _is_nan(value: Any) -> PrimExpr:
         return fold.const(isinstance(x, FloatImm) and math.isnan(x.value), dtype.shaped("bool"))
     if _require_float(x).element == "float16":
         x = fold.cast(dtype.shaped("float32"), x)
-    return Call(prim_type(dtype.shaped("bool")), "tirx.isnan", (x,))
+    return Call(prim_type(dtype.shaped("bool")), Op("tirx.isnan"), (x,))
 
 
 def _is_infinite(value: Any) -> PrimExpr:
@@ -120,7 +120,7 @@ def _likely(value: Any) -> PrimExpr:
 def _reinterpret(dtype: Any, value: Any) -> Expr:
     ty, x = as_type(dtype), as_prim(value)
     unchanged = isinstance(ty, PrimType) and ty.dtype == x.dtype
-    return x if unchanged else Call(ty, "tirx.reinterpret", (x,))
+    return x if unchanged else Call(ty, Op("tirx.reinterpret"), (x,))
 
 
 def _other_size(call: Call) -> str | None:

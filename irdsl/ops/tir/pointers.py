@@ -8,7 +8,7 @@ from typing import Any
 from irdsl.arith import fold
 from irdsl.ir.buffer import Buffer, BufferLoad
 from irdsl.ir.dtype import as_dtype, data_type, with_lanes
-from irdsl.ir.expr import IntImm, PrimExpr, as_prim
+from irdsl.ir.expr import IntImm, Op, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.prim import Call, Ramp
 from irdsl.ir.stmt import BufferStore
@@ -58,7 +58,7 @@ def _reach(buffer: Buffer, offset: Any) -> PrimExpr:
 
 def tensor_memory(buffer: Buffer) -> Call:
     """The pointer that stands for the address of a buffer in tensor memory."""
-    return Call(buffer.data.ty, "tirx.reinterpret", buffer.ty.allocated_addr)
+    return Call(buffer.data.ty, Op("tirx.reinterpret"), buffer.ty.allocated_addr)
 
 
 def ptr_to(buffer: Buffer, indices: Any) -> Call:
@@ -66,7 +66,7 @@ def ptr_to(buffer: Buffer, indices: Any) -> Call:
 
 
 def elem_offset_of(buffer: Buffer, indices: Any, inner: Any = True) -> PrimExpr:
-    offset = Call(as_type("int32"), "tirx.buffer_offset", (_element(buffer, indices),))
+    offset = Call(as_type("int32"), Op("tirx.buffer_offset"), (_element(buffer, indices),))
     return offset if inner else fold.add(as_prim(buffer.ty.elem_offset), offset)
 
 
@@ -88,7 +88,7 @@ def vstore(buffer: Buffer, begin: Any, value: Any) -> BufferStore:
 
 
 def _element(buffer: Buffer, indices: Any) -> BufferLoad:
-    load = BufferLoad(buffer, indices if isinstance(indices, list | tuple) else (indices,))
+    load = BufferLoad(buffer, tuple(indices) if isinstance(indices, list | tuple) else (indices,))
     if len(load.indices) != len(buffer.shape):
         raise IRError(f"expected {len(buffer.shape)} indices, got {len(load.indices)}")
     return load

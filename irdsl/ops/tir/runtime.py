@@ -7,7 +7,7 @@ from typing import Any
 from irdsl.arith.fold import const
 from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.buffer import Buffer, BufferLoad
-from irdsl.ir.expr import Expr, IntImm, StringImm, as_prim
+from irdsl.ir.expr import Expr, IntImm, Op, StringImm, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.prim import Call, Var
 from irdsl.ir.tile import TENSOR_MAP
@@ -39,17 +39,17 @@ FRAGMENTS = "fragment_d, index_d, fragment_a, index_a, fragment_b, index_b, frag
 
 
 def _annotation(dtype: Any) -> Expr:
-    return dtype if isinstance(dtype, Expr) else Call(as_type(dtype), "tirx.type_annotation")
+    return dtype if isinstance(dtype, Expr) else Call(as_type(dtype), Op("tirx.type_annotation"))
 
 
 def access_ptr(ptype: Any, *values: Any) -> Call:
     args = operands((_annotation(ptype), *values))
-    return Call(pointer(args[0].ty, args[1]), "tirx.tvm_access_ptr", args)
+    return Call(pointer(args[0].ty, args[1]), Op("tirx.tvm_access_ptr"), args)
 
 
 def _byte_offset(data: Any, offset: Any, dtype: Any) -> Call:
     args = operands((data, offset, _annotation(dtype)))
-    return Call(pointer(args[2].ty, args[0]), "tirx.ptr_byte_offset", args)
+    return Call(pointer(args[2].ty, args[0]), Op("tirx.ptr_byte_offset"), args)
 
 
 def address_of(value: Any) -> Call:
@@ -65,14 +65,14 @@ def address_of(value: Any) -> Call:
         ty = prim_type("uint64")
     else:
         raise IRError(f"only an element or a scalar variable has an address, not {describe(place)}")
-    return Call(ty, "tirx.address_of", (place,))
+    return Call(ty, Op("tirx.address_of"), (place,))
 
 
 def _make_array(data: Any, shape: Any, strides: Any, ndim: Any, dtype: Any, offset: Any) -> Call:
     if not isinstance(dtype, Expr | int | float):
         dtype = const(0, str(spelled(as_type(dtype))))
     args = operands((data, shape, strides, ndim, dtype, offset))
-    return Call(HANDLE, "tirx.tvm_stack_make_array", args)
+    return Call(HANDLE, Op("tirx.tvm_stack_make_array"), args)
 
 
 def _as_tensor(buffer: Buffer) -> Call:
@@ -109,7 +109,7 @@ def _launch(*args: Any, launch_params: Any, ret_ty: Any) -> Call:
     ):
         raise IRError("launch_params is a list of thread names")
     attrs = Attrs(launch_params=tuple(launch_params))
-    return Call(as_type(ret_ty), "tirx.call_ffi_kernel", operands(args), attrs)
+    return Call(as_type(ret_ty), Op("tirx.call_ffi_kernel"), operands(args), attrs)
 
 
 def _launch_arguments(call: Call) -> Arguments:
@@ -125,7 +125,7 @@ def _print_buffer(data: Any, dtype: Any, string: Any, scalar: Any, rank: Any, *s
     if not isinstance(rank := plain(rank), int):
         raise IRError("dim_num is a number")
     args = operands((data, spelled(ty), *flags, IntImm("uint32", rank), *shape))
-    return Call(ty, "tirx.print_buffer", args)
+    return Call(ty, Op("tirx.print_buffer"), args)
 
 
 def _stack_type(kind: Expr, count: Expr) -> Type:

@@ -24,9 +24,8 @@ def _find(name: str) -> object:
     """The tile dialect is loaded when a name is neither ours nor the start of one."""
     if found := scalar_named(name) or intrinsics.lookup(name):
         return found
-    if name == "axis" or (found := _tile_names().lookup(name)) is MISSING:
-        return None
-    return found
+    tile = MISSING if name == "axis" else _tile_names().lookup(name)
+    return None if tile is MISSING else tile
 
 
 T = Library(

@@ -74,7 +74,8 @@ def _scope_ids(
     if not isinstance(extents, list | tuple | None):
         raise IRError("the extents of a scope are a list, such as [128]")
     ids = tuple(Var("", prim_type(as_dtype(dtype))) for _ in extents or [None])
-    builder_of(reader).emit(reader, ScopeIdDef(ids, kind, extents, preferred), reader.at)
+    sizes = None if extents is None else tuple(extents)
+    builder_of(reader).emit(reader, ScopeIdDef(ids, kind, sizes, preferred), reader.at)
     return ids[0] if len(ids) == 1 else ids
 
 
