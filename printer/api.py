@@ -7,6 +7,7 @@ from irdsl.ir.expr import BaseFunc
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
+from irdsl.ir.traverse import walk
 from irdsl.syntax import tree
 from irdsl.syntax.collector import paused_gc
 
@@ -40,6 +41,12 @@ def statements_of(node: Node, version: str) -> list[tree.Stmt]:
         return p.with_metadata(with_header(p, print_module(p, node)))
     if isinstance(node, BaseFunc):
         return p.with_metadata(with_header(p, print_function(p, node, _own_name(node))))
+    if any(
+        part.type_key.startswith("relax.") for part in walk(node)
+    ) and not node.type_key.startswith("tirx."):
+        from .relax import RELAX
+
+        p.table = RELAX
     p.whole(lambda: STATEMENTS[type(node)](p, node))
     statements = p.close()
     is_expression = STATEMENTS[type(node)] is STATEMENTS[Node]

@@ -5,7 +5,19 @@ from __future__ import annotations
 import keyword
 import re
 
-RESERVED = ("T", "R", "I", "cls", "Module", "tvm", "metadata", "Axis", "TypeVar", "__debug__")
+RESERVED = (
+    "T",
+    "R",
+    "I",
+    "cls",
+    "Module",
+    "tvm",
+    "metadata",
+    "Axis",
+    "TypeVar",
+    "__debug__",
+    "float",
+)
 
 
 def identifier(hint: str) -> str:

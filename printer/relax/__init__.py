@@ -1,1 +1,6 @@
-"""Relax nodes to syntax tree."""
+"""Printing Relax. Each module here adds its classes to the printer's tables."""
+
+from . import bindings, calls, function, types, values  # noqa: F401
+from .scope import RELAX
+
+__all__ = ["RELAX"]

@@ -24,7 +24,7 @@ def infer(call: Call) -> Type:
     operator = lookup_op(call.op.name)
     if operator is None:
         return from_ty_args(ty_args=call.ty_args)
-    _check_parts(operator, call.args, call.attrs)
+    check_parts(operator, call.args, call.attrs)
     return operator.result(call.args, call.attrs, call.ty_args)
 
 
@@ -59,7 +59,7 @@ def spell(call: Call) -> Spelling:
     return (lookup(name) or generic(name)).spell(call)
 
 
-def _check_parts(operator: Operator, args: Sequence[Expr], attrs: Attrs) -> None:
+def check_parts(operator: Operator, args: Sequence[Expr], attrs: Attrs) -> None:
     """A call made with `Call(...)` or read from JSON has had no check against the signature."""
     plan = operator.plan
     operands = [p for p in operator.parameters.values() if p.role == "operand"]

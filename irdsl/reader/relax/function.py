@@ -20,7 +20,7 @@ from irdsl.reader.context import Abandoned, Reader
 from irdsl.reader.evaluate import evaluate, guarded
 from irdsl.reader.functions import Decorator, FunctionScope, Signature, decorated, define
 from irdsl.reader.macros import Closure
-from irdsl.reader.scope import BROKEN, MISSING
+from irdsl.reader.scope import BROKEN, MISSING, TYPE_VARIABLE
 from irdsl.reader.statements import recover, run
 from irdsl.syntax import tree
 from irdsl.syntax.walk import walk
@@ -98,6 +98,9 @@ def _read_signature(reader: Reader, part: tree.Stmt, options: dict[str, Any]) ->
     scope = FunctionScope(reader, part, body)
     with scope.entered():
         body.declared_later = header.declared_later
+        for parameter in part.parameters:  # a parameter hides the TypeVar of its name
+            if reader.scope.values.get(parameter.name) is TYPE_VARIABLE:
+                reader.scope.define(parameter.name, MISSING)
         params = tuple([header.parameter(parameter) for parameter in part.parameters])
         declared = part.returns and header.type(part.returns)
         body.declared_later = None

@@ -127,7 +127,11 @@ def _distributed(
 ) -> DTensorType:
     from irdsl.ops.relax.families.distributed import as_placement
 
-    mesh = Surroundings(reader).device_mesh(device_mesh) if isinstance(device_mesh, str) else device_mesh
+    mesh = (
+        Surroundings(reader).device_mesh(device_mesh)
+        if isinstance(device_mesh, str)
+        else device_mesh
+    )
     specs = tuple(as_placement(placement).replace(",", "").split())
     return DTensorType(_tensor(reader, shape, dtype, None, ndim), mesh, specs)
 

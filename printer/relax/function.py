@@ -1,0 +1,56 @@
+"""A Relax function: its decorator, its signature and what it declares."""
+
+from __future__ import annotations
+
+from irdsl.ir.relax import Function
+from irdsl.ops.relax.shapes import alike
+from irdsl.syntax import tree
+
+from ..context import FUNCTIONS, Printer
+from .bindings import emit_blocks
+from .scope import RELAX, Scope, close, scope_of
+from .survey import Survey
+from .types import annotation
+from .values import operand
+
+
+@FUNCTIONS.register(Function)
+def _function(p: Printer, function: Function, name: str) -> tree.Stmt:
+    outer, survey = scope_of(p), Survey(function)
+    state = p.table, p.shared
+    p.open()
+    scope = Scope(p, outer, not survey.is_normal, survey.used_void)
+    p.table, p.shared = RELAX, {Scope: scope}
+    parameters, returns = _signature(p, scope, function)
+    implied = not outer and function.attrs.get("global_symbol") == name
+    if attrs := function.attrs.without("global_symbol") if implied else function.attrs:
+        scope.prelude.insert(0, tree.ExprStmt(p.call("R.func_attr", attrs)))
+    emit_blocks(p, function.body.blocks)
+    p.emit(tree.Return(operand(p, function.body.body)))
+    scope.is_open = False
+    body = scope.prelude + close(p)
+    p.table, p.shared = state
+    private = not outer and "global_symbol" not in function.attrs
+    options = {"pure": False} if not function.is_pure else {}
+    options |= ({"private": True} if private else {}) | (
+        {"normalize": False} if scope.exact else {}
+    )
+    decorator = p.call("R.function", **options) if options else p.paths["R.function"]
+    return tree.FunctionDef([decorator], tree.Name(name), [], parameters, returns, body)
+
+
+def _signature(
+    p: Printer, scope: Scope, function: Function
+) -> tuple[list[tree.Parameter], tree.Expr]:
+    scope.parameters, parameters = set(function.params), []
+    for param in function.params:
+        ty = annotation(p, param.ty)
+        name = p.docs[param] if param in scope.introduced else p.define(param)
+        assert isinstance(name, tree.Name)
+        parameters.append(tree.Parameter(name.id, ty, None))
+    advisory = not scope.exact and alike(function.ret_ty, function.body.body.ty)
+    returns = annotation(p, function.ret_ty, advisory)
+    p.type_variables |= dict.fromkeys(sorted(scope.type_variables))
+    scope.parameters = None
+    scope.types.clear()
+    return parameters, returns

@@ -1,0 +1,105 @@
+"""The Relax function being printed, and the variables that it declares at its top."""
+
+from __future__ import annotations
+
+from irdsl.ir import prim
+from irdsl.ir.expr import Variable
+from irdsl.ir.relax import DataflowVar, Var
+from irdsl.ir.types import PrimType, Type
+from irdsl.syntax import tree
+
+from ..context import EXPRESSIONS, Printer, Table
+from ..tir.expressions import creation
+
+# For the classes that TIR spells in another way.
+RELAX = Table(parent=EXPRESSIONS)
+
+
+class Scope:
+    """With `exact`, the function is read back with no normalising and no inference."""
+
+    def __init__(self, p: Printer, outer: Scope | None, exact: bool, used: set[Variable]) -> None:
+        self.level = p.levels[-1]
+        self.outermost: Scope = outer.outermost if outer else self
+        self.exact = exact
+        self.used = used  # the variables that hold nothing, and need a name all the same
+        self.is_open = True
+        self.prelude: list[tree.Stmt] = []
+        self.has_alias = False
+        self.types: dict[Type, tree.Expr] = {}
+        # While the signature is printed: its parameters, and the variables that it introduces.
+        self.parameters: set[Variable] | None = None
+        self.introduced: set[Variable] = set()
+        self.type_variables: list[str] = []
+        # These last as long as the outermost function.
+        self.declared: dict[Variable, tuple[tree.Name, Scope]] = outer.declared if outer else {}
+        self.functions: set[str] = outer.functions if outer else set()  # printed by bare name
+        self.spent: set[str] = outer.spent if outer else set()  # names that meant something else
+
+
+def scope_of(p: Printer) -> Scope | None:
+    """None in a fragment, and among a module's attributes."""
+    scope: Scope | None = p.shared.get(Scope)
+    return scope
+
+
+def define(p: Printer, variable: Variable) -> tree.Name:
+    """Name a bound variable. One that is used after its branch keeps the name to the end."""
+    name, scope = p.define(variable), scope_of(p)
+    if scope and variable in p.escaping:
+        level, outermost = p.levels[-1], scope.outermost.level
+        outermost.names.append(level.names.pop())
+        outermost.variables.append(level.variables.pop())
+    return name
+
+
+def close(p: Printer) -> list[tree.Stmt]:
+    if scope := scope_of(p):
+        scope.spent.update(p.levels[-1].names)
+        scope.types.clear()
+    return p.close()
+
+
+def _declaration(p: Printer, variable: Variable, name: tree.Name) -> tree.Stmt:
+    if isinstance(variable.ty, PrimType):
+        return tree.Assign([name], creation(p, prim.Var("", variable.ty)))
+    return tree.AnnAssign(name, p.expr(variable.ty), None)
+
+
+@EXPRESSIONS.register(Var, DataflowVar)
+@RELAX.register(prim.Var)
+def _undefined(p: Printer, variable: Variable) -> tree.Expr:
+    """A symbolic dimension, or a free variable."""
+    scope = scope_of(p)
+    if scope is None:
+        return p.use_undefined(variable, lambda name: _declaration(p, variable, name))
+    if variable in scope.declared:
+        name, owner = scope.declared[variable]
+        if not owner.is_open:  # it belongs to more than one nested function
+            scope.declared[variable] = name, scope.outermost
+            scope.outermost.prelude.append(_declaration(p, variable, name))
+        return name
+    if variable in p.ended:
+        p.escaping.add(variable)
+    if scope.parameters is not None:
+        scope.introduced.add(variable)
+        if variable in scope.parameters:
+            return p.define(variable)
+    return _declare(p, scope, variable)
+
+
+def _declare(p: Printer, scope: Scope, variable: Variable) -> tree.Name:
+    """In a signature a dimension is a TypeVar. TVM cannot read a body that redeclares one."""
+    is_type_variable = scope.parameters is not None and variable.dtype == "int64"
+    is_type_variable &= isinstance(variable.ty, PrimType)
+    while True:
+        name = tree.Name(p.names.take(variable.name or "v"))
+        scope.outermost.level.names.append(name.id)
+        if name.id not in scope.functions and (is_type_variable or name.id not in p.type_variables):
+            break
+    scope.declared[variable] = name, scope
+    if is_type_variable:
+        scope.type_variables.append(name.id)
+    else:
+        scope.prelude.append(_declaration(p, variable, name))
+    return name
