@@ -136,11 +136,12 @@ class Checker:
 
     def name(self, name: str) -> Span | None:
         """Where a name stands in the current place. A use is no node, so it has no span."""
-        if self.place is None:
-            return None
-        source, start, end = self.place
-        found = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)").search(source.text, start, end)
-        return Span(source, *found.span()) if found else self.place
+        return _find(name, self.place)
+
+    def definition(self, function: str) -> list[Note]:
+        """A note on a function of the module."""
+        found = self.module and self.module.functions.get(function)
+        return [(f"'{function}' is defined here", _find(function, found.span))] if found else []
 
     def error(self, message: str, span: Span | None = None, notes: Iterable[Note] = ()) -> None:
         self.report("error", message, span, notes)
@@ -171,6 +172,14 @@ class Checker:
             hint = suggestion(name, known()).replace("'", f"'{prefix}.", 1)
             message = f"unknown operator '{prefix}.{name}'{hint}"
             self.once((prefix, name), "warning", message, self.name(name))
+
+
+def _find(name: str, within: Span | None) -> Span | None:
+    if within is None:
+        return None
+    source, start, end = within
+    found = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)").search(source.text, start, end)
+    return Span(source, *found.span()) if found else within
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:

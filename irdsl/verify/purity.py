@@ -12,12 +12,9 @@ def is_pure_kernel(function: PrimFunc) -> bool:
     """It stores only into buffers that it allocates, and calls only pure intrinsics."""
     from irdsl.ops.tir.table import is_pure
 
-    own = set()
-    for node in walk(function.body):
-        if isinstance(node, AllocBuffer):
-            own.add(node.buffer)
-        elif (isinstance(node, BufferStore) and node.buffer not in own) or (
-            isinstance(node, Call) and not (isinstance(node.op, Op) and is_pure(node.op.name))
-        ):
-            return False
-    return True
+    nodes = list(walk(function.body))
+    own = {node.buffer for node in nodes if isinstance(node, AllocBuffer)}
+    callees = (node.op for node in nodes if isinstance(node, Call))
+    return all(node.buffer in own for node in nodes if isinstance(node, BufferStore)) and all(
+        isinstance(callee, Op) and is_pure(callee.name) for callee in callees
+    )

@@ -59,11 +59,15 @@ class RelaxChecker(Checker):
         outer = self.in_dataflow, self.pure_function, self.removable
         self.in_dataflow, self.removable = False, []
         self.pure_function = function if function.is_pure and not forced else None
+        outer_variables = bool(self.live)
         with self.scoped("function"):
             for param in function.params:
                 self.bind(param)
             self.define_symbols(param.ty for param in function.params)
+            # No statement that was left out could define a variable of the signature.
+            complete, self.complete = self.complete, self.complete or not outer_variables
             yield from (param.ty for param in function.params)
+            self.complete = complete
             yield function.ret_ty
             yield function.body
         self.check_result(function)
@@ -219,10 +223,7 @@ class RelaxChecker(Checker):
         excused = bool(self.doubtful) and any(map(self.is_doubtful, (call.op, *call.args)))
         try:
             inferred = calls.infer(call)
-            if getattr(call.op, "name", None) in KERNEL_CALLS and (
-                kernel := self.kernel(call.args[0])
-            ):
-                check_kernel_call(call, kernel.ty)
+            self.check_kernel(call)
         except IRError as error:
             if not excused:
                 self.error(str(error), notes=self.definitions(call))
@@ -237,11 +238,18 @@ class RelaxChecker(Checker):
             return True
         return False
 
+    def check_kernel(self, call: relax.Call) -> None:
+        if getattr(call.op, "name", None) in KERNEL_CALLS and (kernel := self.kernel(call.args[0])):
+            try:
+                check_kernel_call(call, kernel.ty)
+            except IRError as error:
+                raise IRError(f"the call does not fit its kernel: {error}") from None
+
     def definitions(self, call: relax.Call) -> list[Note]:
         """The callee, or else the operands, as further places of a finding about a call."""
         for value in (call.op, *call.args[:1]):
-            if isinstance(value, GlobalVar) and self.module and value.name in self.module:
-                return [(f"'{value.name}' is defined here", self.module[value.name].span)]
+            if isinstance(value, GlobalVar):
+                return self.definition(value.name)
         named = dict.fromkeys(arg for arg in call.args[:3] if isinstance(arg, Variable))
         return [(f"'{var.name}' is {show(var.ty)}", var.span) for var in named]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from irdsl.arith.refold import operands
@@ -19,6 +20,8 @@ from irdsl.ops.tir import table
 
 from .checker import Checker, Note, Visit, counted
 from .tile import copy_fault, scope_fault
+
+_SUBSCRIPT = re.compile(r"\w+\[[^\[\]\n]*\]")
 
 
 class TirChecker(Checker):
@@ -206,6 +209,8 @@ class TirChecker(Checker):
                 where = f"axis {axis} of '{buffer.name}', whose size is {show(size)}"
                 message = f"index {index.value} is out of bounds for {where}"
                 self.warn(message, self.subscript(buffer), _declaration(buffer))
+            elif "float" in index.dtype:
+                self.warn(f"'{buffer.name}' is indexed by a {index.dtype}", self.subscript(buffer))
 
     def wrong_rank(self, buffer: Buffer, count: int) -> None:
         rank, given = counted(len(buffer.shape), "dimension"), counted(count, "index", "indices")
@@ -213,7 +218,10 @@ class TirChecker(Checker):
         self.error(message, self.subscript(buffer), _declaration(buffer))
 
     def subscript(self, buffer: Buffer) -> Span | None:
-        return self.name(buffer.name)
+        """From the buffer's name to its closing bracket, if that is plain to see."""
+        name = self.name(buffer.name)
+        found = name and _SUBSCRIPT.match(name.source.text, name.start)
+        return name._replace(end=found.end()) if name and found else name
 
     def call(self, call: prim.Call) -> Visit:
         if isinstance(call.op, Op) and not table.is_known(call.op.name):
@@ -225,7 +233,7 @@ class TirChecker(Checker):
             if isinstance(callee, stmt.PrimFunc) and len(callee.params) != len(call.args):
                 takes = counted(len(callee.params), "argument")
                 message = f"'{call.op.name}' takes {takes}, but is given {len(call.args)}"
-                self.warn(message, notes=[("it is defined here", callee.span)])
+                self.warn(message, notes=self.definition(call.op.name))
         return call.op, *call.args
 
     visits = {  # noqa: RUF012
