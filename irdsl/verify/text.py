@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Mapping
 from functools import cached_property
 
 from irdsl.errors import Diagnostic, ParseError
+from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source, Span
 from irdsl.reader.api import Reading, only_unit, read
@@ -24,10 +26,19 @@ class Report:
     """All that `irdsl check` has to say about one text.
 
     `skipped` gives the reason for each unit that was not checked. A text is `unreadable` if it
-    has a syntax error, or no IR where some is expected.
+    has a syntax error, or no IR where some is expected. A module's functions that are `known` are
+    neither read nor checked again.
     """
 
-    def __init__(self, text: str, filename: str | None = None, version: str | None = None) -> None:
+    def __init__(
+        self,
+        text: str,
+        filename: str | None = None,
+        version: str | None = None,
+        known: Mapping[str, BaseFunc] | None = None,
+    ) -> None:
+        self.known = known or {}
+        self.readings: list[Reading] = []
         self.findings: list[Diagnostic] = []
         self.skipped: list[Diagnostic] = []
         self.units = 0
@@ -43,7 +54,7 @@ class Report:
     def _script(self, text: str, filename: str | None, version: str | None) -> None:
         try:
             source = clean(text, filename)
-            reading = read(source, version=version, recover=True)
+            reading = read(source, version=version, recover=True, known=self.known)
             if not (reading.units or reading.errors):
                 only_unit(source, reading)
         except ParseError as error:
@@ -51,7 +62,7 @@ class Report:
             self.unreadable = True
         else:
             self.units += max(len(reading.units), 1)
-            self._add(reading, check_reading(reading))
+            self._add(reading, check_reading(reading, self.known))
 
     def _embedded(self, text: str, filename: str | None, version: str | None) -> None:
         from irdsl.reader.extract import find_units
@@ -71,6 +82,7 @@ class Report:
                 self._add(reading, check_reading(reading._replace(units=own)))
 
     def _add(self, reading: Reading, checked: list[Diagnostic]) -> None:
+        self.readings.append(reading)
         self.findings += [error.diagnostic for error in reading.errors]
         self.findings += [it for it in checked if not (it.span and self._is_waived(it.span))]
         for error in reading.errors:
@@ -92,7 +104,7 @@ def check_text(
     return Report(text, filename, version).findings
 
 
-def check_reading(reading: Reading) -> list[Diagnostic]:
+def check_reading(reading: Reading, known: Container[str] = ()) -> list[Diagnostic]:
     """The findings in the units that were read, apart from the reader's own errors."""
     nodes = [unit.node for unit in reading.units]
     taken = {f for node in nodes if isinstance(node, IRModule) for f in node.functions.values()}
@@ -100,7 +112,7 @@ def check_reading(reading: Reading) -> list[Diagnostic]:
         found
         for node in nodes
         if node not in taken
-        for found in findings(node, reading.incomplete, whole=not reading.errors)
+        for found in findings(node, reading.incomplete, not reading.errors, known)
     ]
 
 

@@ -24,7 +24,9 @@ def check(node: Node) -> list[Diagnostic]:
     return in_order(findings(node, () if isinstance(node, IRModule | BaseFunc) else [node]))
 
 
-def findings(node: Node, incomplete: Container[Node], whole: bool = True) -> list[Diagnostic]:
+def findings(
+    node: Node, incomplete: Container[Node], whole: bool = True, known: Container[str] = ()
+) -> list[Diagnostic]:
     """`incomplete` nodes lack some definitions, and a module that is not `whole` some functions."""
     if not isinstance(node, IRModule):
         return _checker(node, None, node not in incomplete).run(node)
@@ -33,6 +35,8 @@ def findings(node: Node, incomplete: Container[Node], whole: bool = True) -> lis
     outside.targets((node.attrs, node.global_infos))
     found = outside.findings
     for name, function in node.functions.items():
+        if name in known:
+            continue
         checker = _checker(function, node, function not in incomplete)
         checker.whole_module = whole
         symbol = function.attrs.get("global_symbol", name)
