@@ -33,6 +33,11 @@ def is_void(value: Expr) -> bool:
     return value.__class__ is Var and isinstance(value.ty, TupleType) and not value.ty.fields
 
 
+def is_untyped_field(value: Expr) -> bool:
+    """Whether a value is a field of what is not known to be a tuple. Its annotation types it."""
+    return isinstance(value, TupleGetItem) and not isinstance(value.tuple_value.ty, TupleType)
+
+
 def is_normal(value: Expr) -> bool:
     """Whether a value can be bound as it is."""
     if value.__class__ is Var:

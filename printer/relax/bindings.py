@@ -106,7 +106,8 @@ def _describes_itself(call: Call, ty: Type) -> bool:
 
 def _compound(p: Printer, var: Variable, value: If | SeqExpr | Function) -> None:
     if isinstance(value, Function):
-        p.emit(FUNCTIONS[Function](p, value, define(p, var).id))
+        definition = FUNCTIONS[Function](p, value, define(p, var).id)
+        p.emit(definition)
         return p.emit(tree.Blank())
     scope = scope_of(p)
     ty = annotation(p, var.ty, advisory=not (scope and scope.exact))

@@ -103,7 +103,7 @@ def _bare_function(p: Printer, function: GlobalVar) -> tree.Expr:
     if name in p.function_names or taken or not _is_name(name) or (scope and name in scope.spent):
         return p.expr(function)
     if scope:
-        scope.functions.add(name)
+        scope.reserved.add(name)
     return tree.Name(name)
 
 

@@ -22,14 +22,19 @@ def _function(p: Printer, function: Function, name: str) -> tree.Stmt:
     scope = Scope(p, outer, not survey.is_normal, survey.used_void)
     p.table, p.shared = RELAX, {Scope: scope}
     parameters, returns = _signature(p, scope, function)
+    if not outer:
+        p.type_variables |= dict.fromkeys(sorted(scope.type_variables))
     implied = not outer and function.attrs.get("global_symbol") == name
     if attrs := function.attrs.without("global_symbol") if implied else function.attrs:
         scope.prelude.insert(0, tree.ExprStmt(p.call("R.func_attr", attrs)))
     emit_blocks(p, function.body.blocks)
     p.emit(tree.Return(operand(p, function.body.body)))
-    scope.is_open = False
     body = scope.prelude + close(p)
     p.table, p.shared = state
+    if outer:
+        outer.reserved.update(scope.reserved, scope.declared)
+        for symbol in sorted(scope.type_variables):
+            p.emit(tree.Assign([tree.Name(symbol)], p.call("TypeVar", symbol)))
     private = not outer and "global_symbol" not in function.attrs
     options = {"pure": False} if not function.is_pure else {}
     options |= ({"private": True} if private else {}) | (
@@ -50,7 +55,6 @@ def _signature(
         parameters.append(tree.Parameter(name.id, ty, None))
     advisory = not scope.exact and alike(function.ret_ty, function.body.body.ty)
     returns = annotation(p, function.ret_ty, advisory)
-    p.type_variables |= dict.fromkeys(sorted(scope.type_variables))
     scope.parameters = None
     scope.types.clear()
     return parameters, returns

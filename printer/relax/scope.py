@@ -23,18 +23,17 @@ class Scope:
         self.outermost: Scope = outer.outermost if outer else self
         self.exact = exact
         self.used = used  # the variables that hold nothing, and need a name all the same
-        self.is_open = True
         self.prelude: list[tree.Stmt] = []
+        self.declared: list[str] = []
         self.has_alias = False
         self.types: dict[Type, tree.Expr] = {}
         # While the signature is printed: its parameters, and the variables that it introduces.
         self.parameters: set[Variable] | None = None
         self.introduced: set[Variable] = set()
         self.type_variables: list[str] = []
-        # These last as long as the outermost function.
-        self.declared: dict[Variable, tuple[tree.Name, Scope]] = outer.declared if outer else {}
-        self.functions: set[str] = outer.functions if outer else set()  # printed by bare name
-        self.spent: set[str] = outer.spent if outer else set()  # names that meant something else
+        # Names that a declaration at the top would capture: they stand for something else below.
+        self.reserved: set[str] = set()
+        self.spent: set[str] = outer.spent if outer else set()  # those of blocks that have ended
 
 
 def scope_of(p: Printer) -> Scope | None:
@@ -73,14 +72,10 @@ def _undefined(p: Printer, variable: Variable) -> tree.Expr:
     scope = scope_of(p)
     if scope is None:
         return p.use_undefined(variable, lambda name: _declaration(p, variable, name))
-    if variable in scope.declared:
-        name, owner = scope.declared[variable]
-        if not owner.is_open:  # it belongs to more than one nested function
-            scope.declared[variable] = name, scope.outermost
-            scope.outermost.prelude.append(_declaration(p, variable, name))
-        return name
     if variable in p.ended:
         p.escaping.add(variable)
+    if variable in p.escaping:  # several nested functions share it
+        return _declare(p, scope.outermost, variable)
     if scope.parameters is not None:
         scope.introduced.add(variable)
         if variable in scope.parameters:
@@ -90,14 +85,17 @@ def _undefined(p: Printer, variable: Variable) -> tree.Expr:
 
 def _declare(p: Printer, scope: Scope, variable: Variable) -> tree.Name:
     """In a signature a dimension is a TypeVar. TVM cannot read a body that redeclares one."""
-    is_type_variable = scope.parameters is not None and variable.dtype == "int64"
-    is_type_variable &= isinstance(variable.ty, PrimType)
+    in_signature = scope.parameters is not None
+    is_type_variable = (
+        in_signature and isinstance(variable.ty, PrimType) and variable.dtype == "int64"
+    )
     while True:
-        name = tree.Name(p.names.take(variable.name or "v"))
-        scope.outermost.level.names.append(name.id)
-        if name.id not in scope.functions and (is_type_variable or name.id not in p.type_variables):
+        name = p.docs[variable] = tree.Name(p.names.take(variable.name or "v"))
+        scope.level.names.append(name.id)
+        if is_type_variable or not (name.id in scope.reserved or name.id in p.type_variables):
             break
-    scope.declared[variable] = name, scope
+    scope.level.variables.append(variable)
+    scope.declared.append(name.id)
     if is_type_variable:
         scope.type_variables.append(name.id)
     else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from irdsl.ir.expr import Expr, Variable
-from irdsl.ir.normal import is_leaf, is_normal, operands
+from irdsl.ir.normal import is_leaf, is_normal, is_untyped_field, operands
 from irdsl.ir.relax import Binding, Call, DataflowBlock, Function, If, MatchCast, SeqExpr
 from irdsl.ir.traverse import walk
 from irdsl.ir.types import TupleType, Type
@@ -52,7 +52,12 @@ class Survey:
         if isinstance(value, If):
             joined = join(self._sequence(value.true_branch), self._sequence(value.false_branch))
             return is_normal(value) and alike(ty, joined) and not in_dataflow
-        if ty is value.ty or isinstance(value, Function) or alike(ty, value.ty):
+        if (
+            ty is value.ty
+            or isinstance(value, Function)
+            or is_untyped_field(value)
+            or alike(ty, value.ty)
+        ):
             return is_normal(value)
         return is_normal(value) and not isinstance(value, Call) and fit(ty, value.ty) == Fit.NEVER
 

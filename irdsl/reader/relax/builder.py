@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from irdsl.ir import prim
 from irdsl.ir.expr import Expr, Tuple, TupleGetItem, Variable
 from irdsl.ir.node import Node
-from irdsl.ir.normal import NOTHING, is_leaf, is_normal, is_void, operands
+from irdsl.ir.normal import NOTHING, is_leaf, is_normal, is_untyped_field, is_void, operands
 from irdsl.ir.relax import (
     Binding,
     BindingBlock,
@@ -82,7 +82,7 @@ class Builder:
         """
         normal = self.normal(value)
         if self.normalize and annotation is not None and annotation is not normal.ty:
-            if fit(annotation, normal.ty) != Fit.NEVER:
+            if fit(annotation, normal.ty) != Fit.NEVER and not is_untyped_field(normal):
                 annotation = None
             elif isinstance(normal, Call):
                 normal = normal.replace(ty=annotation)

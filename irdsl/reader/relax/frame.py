@@ -116,7 +116,8 @@ class Body(Frame):
             return items[position]
         if isinstance(ty, TupleType) and -len(ty.fields) <= position < 0:
             position += len(ty.fields)
-        if not isinstance(ty, TupleType | AnyType) or position < 0:
+        annotated = reader.at is self.value and self.annotation is not None
+        if not (isinstance(ty, TupleType | AnyType) or annotated) or position < 0:
             raise IRError(f"only a tuple has a field {position}, and this is {describe(ty)}")
         return TupleGetItem(value, position)
 
