@@ -63,6 +63,15 @@ from irdsl.ir.stmt import (
     sequence,
     statements,
 )
+from irdsl.ir.tile import (
+    ComposeLayout,
+    Iter,
+    LambdaExpr,
+    ScopeIdDef,
+    TensorMapType,
+    TileLayout,
+    TilePrimitiveCall,
+)
 from irdsl.ir.types import PointerType, PrimType
 
 __all__ = [
@@ -93,6 +102,7 @@ __all__ = [
     "Cast",
     "CommReducer",
     "Comparison",
+    "ComposeLayout",
     "DeclBuffer",
     "Div",
     "Evaluate",
@@ -105,8 +115,10 @@ __all__ = [
     "IfThenElse",
     "IndexMap",
     "IntImm",
+    "Iter",
     "IterVar",
     "LShift",
+    "LambdaExpr",
     "Layout",
     "Let",
     "MatchBufferRegion",
@@ -128,6 +140,7 @@ __all__ = [
     "Return",
     "SBlock",
     "SBlockRealize",
+    "ScopeIdDef",
     "Select",
     "SeqStmt",
     "Shuffle",
@@ -135,6 +148,9 @@ __all__ = [
     "StringImm",
     "Sub",
     "Target",
+    "TensorMapType",
+    "TileLayout",
+    "TilePrimitiveCall",
     "Var",
     "While",
     "sequence",

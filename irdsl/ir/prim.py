@@ -247,6 +247,13 @@ class Call(PrimExpr):
         self.dtype = scalar_dtype(self.ty) or "void"
 
 
+@node("tirx.Verbatim")
+class Verbatim(Expr):
+    """An argument of an unknown operator that is no expression: a list, a region or None."""
+
+    value: Any
+
+
 @node("tirx.IterVar")
 class IterVar(Node):
     dom: Range | None

@@ -18,6 +18,7 @@ THREAD_AXES = (
     *("bx", "by", "bz", "cbx", "cby", "cbz", "tx"),
     *("warpid", "laneid", "wgid", "tid_in_wg", "wid_in_wg"),
 )
+AXES = MEMORY_AXES + THREAD_AXES
 EXEC_SCOPES = ("cluster", "cta", "warpgroup", "warp", "thread")
 
 # The function that defines each kind of id: the scope that is divided, and into what.

@@ -150,7 +150,7 @@ def _is_free(name: str) -> bool:
     from irdsl.reader.scope import Namespace
 
     paths = accumulate(name.split("."), "{}.{}".format, initial="T")
-    return all(lookup_path(path) == Namespace(path) for path in paths)
+    return not name.startswith("Axis.") and all(lookup_path(it) == Namespace(it) for it in paths)
 
 
 def _scalar_parameter(p: Printer, place: object) -> tree.Expr | None:

@@ -9,8 +9,7 @@ from typing import Any
 from irdsl.ir.buffer import BufferRegion
 from irdsl.ir.expr import IntImm, PrimExpr, StringImm
 from irdsl.ir.tile import (
-    MEMORY_AXES,
-    THREAD_AXES,
+    AXES,
     ComposeLayout,
     Iter,
     LambdaExpr,
@@ -36,7 +35,7 @@ def _sum(terms: Iterable[tree.Expr]) -> tree.Expr:
 def _along(p: Printer, value: PrimExpr, axis: str) -> tree.Expr:
     if axis == "m":
         return p.expr(value)
-    known = axis in MEMORY_AXES + THREAD_AXES
+    known = axis in AXES
     name = (
         tree.Name(f"Axis.{axis}")
         if known

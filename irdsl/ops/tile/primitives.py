@@ -145,6 +145,7 @@ def _arguments(name: str, call: TilePrimitiveCall) -> tuple[list[Any], dict[str,
     args = list(call.args)
     keywords: dict[str, Any] = {}
     if name in PARAMETERS:
+        args = [it.name.removeprefix(PREFIX) if isinstance(it, Op) else it for it in args]
         while args and args[-1] is None:
             args.pop()
         in_place = len(args) == 2 and PARAMETERS[name].startswith(UNARY) and _same_region(*args)

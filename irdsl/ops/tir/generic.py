@@ -8,18 +8,11 @@ from typing import Any
 from irdsl.ir.attrs import Attrs, freeze
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Expr, Op, PrimExpr, StringImm, literal
-from irdsl.ir.node import Node, node
-from irdsl.ir.prim import Call
+from irdsl.ir.node import Node
+from irdsl.ir.prim import Call, Verbatim
 from irdsl.ir.types import Type, prim_type
 
 from .intrinsic import Arguments, as_type, is_type
-
-
-@node("tirx.Verbatim")
-class Verbatim(Expr):
-    """An argument of an unknown operator that is no expression: a list, a region or None."""
-
-    value: Any
 
 
 def generic_call(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:

@@ -124,6 +124,8 @@ def _reinterpret(dtype: Any, value: Any) -> Expr:
 
 
 def _other_size(call: Call) -> str | None:
+    if getattr(call.ty, "storage_scope", None) == "tmem":  # its addresses have 32 bits
+        return None
     source, target = data_type(call.args[0].dtype or "void"), data_type(call.dtype)
     sizes = [it.bits * it.lanes for it in (source, target)]
     if "float4_e2m1fn" in (source.element, target.element):

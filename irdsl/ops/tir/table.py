@@ -9,10 +9,10 @@ from typing import Any
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import Expr, IntImm, Op, StringImm, as_callee
 from irdsl.ir.fields import IRError
-from irdsl.ir.prim import Call
+from irdsl.ir.prim import Call, Verbatim
 
 from . import numeric, runtime
-from .generic import Verbatim, generic_arguments, generic_call
+from .generic import generic_arguments, generic_call
 from .intrinsic import WRITES, Function, Intrinsic, as_type, operands, plain, same_type, spelled
 from .signature import is_name
 

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from irdsl.errors import suggestion
 from irdsl.ir.buffer import BufferLoad
 from irdsl.ir.dtype import as_dtype
 from irdsl.ir.expr import as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.prim import Var
 from irdsl.ir.tile import (
-    MEMORY_AXES,
+    AXES,
     SCOPE_IDS,
     TENSOR_MAP,
-    THREAD_AXES,
     ComposeLayout,
     Iter,
     LambdaExpr,
@@ -41,14 +41,16 @@ PREFIXES = primitives.SCOPES | {f"tile.{name}": it for name, it in primitives.SC
 def _find(name: str) -> object:
     prefix, _, member = name.rpartition(".")
     if prefix == "Axis":
-        return notation.Axis(member) if member in MEMORY_AXES + THREAD_AXES else None
+        if member not in AXES:
+            raise IRError(f"unknown axis '{member}'{suggestion(member, AXES)}")
+        return notation.Axis(member)
     if prefix in PREFIXES and name not in PREFIXES:
         return Contextual(partial(_primitive, member, PREFIXES[prefix]))
     return None
 
 
 def _more() -> list[str]:
-    return primitives.names() + [f"Axis.{name}" for name in MEMORY_AXES + THREAD_AXES]
+    return primitives.names() + [f"Axis.{name}" for name in AXES]
 
 
 TILE = Library(_find, _more)
@@ -118,7 +120,7 @@ class _TileLayoutName:
 
 
 TILE.values |= {kind: Contextual(partial(_scope_ids, kind)) for kind in SCOPE_IDS}
-TILE.values |= {name: notation.Axis(name) for name in MEMORY_AXES + THREAD_AXES}
+TILE.values |= {name: notation.Axis(name) for name in AXES}
 TILE.values |= {
     "S": notation.Brackets("shard"),
     "R": notation.Brackets("replica"),
