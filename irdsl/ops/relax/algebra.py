@@ -198,7 +198,10 @@ def _substituted(shape: Expr, bound: dict[Any, Any]) -> Expr | None:
 
     new = [substitute(value, bound) for value in shape.values]
     return ShapeExpr(
-        tuple(b if a is b else simplified(b) for a, b in zip(shape.values, new, strict=True))
+        tuple(
+            b if a is b else simplified(b, sizes=False)
+            for a, b in zip(shape.values, new, strict=True)
+        )
     )
 
 

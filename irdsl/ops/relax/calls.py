@@ -12,12 +12,12 @@ from irdsl.ir.relax_types import FuncType
 from irdsl.ir.types import AnyType, Type
 
 from .algebra import call_result
-from .operator import PREFIX, Mismatch, Operator, Spelling
-from .shapes import show
+from .operator import NO_CONTEXT, PREFIX, Definitions, Mismatch, Operator, Spelling, abbreviation
+from .shapes import alike, show
 from .table import from_ty_args, generic, lookup, lookup_op
 
 
-def infer(call: Call) -> Type:
+def infer(call: Call, definition: Definitions = NO_CONTEXT.definition) -> Type:
     """The type that the callee and the operands give a call, whatever `call.ty` says."""
     if not isinstance(call.op, Op):
         return function_result(call.op, call.args, call.ty_args)
@@ -25,7 +25,8 @@ def infer(call: Call) -> Type:
     if operator is None:
         return from_ty_args(ty_args=call.ty_args)
     check_parts(operator, call.args, call.attrs)
-    return operator.result(call.args, call.attrs, call.ty_args)
+    _check_attributes(operator, call.attrs)
+    return operator.result(call.args, call.attrs, call.ty_args, definition)
 
 
 def function_result(callee: Expr, args: Sequence[Expr], ty_args: tuple[Type, ...] = ()) -> Type:
@@ -62,10 +63,19 @@ def spell(call: Call) -> Spelling:
 def check_parts(operator: Operator, args: Sequence[Expr], attrs: Attrs) -> None:
     """A call made with `Call(...)` or read from JSON has had no check against the signature."""
     plan = operator.plan
-    operands = [p for p in operator.parameters.values() if p.role == "operand"]
-    least = sum(p.default is not None for p in operands)
-    unlimited = plan.most_positional > len(operator.parameters)
-    if len(args) < least or (len(args) > len(operands) and not unlimited):
+    if len(args) not in plan.counts or operator.rule is abbreviation:
         raise Mismatch(f"{operator} cannot have {len(args)} operands")
-    if not (operator.open or operator.finish) and attrs.keys() != set(plan.attributes):
+    if not operator.open and attrs.keys() != plan.attributes.keys():
         raise Mismatch(f"{operator} cannot have the attributes {sorted(map(str, attrs))}")
+
+
+def _check_attributes(operator: Operator, attrs: Attrs) -> None:
+    for name, parameter in operator.plan.attributes.items():
+        value = attrs.get(name)
+        if value is None and parameter.default is None and not parameter.like:
+            continue
+        try:
+            if (normal := parameter.convert(value)) != value and not alike(normal, value):
+                raise IRError(f"expected it in the form {normal!r}")
+        except IRError as error:
+            raise Mismatch(f"R.{operator.script_name}, attribute '{name}': {error}") from None

@@ -19,7 +19,9 @@ from .parameters import TYPES, Parameter
 from .values import as_types
 
 PREFIX = "relax."
+UNLIMITED = 2**31
 Rule = Callable[..., Type]
+Definitions = Callable[[Variable], Expr | None]
 
 
 class Mismatch(IRError):
@@ -30,10 +32,6 @@ class Mismatch(IRError):
 
 class Context:
     """What a call needs from the text around it. The reader has its own."""
-
-    def operand(self, value: Expr) -> Expr:
-        """What stands for an operand that is not a variable: a nested call gets a binding."""
-        return value
 
     def definition(self, variable: Variable) -> Expr | None:
         """The value that a variable was bound to, if that is known."""
@@ -50,12 +48,9 @@ NO_CONTEXT = Context()
 
 
 class Parts:
-    """A call in the making. An operator's `finish` may change any part.
+    """A call in the making. An operator's `finish` may change any part."""
 
-    `seen` holds the operands as the type rule should see them, where that differs from `args`.
-    """
-
-    __slots__ = ("op", "args", "attrs", "ty_args", "context", "seen", "ty")
+    __slots__ = ("op", "args", "attrs", "ty_args", "context", "ty")
 
     def __init__(self, op: Expr, context: Context) -> None:
         self.op = op
@@ -63,7 +58,6 @@ class Parts:
         self.attrs: dict[str, Any] = {}
         self.ty_args: tuple[Type, ...] = ()
         self.context = context
-        self.seen: list[Expr] | None = None
         self.ty: Type | None = None
 
     def become(self, call: Call) -> None:
@@ -145,11 +139,11 @@ class Operator:
                 self.finish(parts)
             except IRError as error:
                 raise IRError(f"R.{self.script_name}: {error}") from None
-        operands = tuple([a if isinstance(a, Variable) else context.operand(a) for a in parts.args])
+        operands = tuple(parts.args)
         attrs = Attrs(parts.attrs) if parts.attrs else EMPTY
         if (ty := ty or parts.ty) is None:
             try:
-                ty = self.result(parts.seen or operands, attrs, parts.ty_args)
+                ty = self.result(operands, attrs, parts.ty_args, context.definition)
             except Mismatch as error:
                 error.call = Call(parts.op, operands, attrs, parts.ty_args, ANY, span=span)
                 raise
@@ -184,7 +178,7 @@ class Operator:
                     value = [*map(convert, value)] if role == "operands" else convert(value)
                 except IRError as error:
                     raise IRError(f"R.{self.script_name}, argument '{name}': {error}") from None
-            if role == "attribute":
+            if role == "attribute" or role == "option":
                 parts.attrs[name] = value
             elif role == "operands":
                 parts.args += value
@@ -198,9 +192,7 @@ class Operator:
 
     def _bound(self, name: str, parts: Parts) -> object:
         return (
-            parts.attrs[name]
-            if name in parts.attrs
-            else parts.args[list(self.parameters).index(name)]
+            parts.attrs[name] if name in parts.attrs else parts.args[self.plan.operands.index(name)]
         )
 
     def _bind_others(self, kwargs: Mapping[str, object], parts: Parts) -> None:
@@ -216,8 +208,12 @@ class Operator:
                 hint = suggestion(name, self.parameters)
                 raise IRError(f"R.{self.script_name} has no argument '{name}'{hint}")
 
-    def result(self, args: Sequence[Expr], attrs: Attrs, ty_args: tuple[Type, ...] = ()) -> Type:
+    def result(
+        self, args: Sequence[Expr], attrs: Attrs, ty_args: tuple[Type, ...], definition: Definitions
+    ) -> Type:
         """The type of a call with these parts."""
+        if traced := self.plan.traced:
+            args = [_origin(arg, definition) if i in traced else arg for i, arg in enumerate(args)]
         try:
             for arg in args:
                 if isinstance(arg.ty, DTensorType):
@@ -260,7 +256,7 @@ class _Plan:
         names = list(parameters)
         rest = next((i for i, n in enumerate(names) if parameters[n].role == "operands"), None)
         self.op = Op(operator.name)
-        self.most_positional = len(names) if rest is None else 2**31
+        self.most_positional = len(names) if rest is None else UNLIMITED
         self.keywords = frozenset(n for n in names if parameters[n].role != "operands")
         self.steps = []
         for name in dict.fromkeys([*operator.order, *names]):
@@ -269,10 +265,28 @@ class _Plan:
             if default is not None and default is not REQUIRED:
                 default = parameter.convert(default)
             keyword_only = rest is not None and position > rest
-            self.steps.append((2**31 if keyword_only else position, name, parameter, default))
+            self.steps.append((UNLIMITED if keyword_only else position, name, parameter, default))
         self.views = [(name, p.view) for _, name, p, _ in self.steps if p.role == "operand"]
-        self.attributes = [name for _, name, p, _ in self.steps if p.role == "attribute"]
+        self.operands = [name for name, _ in self.views]
+        self.traced = [i for i, name in enumerate(self.operands) if parameters[name].traced]
+        self.attributes = {name: p for _, name, p, _ in self.steps if p.role == "attribute"}
+        absent = sum(
+            parameters[n].default is None and not parameters[n].like for n in self.operands
+        )
+        most = len(self.operands) if rest is None else UNLIMITED
+        self.counts = range(len(self.operands) - absent, most + 1)
         self.has_types = any(p.role == TYPES.role for p in parameters.values())
+
+
+def abbreviation(*_: object, **__: object) -> Type:
+    """The rule of a function whose `finish` makes it calls of other operators."""
+    raise IRError("it stands for other operators, and is not one itself")
+
+
+def _origin(value: Expr, definition: Definitions) -> Expr:
+    while isinstance(value, Variable) and (bound := definition(value)):
+        value = bound
+    return value
 
 
 def _listed(value: object) -> object:

@@ -16,7 +16,7 @@ from .shapes import shape_type, show, tensor
 # The limit keeps `ndim=10**9` from costing memory.
 MAX_RANK = 4096
 
-Role = Literal["operand", "operands", "attribute", "types"]
+Role = Literal["operand", "operands", "attribute", "option", "types"]
 
 
 class Parameter:
@@ -24,10 +24,11 @@ class Parameter:
 
     `convert` makes what the call holds, and `view` what the type rule sees of an operand.
     A default of None makes it optional: an operand is then left out, and an attribute is None,
-    or has the value of the parameter that it is `like`.
+    or has the value of the parameter that it is `like`. If it is `traced`, the rule sees the value
+    that a variable was bound to. An "option" is an attribute that `finish` takes away again.
     """
 
-    __slots__ = ("role", "convert", "view", "default", "like")
+    __slots__ = ("role", "convert", "view", "default", "like", "traced")
 
     def __init__(
         self,
@@ -36,15 +37,17 @@ class Parameter:
         view: Callable[[Expr], Any] = lambda operand: operand,
         default: Any = REQUIRED,
         like: str | None = None,
+        traced: bool = False,
     ) -> None:
         self.role = role
         self.convert = convert
         self.view = view
         self.default = default
         self.like = like
+        self.traced = traced
 
     def __call__(self, default: object = None, like: str | None = None) -> Parameter:
-        return Parameter(self.role, self.convert, self.view, default, like)
+        return Parameter(self.role, self.convert, self.view, default, like, self.traced)
 
 
 def attribute(convert: Callable[[Any], Any]) -> Parameter:
@@ -53,6 +56,17 @@ def attribute(convert: Callable[[Any], Any]) -> Parameter:
 
 def operand(convert: Callable[[Any], Any]) -> Parameter:
     return Parameter("operand", convert)
+
+
+def one_of(wanted: str, *classes: type) -> Parameter:
+    """An attribute that `finish` converts, since that takes more than its value."""
+
+    def check(value: object) -> object:
+        if not isinstance(value, classes):
+            raise values.refuse(wanted, value)
+        return value
+
+    return attribute(check)
 
 
 def optional(convert: Callable[[Any], Any]) -> Parameter:
@@ -149,4 +163,3 @@ FLOAT = attribute(values.as_float)
 BOOL = attribute(values.as_bool)
 TEXT = attribute(values.as_text)
 DTYPE = attribute(values.as_element)
-AS_GIVEN = attribute(lambda value: value)  # for `finish` to convert

@@ -28,12 +28,13 @@ def number(value: object) -> int | None:
     return value.value if isinstance(value, IntImm) else None
 
 
-def simplified(value: PrimExpr) -> PrimExpr:
+def simplified(value: PrimExpr, sizes: bool = True) -> PrimExpr:
+    """Most of TVM's rules know that variables are `sizes`, and so not negative."""
     if isinstance(value, IntImm | Variable):
         return value
     from irdsl.arith.simplify import simplify
 
-    return simplify(value)
+    return simplify(value, nonnegative=sizes)
 
 
 def same(a: PrimExpr, b: PrimExpr) -> bool:
@@ -46,7 +47,7 @@ def same(a: PrimExpr, b: PrimExpr) -> bool:
         return False
     from irdsl.arith.simplify import prove_equal
 
-    return prove_equal(a, b)
+    return prove_equal(a, b, nonnegative=True)
 
 
 def differ(a: PrimExpr, b: PrimExpr) -> bool:
@@ -57,7 +58,7 @@ def differ(a: PrimExpr, b: PrimExpr) -> bool:
         return False
     from irdsl.arith.simplify import prove_different
 
-    return prove_different(a, b)
+    return prove_different(a, b, nonnegative=True)
 
 
 def holds(condition: PrimExpr) -> bool:
@@ -218,7 +219,7 @@ def common_device(a: VDevice | None, b: VDevice | None) -> VDevice | None:
     return a
 
 
-def alike(a: Node | None, b: Node | None) -> bool:
+def alike(a: object, b: object) -> bool:
     if a is b or a is None or b is None:
         return a is b
     from irdsl.compare.equal import structural_equal

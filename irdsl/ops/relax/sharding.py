@@ -89,7 +89,8 @@ def _aligned(shapes: Sequence[Dims], out: Dims) -> Flow:
 
 def _multiplied(a: Dims, b: Dims, out: Dims) -> Flow:
     batch = max(len(a), len(b), 2) - 2
-    yield from _aligned([a[:-2], b[:-2]], out[:batch])
+    shared = min(len(a), len(b)) - 2  # TVM follows only the batch axes that both have
+    yield from (f for f in _aligned([a[:-2], b[:-2]], out[:batch]) if f[2] >= batch - shared)
     if len(a) > 1:
         yield 0, len(a) - 2, batch
     if len(b) > 1:

@@ -249,7 +249,7 @@ row(
     _outputs,
     py_func_name=VALUE,
     args=VALUES,
-    out_ty=attribute(_as_outputs)(),
+    out_ty=Parameter("option", _as_outputs)(),
     ty_args=TYPES(),
     finish=_finish_python,
 )
@@ -303,7 +303,9 @@ row(
     _assertion,
     condition=VALUE,
     values=VALUES,
-    format_args=attribute(lambda values: [as_value(value) for value in as_list(values)])(),
+    format_args=Parameter(
+        "option", lambda values: [as_value(value) for value in as_list(values)]
+    )(),
     format=VALUE(NO_FORMAT),
     pure=False,
     order=["condition", "format"],

@@ -22,6 +22,7 @@ from ..parameters import (
     TENSOR,
 )
 from ..shapes import (
+    ONE,
     ZERO,
     axis_of,
     dim,
@@ -64,10 +65,10 @@ def _eye_like(x: TensorType, k: PrimExpr, dtype: str | None) -> Type:
     return _like(x, dtype=dtype)
 
 
-def _arange(start: PrimExpr, end: PrimExpr, step: PrimExpr, dtype: str | None) -> Type:
+def _arange(start: PrimExpr, end: PrimExpr, step: PrimExpr = ONE, *, dtype: str | None) -> Type:
     length = fold.sub(end, start)
     if _integers(start, end, step):
-        return tensor([simplified(fold.ceildiv(length, step))], dtype)
+        return tensor([simplified(fold.ceildiv(length, step), sizes=False)], dtype)
     steps = fold.div(fold.cast("float32", length), step)
     if isinstance(steps, FloatImm) and isfinite(steps.value):
         return tensor([dim(ceil(steps.value))], dtype)

@@ -14,7 +14,6 @@ from irdsl.ir.types import Type
 
 from ..operator import Parts
 from ..parameters import (
-    AS_GIVEN,
     BOOL,
     COUNT,
     INT,
@@ -22,6 +21,7 @@ from ..parameters import (
     VALUE,
     attribute,
     choice,
+    one_of,
 )
 from ..shapes import (
     axis_of,
@@ -34,7 +34,6 @@ from ..shapes import (
 from ..table import row
 from ..values import (
     as_text,
-    refuse,
 )
 from .elementwise import unchanged
 
@@ -66,16 +65,13 @@ def as_placement(value: object) -> str:
 
 
 def _finish_placement(parts: Parts) -> None:
-    mesh = parts.attrs["device_mesh"]
-    if isinstance(mesh, str):
-        parts.attrs["device_mesh"] = parts.context.device_mesh(mesh)
-    elif not isinstance(mesh, DeviceMesh):
-        raise refuse('a mesh such as "mesh[0]"', mesh)
+    if isinstance(name := parts.attrs["device_mesh"], str):
+        parts.attrs["device_mesh"] = parts.context.device_mesh(name)
 
 
 PLACED: dict[str, Any] = {
     "value": VALUE,
-    "device_mesh": AS_GIVEN,
+    "device_mesh": one_of('a mesh such as "mesh[0]"', str, DeviceMesh),
     "placement": attribute(as_placement),
     "finish": _finish_placement,
 }

@@ -11,7 +11,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.relax_types import TensorType
 from irdsl.ir.types import Type
 
-from ..operator import Parts
+from ..operator import Parts, abbreviation
 from ..parameters import (
     DTYPE,
     TENSOR,
@@ -114,7 +114,7 @@ row("outer", _outer, x1=TENSOR, x2=TENSOR)
 row("einsum", _einsum, operands=TENSORS, subscripts=TEXT)
 row(
     "linear",
-    _matmul,
+    abbreviation,
     data=TENSOR,
     weight=TENSOR,
     bias=TENSOR(),

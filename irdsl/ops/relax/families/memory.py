@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from irdsl.arith import fold
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import Expr, IntImm, Op, Tuple, Variable, as_prim
+from irdsl.ir.expr import Expr, IntImm, Op, Tuple, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
 from irdsl.ir.relax import Call, DataTypeImm
@@ -15,10 +15,10 @@ from irdsl.ir.types import AnyType, PrimType, TupleType, Type, prim_type
 
 from ..devices import Device
 from ..operator import Parts, Spelling
-from ..parameters import AS_GIVEN, SCALAR, SHAPE, TENSOR, TEXT, VALUE, Parameter, operand
+from ..parameters import INT, SCALAR, SHAPE, TENSOR, TEXT, VALUE, Parameter, one_of, operand
 from ..shapes import ZERO, alike, holds, known_dims, product, shape_type, show, tensor
 from ..table import row
-from ..values import as_dtype_value, as_scalar, as_shape, refuse
+from ..values import as_dtype_value, as_scalar, as_shape
 from .calling import anything, nothing
 from .elementwise import unchanged
 
@@ -45,8 +45,8 @@ def _in_vm_storage(storage: Expr, offset: Expr, shape: Expr, dtype: Expr, *_: Ex
     return tensor(getattr(ty, "values", None), _dtype_of(dtype), None, getattr(ty, "ndim", -1))
 
 
-def _view(data: TensorType, shape: Expr, dtype: Expr, offset: Expr) -> Type:
-    """An empty tuple stands for an operand that is not given."""
+def _view(data: TensorType, shape: Expr, dtype: Expr, offset: Expr = ABSENT) -> Type:
+    """An empty tuple, or `R.null_value()`, stands for an operand that is not given."""
     dims, ndim = known_dims(data), data.ndim
     if _given(shape):
         dims, ndim = shape_type(shape).values, shape_type(shape).ndim
@@ -69,6 +69,8 @@ def _view(data: TensorType, shape: Expr, dtype: Expr, offset: Expr) -> Type:
 
 
 def _given(value: Expr) -> bool:
+    if isinstance(value, Call) and alike(value.op, NULL_VALUE):
+        return False
     ty = value.ty
     return not isinstance(ty, TupleType) or bool(ty.fields)
 
@@ -79,20 +81,14 @@ def _size(dtype: str | None) -> int:
     return 0 if found.scalable else (found.bits * found.lanes + 7) // 8
 
 
-def _finish_view(parts: Parts) -> None:
-    """The dtype is `R.null_value()` when not given, and the rule must see through variables."""
-    data, shape, dtype, offset = parts.args
-    if dtype is ABSENT:
-        parts.args[2] = dtype = Call(NULL_VALUE)
-    while isinstance(dtype, Variable) and (value := parts.context.definition(dtype)):
-        dtype = value
-    if isinstance(dtype, Call) and alike(dtype.op, NULL_VALUE):
-        dtype = ABSENT
-    parts.seen = [data, shape, dtype, offset]
-
-
 def _or_absent(convert: Callable[[object], Expr]) -> Parameter:
     return operand(lambda value: ABSENT if value is None else convert(value))(ABSENT)
+
+
+def _finish_view(parts: Parts) -> None:
+    """TVM gives each view that has no dtype a `null_value` of its own."""
+    if len(parts.args) < 4:
+        parts.args.insert(2, Call(NULL_VALUE))
 
 
 def _scalar_of(dtype: str) -> Callable[..., Type]:
@@ -110,18 +106,13 @@ def _moved(x: TensorType, dst_vdevice: VDevice) -> Type:
 
 
 def _finish_move(parts: Parts) -> None:
-    device = parts.attrs["dst_vdevice"]
-    if isinstance(device, str):
-        parts.attrs["dst_vdevice"] = parts.context.vdevice(device)
-    elif not isinstance(device, VDevice):
-        raise refuse('a device such as "cuda:0"', device)
+    if isinstance(name := parts.attrs["dst_vdevice"], str):
+        parts.attrs["dst_vdevice"] = parts.context.vdevice(name)
 
 
 def _finish_hint(parts: Parts) -> None:
     device = parts.attrs.pop("dst_vdevice")
-    if not isinstance(device, Device):
-        raise refuse("a device such as R.cuda(0)", device)
-    parts.attrs = {"device_type": device.kind, "index": device.number, **parts.attrs}
+    parts.attrs.update(device_type=device.kind, index=device.number)
 
 
 def _spell_hint(call: Call, spelling: Spelling) -> Spelling:
@@ -168,13 +159,22 @@ row("memory.kill_storage", nothing, storage=VALUE, pure=False)
 row("memory.kill_tensor", nothing, tensor=VALUE, pure=False)
 row("vm.kill_object", nothing, obj=VALUE, pure=False)
 row("memory.ensure_zero_offset", unchanged, data=TENSOR)
-row("to_vdevice", _moved, data=TENSOR, dst_vdevice=AS_GIVEN, finish=_finish_move)
+row(
+    "to_vdevice",
+    _moved,
+    data=TENSOR,
+    dst_vdevice=one_of('a device such as "cuda:0"', str, VDevice),
+    finish=_finish_move,
+)
 row(
     "hint_on_device",
     unchanged,
     data=TENSOR,
-    dst_vdevice=AS_GIVEN,
+    dst_vdevice=Parameter("option", one_of("a device such as R.cuda(0)", Device).convert),
     memory_scope=TEXT("global"),
+    device_type=INT(0),
+    index=INT(0),
+    order=["device_type", "index"],
     finish=_finish_hint,
     respell=_spell_hint,
 )
@@ -183,7 +183,7 @@ row(
     _view,
     data=TENSOR,
     shape=_or_absent(as_shape),
-    dtype=_or_absent(as_dtype_value),
+    dtype=Parameter("operand", as_dtype_value, traced=True)(),
     relative_byte_offset=_or_absent(as_scalar),
     finish=_finish_view,
 )

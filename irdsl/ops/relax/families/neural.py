@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from irdsl.arith import fold
-from irdsl.ir.expr import FloatImm, Op
+from irdsl.ir.expr import Expr, FloatImm, Op
 from irdsl.ir.fields import IRError
+from irdsl.ir.relax import Call
 from irdsl.ir.relax_types import TensorType
 from irdsl.ir.types import TupleType, Type
 
-from ..operator import Parts
+from ..operator import Parts, Spelling, abbreviation
 from ..parameters import (
     BOOL,
     COUNT,
@@ -126,6 +127,22 @@ def _finish_attention(parts: Parts) -> None:
     parts.op = Op("relax.nn.attention_bias" if len(parts.args) > 3 else "relax.nn.attention")
 
 
+def _finish_var_len(parts: Parts) -> None:
+    """TVM reads seqstart_k after max_seqlen_q, but prints it before. Their ranks tell which."""
+    if _ranks(parts.args) == [0, 1]:
+        parts.args[4:6] = reversed(parts.args[4:6])
+
+
+def _spell_var_len(call: Call, spelling: Spelling) -> Spelling:
+    if _ranks(call.args) != [1, 0]:
+        spelling.args[4:6] = reversed(spelling.args[4:6])
+    return spelling
+
+
+def _ranks(args: Sequence[Expr]) -> list[int | None]:
+    return [getattr(arg.ty, "ndim", None) for arg in args[4:6]]
+
+
 def _pixel_shuffle(x: TensorType, upscale_factor: int) -> Type:
     if x.ndim < 3:
         raise IRError("the data must have at least 3 axes")
@@ -150,7 +167,7 @@ ATTENTION: dict[str, Any] = {
 }
 
 row("nn.relu", unchanged, data=TENSOR)
-row("nn.relu6", unchanged, data=TENSOR, finish=lambda p: p.become(build("clip", *p.args, 0, 6)))
+row("nn.relu6", abbreviation, data=TENSOR, finish=lambda p: p.become(build("clip", *p.args, 0, 6)))
 row("nn.gelu nn.gelu_tanh nn.selu nn.silu", floating, data=TENSOR)
 row("nn.leakyrelu", floating, data=TENSOR, alpha=FLOAT(0.01))
 row("nn.softplus", floating, data=TENSOR, beta=FLOAT(1.0), threshold=FLOAT(20.0))
@@ -194,4 +211,7 @@ row(
     seqstart_k=TENSOR(like="seqstart_q"),
     max_seqlen_k=TENSOR(like="max_seqlen_q"),
     **ATTENTION,
+    order=["queries", "keys", "values", "seqstart_q", "seqstart_k"],
+    finish=_finish_var_len,
+    respell=_spell_var_len,
 )

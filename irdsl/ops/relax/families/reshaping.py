@@ -16,12 +16,11 @@ from irdsl.ir.types import Type
 
 from ..operator import Parts
 from ..parameters import (
-    AS_GIVEN,
     INT,
     INTS,
     SHAPE,
     TENSOR,
-    attribute,
+    one_of,
     tensor_type,
 )
 from ..shapes import (
@@ -50,7 +49,6 @@ from ..shapes import (
 from ..table import row
 from ..values import (
     as_scalar,
-    refuse,
 )
 
 
@@ -78,7 +76,7 @@ def _finish_reshape(parts: Parts) -> None:
     new = [old[i] if number(d) == 0 else d for i, d in enumerate(shape.values)]
     if -1 in marks:
         given = product(d for d in new if number(d) not in (0, -1))
-        rest = simplified(fold.floordiv(product(old), given))
+        rest = simplified(fold.floordiv(product(old), given), sizes=False)
         new = [rest if number(d) == -1 else d for d in new]
     parts.args[1] = ShapeExpr(tuple(new))
 
@@ -176,13 +174,15 @@ def _reverse_sequence(x: TensorType, lengths: TensorType, seq_axis: int, batch_a
 
 
 def _layout_transform(x: TensorType, index_map: prim.IndexMap, pad_value: Expr | None) -> Type:
-    if pad_value is not None and pad_value.dtype != x.dtype:
-        raise IRError(f"the pad_value is {pad_value.dtype}, but the data holds {x.dtype}")
+    if pad_value is not None and (dtype := as_scalar(pad_value).dtype) != x.dtype:
+        raise IRError(f"the pad_value is {dtype}, but the data holds {x.dtype}")
     require_rank(x, "the data, for this index map,", len(index_map.initial_indices))
     if (dims := known_dims(x)) is None:
         return shaped(x, None, len(index_map.final_indices))
     extents = dict(zip(index_map.initial_indices, dims, strict=True))
-    return shaped(x, [simplified(_reach(index, extents)) for index in index_map.final_indices])
+    return shaped(
+        x, [simplified(_reach(index, extents), sizes=False) for index in index_map.final_indices]
+    )
 
 
 def _reach(index: PrimExpr, extents: dict[Any, PrimExpr]) -> PrimExpr:
@@ -197,28 +197,28 @@ def _reach(index: PrimExpr, extents: dict[Any, PrimExpr]) -> PrimExpr:
             reach[part] = _combined_reach(part, reach.get(part.a), reach.get(part.b))
         elif any(child in reach for child in children(part)):
             raise IRError(f"cannot tell the extent of the index {show(index)}")
+    if isinstance(index, prim.Mul) and index.a in reach:  # the gap after the last one counts
+        return fold.mul(reach[index.a], index.b)
     return reach.get(index, ONE)
 
 
 def _combined_reach(index: prim.BinaryOp, a: PrimExpr | None, b: PrimExpr | None) -> PrimExpr:
     match index:
-        case prim.Add() | prim.BitwiseXor() if a and b:
+        case prim.Add() if a and b:
+            return fold.sub(fold.add(a, b), 1)
+        case prim.BitwiseXor() if a and b:
             return fold.maximum(a, b)
         case prim.Add() | prim.Sub() if found := a or b:
             return found
-        case prim.Mul() if not (a and b):
-            return fold.mul(a or index.a, b or index.b)
-        case prim.FloorDiv() if a and not b:
-            return fold.ceildiv(a, index.b)
+        case prim.Mul() if (found := a or b) and not (a and b):
+            return fold.add(fold.mul(fold.sub(found, 1), index.b if a else index.a), 1)
+        case prim.FloorDiv(prim.Add()) if a and not b:
+            return fold.add(fold.floordiv(fold.sub(a, 1), index.b), 1)
+        case prim.FloorDiv() if a and not b:  # rounds up, in the form that TVM gives it
+            return fold.floordiv(fold.sub(a, fold.floormod(a, fold.neg(index.b))), index.b)
         case prim.FloorMod() if not b:
             return index.b
     raise IRError(f"cannot tell the extent of the index {show(index)}")
-
-
-def _as_index_map(value: Any) -> prim.IndexMap:
-    if isinstance(value, prim.IndexMap):
-        return value
-    raise refuse("an index map or a lambda", value)
 
 
 def _finish_layout_transform(parts: Parts) -> None:
@@ -267,8 +267,8 @@ row(
     "layout_transform",
     _layout_transform,
     x=TENSOR,
-    index_map=attribute(_as_index_map),
-    pad_value=AS_GIVEN(),
+    index_map=one_of("an index map or a lambda", prim.IndexMap),
+    pad_value=one_of("a number", int, float, PrimExpr)(),
     finish=_finish_layout_transform,
 )
 row("shape_of", _shape_of, expr=TENSOR)
