@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from keyword import kwlist
 from typing import Any, ClassVar
 
@@ -17,6 +17,8 @@ PATH = rf"{WORD}(?:\.{WORD})*"
 CONSTANTS = ["True", "False", "None"]
 WORD_OPERATORS = ["and", "or", "not", "in", "is"]
 KINDS = {"type": token.Keyword.Type, "form": token.Keyword, "operator": token.Name.Builtin}
+
+_groups: Callable[..., object] = bygroups  # Pygments's stubs give it no type
 
 
 def _string(quote: str) -> str:
@@ -35,15 +37,15 @@ class TVMScriptLexer(RegexLexer):
 
     tokens: ClassVar[dict[str, list[Any]]] = {
         "root": [
-            (rf"^([ \t]*)(@{PATH})", bygroups(token.Whitespace, token.Name.Decorator)),
+            (rf"^([ \t]*)(@{PATH})", _groups(token.Whitespace, token.Name.Decorator)),
             (r"[^\S\n]+|\\?\n", token.Whitespace),
             (r"[()\[\]{},:;]", token.Punctuation),
             (r"#.*", token.Comment.Single),
             (f'"{DTYPE}"', token.String.Symbol),
             (_string('"'), token.String.Double),
             (_string("'"), token.String.Single),
-            (rf"(def)( +)({WORD})", bygroups(token.Keyword, token.Whitespace, token.Name.Function)),
-            (rf"(class)( +)({WORD})", bygroups(token.Keyword, token.Whitespace, token.Name.Class)),
+            (rf"(def)( +)({WORD})", _groups(token.Keyword, token.Whitespace, token.Name.Function)),
+            (rf"(class)( +)({WORD})", _groups(token.Keyword, token.Whitespace, token.Name.Class)),
             (words(CONSTANTS, suffix=r"\b"), token.Keyword.Constant),
             (words(WORD_OPERATORS, suffix=r"\b"), token.Operator.Word),
             (words(kwlist, suffix=r"\b"), token.Keyword),

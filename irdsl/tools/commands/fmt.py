@@ -98,7 +98,7 @@ def _format_script(text: str, name: str, width: int) -> str:
 
 def _encoded_like(original: bytes, text: str) -> bytes:
     """Python's UTF-16 and UTF-32 would write this machine's byte order, not the file's."""
-    encoding = detect_encoding(original)
+    encoding: str = detect_encoding(original)
     if encoding in ("utf-16", "utf-32"):
         encoding += "-le" if original.startswith(codecs.BOM_LE) else "-be"
         text = "\ufeff" + text

@@ -1,0 +1,99 @@
+"""Values and built-in words, put into a line or two for hovers, hints and completion."""
+
+from __future__ import annotations
+
+import inspect
+from functools import partial
+
+from irdsl.errors import shorten
+from irdsl.ir.attrs import describe
+from irdsl.ir.buffer import Buffer
+from irdsl.ir.expr import BaseFunc, Expr, Variable
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node
+from irdsl.ir.relax_types import FuncType
+from irdsl.ir.stmt import PrimFunc
+from irdsl.ops.tir.intrinsic import Function
+from irdsl.reader.library import Contextual
+from irdsl.reader.relax.library import OperatorName
+from irdsl.reader.scope import TYPE_VARIABLE, Pending
+from irdsl.tools.vocabulary import kind_of, meaning_of
+
+LONGEST = 400
+MOST_PARAMETERS = 12
+
+
+def _text(node: Node) -> str:
+    try:
+        return shorten(node.script(), LONGEST)
+    except IRError:
+        return describe(node)
+
+
+def type_text(value: object) -> str | None:
+    if isinstance(value, Buffer):
+        shape = ", ".join(map(_text, value.shape)) + "," * (len(value.shape) == 1)
+        scope = f', scope="{value.ty.storage_scope}"' * (value.ty.storage_scope != "global")
+        return f'T.Buffer(({shape}), "{value.dtype}"{scope})'
+    return _text(value.ty) if isinstance(value, Expr) else None
+
+
+def value_text(name: str, value: object) -> str | None:
+    if isinstance(value, BaseFunc) and hasattr(value, "params"):
+        return _signature(name, value, value.params)
+    if isinstance(value, Expr):
+        return f"{name}: {type_text(value)}"
+    if isinstance(value, Node):
+        return f"{name} = {_text(value)}"
+    if isinstance(value, int | float | str) or _is_plain_sequence(value):
+        return f"{name} = {shorten(repr(value), LONGEST)}"
+    if value is TYPE_VARIABLE:
+        return f"{name}  # a symbolic dimension"
+    return None if value is None or isinstance(value, Pending) else f"{name}  # {describe(value)}"
+
+
+def _is_plain_sequence(value: object) -> bool:
+    return isinstance(value, tuple | list) and all(
+        isinstance(it, int | float | str) for it in value
+    )
+
+
+def _signature(name: str, function: BaseFunc, params: tuple[Variable, ...]) -> str:
+    lines = [f"    {it.name}: {type_text(it)},\n" for it in params[:MOST_PARAMETERS]]
+    if len(params) > MOST_PARAMETERS:
+        lines.append(f"    # and {len(params) - MOST_PARAMETERS} more\n")
+    ty = function.ty
+    is_kernel = isinstance(function, PrimFunc)
+    result = f" -> {_text(ty.ret)}" if isinstance(ty, FuncType) and not is_kernel else ""
+    return f"def {name}(\n{''.join(lines)}){result}" if lines else f"def {name}(){result}"
+
+
+def parameters_of(dialect: str, word: str) -> str | None:
+    """What stands between the brackets in the signature of a built-in word."""
+    meaning = meaning_of(dialect, word)
+    if isinstance(meaning, OperatorName):
+        return repr(meaning.operator).partition("(")[2][:-1]
+    if isinstance(meaning, Function):
+        return meaning.params
+    function = partial(meaning.function, None) if isinstance(meaning, Contextual) else meaning
+    if not callable(function):
+        return None
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        return None
+    return ", ".join(str(_bare(parameter)) for parameter in parameters)
+
+
+def _bare(parameter: inspect.Parameter) -> inspect.Parameter:
+    """Annotations and unusual defaults speak of irdsl's insides, not of the script."""
+    default = parameter.default
+    is_plain = default is parameter.empty or isinstance(default, int | float | str | tuple | None)
+    return parameter.replace(annotation=parameter.empty, default=default if is_plain else None)
+
+
+def word_text(prefix: str, dialect: str, word: str) -> str | None:
+    if not kind_of(dialect, word):
+        return None
+    parameters = parameters_of(dialect, word)
+    return f"{prefix}.{word}" + ("" if parameters is None else f"({parameters})")

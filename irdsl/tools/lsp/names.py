@@ -1,0 +1,156 @@
+"""Which variable each name in a text means.
+
+The reader's record decides. A name that the reader never reached, such as one on a broken line,
+is taken to mean what the same name meant just before.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from irdsl.ir.expr import BaseFunc, Variable
+from irdsl.ir.span import Source
+from irdsl.reader.api import Reading, read
+from irdsl.reader.extract import find_units
+from irdsl.reader.library import PREFIXES
+from irdsl.reader.python import BUILTINS
+from irdsl.reader.scope import Namespace
+from irdsl.syntax.parser import parse_tree
+from irdsl.tools.vocabulary import prefixes
+
+from .mentions import Mention, Role, branch_results, mentions
+from .parts import Parts, Place
+
+
+class Occurrence(NamedTuple):
+    """All occurrences of one variable have the same `symbol`: the place of the first."""
+
+    place: Place
+    name: str
+    symbol: Place
+    value: object
+    role: Role
+    defines: bool
+
+
+def predefined_names(text: str) -> set[str]:
+    return {*prefixes(text), *PREFIXES, *BUILTINS, "metadata"}
+
+
+class _Index:
+    """Sets of offsets that mean the same, and what is known at each offset."""
+
+    def __init__(self, source: Source, reading: Reading) -> None:
+        self.source = source
+        self.names: dict[int, str] = {}
+        self.values: dict[int, object] = {}
+        self.roles: dict[int, Role] = {}
+        self.definitions: set[int] = set()
+        self._leaders: dict[int, int] = {}
+        self._first_of: dict[tuple[Variable, str], int] = {}
+        for name, span, value in reading.definitions:
+            if self._note(span.start, name, value):
+                self.definitions.add(span.start)
+        for span, value, definition in reading.uses:
+            name = definition.name if definition else getattr(value, "name", "")
+            if (definition or isinstance(value, Variable)) and self._note(span.start, name, value):
+                self.join(span.start, definition.span.start if definition else span.start)
+
+    def _note(self, start: int, name: str, value: object) -> bool:
+        """A name that the reader made up, as for a nested call, is not in the text."""
+        if not name or not re.match(
+            rf"{re.escape(name)}\b", self.source.text[start : start + len(name) + 1]
+        ):
+            return False
+        self.names[start] = name
+        self.values.setdefault(start, value)
+        if isinstance(value, Variable):
+            self.join(start, self._first_of.setdefault((value, name), start))
+        return True
+
+    def leader(self, start: int) -> int:
+        while (above := self._leaders.get(start, start)) != start:
+            self._leaders[start] = self._leaders.get(above, above)
+            start = above
+        return start
+
+    def join(self, one: int, other: int) -> None:
+        first, second = sorted((self.leader(one), self.leader(other)))
+        self._leaders[second] = first
+
+    def add_mentions(self, written: list[Mention]) -> None:
+        latest: dict[tuple[int, str], int] = {}
+        predefined = predefined_names(self.source.text)
+        unread = set()
+        for start, path, role, scope in written:
+            name, _, rest = path.partition(".")
+            before = latest.get((scope, name), latest.get((-1, name)))
+            self.roles[start] = role
+            if start not in self.names:
+                if before is None and role == "use" and name in predefined:
+                    continue
+                self.names[start] = name
+                if before is not None and role not in ("parameter", "function"):
+                    self.join(start, before)
+                elif role in ("use", "string"):
+                    unread.add(start)
+                else:
+                    self.definitions.add(start)
+            elif before in unread and before is not None:  # `"n"` comes before `n = T.int64()`
+                self.join(start, before)
+            latest[scope, name] = start
+            self._add_member(start + len(name) + 1, rest, latest)
+
+    def _add_member(self, start: int, name: str, latest: dict[tuple[int, str], int]) -> None:
+        """The `f` of a `cls.f` that was not read."""
+        if start not in self.names and (function := latest.get((-1, name))) is not None:
+            self.names[start] = name
+            self.join(start, function)
+
+    def occurrences(self, parts: Parts) -> list[Occurrence]:
+        def place(offset: int) -> Place:
+            line, column = self.source.position(offset)
+            return parts.place(line - 1, column - 1)
+
+        def symbol(offset: int) -> Place:
+            """A function's own name may move within its part, which others must not notice."""
+            first = place(leader := self.leader(offset))
+            is_function = self.roles.get(leader) == "function" and self.names[leader] == first.part
+            return Place(first.part, 0, 0) if is_function else first
+
+        values = {self.leader(at): self.values[at] for at in sorted(self.values, reverse=True)}
+        return [
+            Occurrence(
+                place(start),
+                name,
+                symbol(start),
+                self.values.get(start, values.get(self.leader(start))),
+                self.roles.get(start, "use"),
+                start in self.definitions,
+            )
+            for start, name in sorted(self.names.items())
+            if not isinstance(self.values.get(start), Namespace)
+        ]
+
+
+def script_occurrences(
+    source: Source, version: str | None, known: Mapping[str, BaseFunc], parts: Parts
+) -> list[Occurrence]:
+    file = parse_tree(source, [])
+    reading = read(source, file, version=version, recover=True, record=True, known=known)
+    index = _Index(source, reading)
+    index.add_mentions(mentions(file, source.text))
+    for one, other in branch_results(file):
+        index.join(one, other)
+    return index.occurrences(parts)
+
+
+def embedded_occurrences(text: str, filename: str, parts: Parts) -> list[Occurrence]:
+    """In a Python file or a log, only the names that the reader met in IR."""
+    found: list[Occurrence] = []
+    for _, reading, _ in find_units(text, filename, record=True):
+        if reading.definitions:
+            found += _Index(reading.definitions[0].span.source, reading).occurrences(parts)
+    return found

@@ -1,0 +1,258 @@
+"""`irdsl lsp` in a process of its own, driven by pygls's client."""
+
+import asyncio
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+import irdsl
+
+types = pytest.importorskip("lsprotocol.types")
+from pygls.exceptions import JsonRpcInvalidParams  # noqa: E402
+from pygls.lsp.client import LanguageClient  # noqa: E402
+
+TEXT = Path(__file__).with_name("module.tvms").read_text("utf-8")
+BROKEN = TEXT.replace("R.add(z, y)", "R.add(z, y").replace("T.float32(0)", "nothing")
+PYTHON = """\
+import pytest
+from tvm.script import relax as R
+
+def test_it():
+    @R.function
+    def f(x: R.Tensor((2, 3), "float32")):
+        y = R.permute_dims(x)
+        z = R.add(y, oops)
+        return z
+    try:
+        assert f
+    finally:
+        pass
+"""
+
+
+class Editor:
+    def __init__(self):
+        self.loop = asyncio.new_event_loop()
+        self.client = LanguageClient("test", "1")
+        self.pushed = asyncio.Queue()
+        self.opened = 0
+        publish = self.client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
+        publish(lambda params: self.pushed.put_nowait(params))
+        self.wait(self.client.start_io(sys.executable, "-m", "irdsl", "lsp"))
+        self.wait(self.client.initialize_async(types.InitializeParams(types.ClientCapabilities())))
+
+    def wait(self, awaitable):
+        return self.loop.run_until_complete(asyncio.wait_for(awaitable, 60))
+
+    def notify(self, method, params):
+        """Send a notification, and return the diagnostics that it causes."""
+
+        async def exchange():
+            self.client.protocol.notify(method, params)
+            return list((await self.pushed.get()).diagnostics)
+
+        return self.wait(exchange())
+
+    def open(self, text, suffix="tvms"):
+        self.opened += 1
+        self.text, self.uri = text, f"untitled:{self.opened}.{suffix}"
+        item = types.TextDocumentItem(self.uri, "", 1, text)
+        return self.notify(types.TEXT_DOCUMENT_DID_OPEN, types.DidOpenTextDocumentParams(item))
+
+    def replace(self, old, new):
+        where = types.Range(self.at(old), self.at(f"{old}‸"))
+        self.text = self.text.replace(old, new, 1)
+        change = types.TextDocumentContentChangePartial(where, new)
+        document = types.VersionedTextDocumentIdentifier(2, self.uri)
+        params = types.DidChangeTextDocumentParams(document, [change])
+        return self.notify(types.TEXT_DOCUMENT_DID_CHANGE, params)
+
+    def at(self, fragment):
+        """The position of a fragment of the text, or of the ‸ in it."""
+        offset = self.text.index(fragment.replace("‸", "")) + max(0, fragment.find("‸"))
+        lines = self.text[:offset].split("\n")
+        return types.Position(len(lines) - 1, len(lines[-1].encode("utf-16-le")) // 2)
+
+    def ask(self, method, fragment=None, **fields):
+        method = f"textDocument/{method}"
+        fields |= {"position": self.at(fragment)} if fragment else {}
+        document = types.TextDocumentIdentifier(self.uri)
+        params = types.METHOD_TO_TYPES[method][2](text_document=document, **fields)
+
+        async def request():
+            return await self.client.protocol.send_request_async(method, params)
+
+        return self.wait(request())
+
+    def offset(self, position):
+        lines = self.text.split("\n")
+        units = lines[position.line].encode("utf-16-le")[: 2 * position.character]
+        return sum(len(line) + 1 for line in lines[: position.line]) + len(
+            units.decode("utf-16-le")
+        )
+
+    def edited(self, edits):
+        text = self.text
+        for edit in sorted(edits, key=lambda edit: edit.range.start, reverse=True):
+            start, end = self.offset(edit.range.start), self.offset(edit.range.end)
+            text = text[:start] + edit.new_text + text[end:]
+        return text
+
+    def renamed(self, fragment, name):
+        return self.edited(self.ask("rename", fragment, new_name=name).changes[self.uri])
+
+    def close(self):
+        async def stop():
+            await self.client.shutdown_async(None)
+            self.client.exit(None)
+            await self.client.stop()
+
+        self.wait(stop())
+        self.loop.close()
+
+
+@pytest.fixture(scope="module")
+def editor():
+    editor = Editor()
+    yield editor
+    editor.close()
+
+
+@pytest.fixture(params=[TEXT, BROKEN], ids=["sound", "broken"])
+def opened(request, editor):
+    editor.open(request.param)
+    return editor
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_diagnostics_follow_edits(editor, line_end):
+    assert editor.open(("# \u2028\f\n" + TEXT).replace("\n", line_end)) == []
+    (found,) = editor.replace("R.exp(y)", "R.exp(yy)")
+    assert "undefined name 'yy'" in found.message
+    assert found.range == types.Range(editor.at("yy"), editor.at("yy‸"))
+    (found,) = editor.replace("        for i in", "\n\n        for i in")
+    assert found.range.start == editor.at("yy")
+    (found,) = editor.replace("exp(yy)", "exp(é)")
+    assert found.related_information[0].location.range.start == editor.at("é =")
+    assert editor.replace("exp(é)", "exp(y)") == []
+
+
+def test_a_changed_signature_is_felt_by_callers(editor):
+    editor.open(TEXT)
+    (found,) = editor.replace("A: T.Buffer((n, 4)", "A: T.Buffer((n, 8)")
+    assert found.range.start.line == editor.at("é =").line
+
+
+@pytest.mark.parametrize(
+    ("fragment", "expected"),
+    [
+        ("R.exp(‸y)", 'y: R.Tensor((n,), dtype="float32")'),
+        ("; ‸z =", 'z: R.Tensor((n,), dtype="float32")'),
+        ("R.add(‸z", 'z: R.Tensor((n,), dtype="float32")'),
+        ("= ‸A[vi", 'A: T.Buffer((n, 4), "float32")'),
+        ("cls.‸double", "def double(\n    A: T.Buffer("),
+        ("R.‸sum", "R.sum(x, axis=None, keepdims=False)"),
+    ],
+)
+def test_hover(opened, fragment, expected):
+    assert expected in opened.ask("hover", fragment).contents.value
+
+
+def test_inlay_hints(opened):
+    where = types.Range(opened.at("y = R.sum"), opened.at("if flag"))
+    hints = [(it.position, it.label) for it in opened.ask("inlayHint", range=where)]
+    label = ': R.Tensor((n,), dtype="float32")'
+    assert hints == [(opened.at("y‸ = R.sum"), label), (opened.at("; z‸"), label)]
+
+
+@pytest.mark.parametrize(
+    ("use", "definition"),
+    [
+        ("R.add(‸z", "; ‸z ="),
+        ("cls.‸double", "def ‸double"),
+        ("B[‸i, 0]", "for ‸i in range"),
+        ("T.grid(‸n", "n = TypeVar"),
+    ],
+)
+def test_definition(opened, use, definition):
+    assert [it.range.start for it in opened.ask("definition", use)] == [opened.at(definition)]
+
+
+def test_references_tell_variables_of_one_name_apart(opened):
+    found = opened.ask("references", "for ‸i, j", context=types.ReferenceContext(True))
+    assert [it.range.start for it in found] == [opened.at("for ‸i, j"), opened.at("[‸i, j])")]
+
+
+@pytest.mark.parametrize(
+    ("fragment", "name"),
+    [("R.exp(‸y)", "y"), ("‸é =", "é"), ("def ‸double", "double"), ("T.grid(‸n", "n")],
+)
+def test_rename(opened, fragment, name):
+    assert opened.renamed(fragment, "new") == re.sub(rf"\b{name}\b", "new", opened.text)
+
+
+def test_rename_takes_both_branches(editor):
+    editor.open(TEXT)
+    assert editor.renamed("return ‸result", "r") == TEXT.replace("result", "r")
+
+
+@pytest.mark.parametrize("name", ["z", "R", "for", "1x"])
+def test_rename_refuses_a_bad_name(opened, name):
+    with pytest.raises(JsonRpcInvalidParams):
+        opened.renamed("R.exp(‸y)", name)
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered", "withheld"),
+    [
+        ("R.nn.", {"relu", "conv2d"}, "add"),
+        ("R.ma", {"matmul", "nn"}, "relu"),
+        ("cls.", {"double", "main"}, "x"),
+        ("R.sum(", {"axis=", "x", "y", "n"}, "vi"),
+        ('R.astype(y, "', {"float16"}, "y"),
+    ],
+)
+def test_completion(editor, typed, offered, withheld):
+    editor.open(TEXT.replace("        if flag", f"        w = {typed}\n        if flag"))
+    labels = {item.label for item in editor.ask("completion", f"w = {typed}‸")}
+    assert offered <= labels
+    assert withheld not in labels
+
+
+def test_outline_and_folding(opened):
+    (module,) = opened.ask("documentSymbol")
+    inner = [(it.name, it.detail, [it.name for it in it.children]) for it in module.children]
+    assert inner == [("double", "T.prim_func", ["scale"]), ("main", "R.function", [])]
+    folds = [(it.start_line, it.end_line) for it in opened.ask("foldingRange")]
+    assert (opened.at("with R.dataflow").line, opened.at("R.output").line) in folds
+
+
+def test_semantic_tokens(opened):
+    from irdsl.tools.lsp.colours import LEGEND
+
+    data = opened.ask("semanticTokens/full").data
+    found, line, column = {}, 0, 0
+    for lines, columns, length, kind, _ in zip(*[iter(data)] * 5, strict=True):
+        line, column = line + lines, columns + (0 if lines else column)
+        start = opened.offset(types.Position(line, column))
+        found[opened.text[start : start + length]] = LEGEND.token_types[kind]
+    expected = {"flag": "parameter", "z": "variable", "exp": "function", "n": "typeParameter"}
+    assert (expected | {"double": "function", "Tensor": "type"}).items() <= found.items()
+
+
+def test_formatting(editor):
+    options = types.FormattingOptions(4, True)
+    editor.open(TEXT)
+    assert editor.edited(editor.ask("formatting", options=options)) == irdsl.format_source(TEXT)
+    editor.open(BROKEN.replace("B[i, 0] =", "B[i,0]="))
+    assert editor.edited(editor.ask("formatting", options=options)) == BROKEN
+
+
+def test_python_files(editor):
+    (found,) = editor.open(PYTHON, "py")
+    assert found.range.start == editor.at("oops")
+    assert 'y: R.Tensor((3, 2), dtype="float32")' in editor.ask("hover", "y =").contents.value
+    assert editor.ask("formatting", options=types.FormattingOptions(4, True)) is None
+    assert editor.open("def broken(:\n", "py") == []
