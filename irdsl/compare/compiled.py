@@ -7,7 +7,7 @@ from typing import Any
 
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.construct import define
-from irdsl.ir.expr import FloatImm, IntImm, Op, Variable
+from irdsl.ir.expr import FloatImm, GlobalVar, IntImm, Op, Range, Variable
 from irdsl.ir.fields import Field
 from irdsl.ir.node import Node
 from irdsl.ir.types import Type
@@ -17,7 +17,7 @@ from .canonical import Numbering, scalar_token
 Writer = Callable[[Any, list[str], dict[Node, str], Numbering], None]
 
 # The reader shares these, so the text of each is worth keeping during one comparison.
-SHARED = (Type, IntImm, FloatImm, Op)
+SHARED = (Type, IntImm, FloatImm, Op, Range, GlobalVar)
 
 
 class _Writers(dict[type, Writer]):
@@ -78,12 +78,17 @@ def _field_lines(field: Field) -> list[str]:
         lines = [load, *each]
     else:
         lines = [load, f"out.append('None') if x is None else {_NODE}" if optional else _NODE]
+    return definition_lines(field, "node", lines)
+
+
+def definition_lines(field: Field, owner: str, lines: list[str]) -> list[str]:
+    """The lines that handle a field, with those that note the variables it defines."""
+    value = f"{owner}.{field.name}"
     if field.role == "pattern":
-        note = f"numbering.define(node.{field.name}, since)"
-        return ["since = len(numbering.variables)", *lines, note]
+        return ["since = len(numbering.variables)", *lines, f"numbering.define({value}, since)"]
     if field.role == "binds":
-        single = item is not None and not many
-        return [*lines, f"numbering.{'defined.add' if single else 'define'}(node.{field.name})"]
+        single = field.form.item is not None and not field.form.many
+        return [*lines, f"numbering.{'defined.add' if single else 'define'}({value})"]
     return lines
 
 

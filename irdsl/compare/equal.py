@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 from irdsl.ir.attrs import freeze
 from irdsl.ir.module import IRModule
+from irdsl.syntax.collector import paused_gc
 
 from .canonical import Numbering, tokens
 from .compiled import write
+from .pairwise import TESTS, Pairing
 
 # Part of every hash. It changes whenever the canonical form of some node does.
 HASH_VERSION = 1
@@ -40,13 +42,19 @@ def structural_equal(a: object, b: object, map_free_vars: bool = False) -> bool:
     """
     if isinstance(a, IRModule) != isinstance(b, IRModule):
         return False
-    for left, right in zip(parts(a), parts(b), strict=True):
-        if left is right:
-            continue
-        (one, ours), (other, theirs) = canonical(left), canonical(right)
-        if one != other or not (map_free_vars or ours.free() == theirs.free()):
-            return False
-    return True
+    with paused_gc():
+        sides = zip(parts(a), parts(b), strict=True)
+        return all(left is right or _equal(left, right, map_free_vars) for left, right in sides)
+
+
+def _equal(a: object, b: object, map_free_vars: bool) -> bool:
+    try:
+        found = Pairing()
+        same = TESTS[type(a)](a, b, found.pairs, found)
+        return same and (map_free_vars or all(found.pairs[v] is v for _, v in found.free()))
+    except RecursionError:
+        (one, ours), (other, theirs) = canonical(a), canonical(b)
+        return one == other and (map_free_vars or ours.free() == theirs.free())
 
 
 def structural_hash(node: object, map_free_vars: bool = False) -> int:

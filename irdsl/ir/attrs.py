@@ -26,7 +26,7 @@ class Attrs(dict[Any, Any]):
 
     def ordered(self) -> list[tuple[Any, Any]]:
         """The items in an order that does not depend on how they were inserted."""
-        return sorted(self.items(), key=_order)
+        return sorted(self.items(), key=_order) if len(self) > 1 else list(self.items())
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise TypeError("attributes are immutable; use node.replace(attrs=attrs | {...})")
