@@ -61,7 +61,9 @@ def _assign(statement: tree.Assign) -> str:
 
 def _annotated(statement: tree.AnnAssign) -> str:
     target, annotation = expression_text(statement.target), expression_text(statement.annotation)
-    return f"{target}: {annotation}{_optional(' = ', statement.value)}"
+    if isinstance(value := statement.value, tree.Tuple) and len(value.items) > 1:
+        return f"{target}: {annotation} = {bare_text(value)}"
+    return f"{target}: {annotation}{_optional(' = ', value)}"
 
 
 def _import(statement: tree.Import) -> str:

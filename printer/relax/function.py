@@ -16,7 +16,7 @@ from .values import operand
 
 @FUNCTIONS.register(Function)
 def _function(p: Printer, function: Function, name: str) -> tree.Stmt:
-    outer, survey = scope_of(p), Survey(function)
+    outer, survey = scope_of(p), Survey(function, p.module)
     state = p.table, p.shared
     p.open()
     scope = Scope(p, outer, not survey.is_normal, survey.used_void)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from irdsl.ir.expr import Expr, Variable
+from irdsl.ir.expr import Expr, GlobalVar, Tuple, Variable
+from irdsl.ir.module import IRModule
 from irdsl.ir.normal import is_leaf, is_normal, is_untyped_field, operands
 from irdsl.ir.relax import Binding, Call, DataflowBlock, Function, If, MatchCast, SeqExpr
 from irdsl.ir.traverse import walk
-from irdsl.ir.types import TupleType, Type
+from irdsl.ir.types import ANY, TupleType, Type
 from irdsl.ops.relax.algebra import Fit, defined_by, erase, fit, join
 from irdsl.ops.relax.shapes import alike
 
@@ -14,7 +15,8 @@ from irdsl.ops.relax.shapes import alike
 class Survey:
     """All that the reader builds is normal. Nodes built by hand need not be."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, module: IRModule | None = None) -> None:
+        self.functions = module.functions if module else {}
         self.is_normal = True
         self.void: set[Variable] = set()
         self.used_void: set[Variable] = set()
@@ -33,10 +35,12 @@ class Survey:
             self.is_normal &= bool(block.bindings) and type(block) is not previous
             previous = type(block)
             for binding in block.bindings:
-                self.is_normal &= self._binding(binding, previous is DataflowBlock)
+                if not self._binding(binding, previous is DataflowBlock):
+                    self.is_normal = False
         self._note_uses(sequence.body)
-        self.is_normal &= is_leaf(sequence.body) and is_normal(sequence.body)
-        return erase(sequence.body.ty, self.symbols)
+        body = sequence.body
+        self.is_normal &= is_leaf(body) and is_normal(body) and self._keeps_type(body)
+        return erase(body.ty, self.symbols)
 
     def _binding(self, binding: Binding, in_dataflow: bool) -> bool:
         value, ty = binding.value, binding.var.ty
@@ -49,6 +53,8 @@ class Survey:
         if isinstance(binding, MatchCast):
             self.symbols.update(defined_by([binding.ty]))
             return is_normal(value) and not isinstance(value, If | Function)
+        if not self._keeps_type(value):
+            return False
         if isinstance(value, If):
             joined = join(self._sequence(value.true_branch), self._sequence(value.false_branch))
             return is_normal(value) and alike(ty, joined) and not in_dataflow
@@ -60,6 +66,13 @@ class Survey:
         ):
             return is_normal(value)
         return is_normal(value) and not isinstance(value, Call) and fit(ty, value.ty) == Fit.NEVER
+
+    def _keeps_type(self, value: Expr) -> bool:
+        """A function's name is read with the type that the module gives that function."""
+        if isinstance(value, GlobalVar):
+            function = self.functions.get(value.name)
+            return alike(value.ty, function.ty if function else ANY)
+        return not isinstance(value, Tuple) or all(map(self._keeps_type, value.fields))
 
     def _note_uses(self, value: Expr) -> None:
         """A variable that holds nothing is printed with no name, unless something uses it."""

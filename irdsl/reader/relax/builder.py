@@ -5,7 +5,7 @@ In that form every operand is a leaf or a tuple of leaves: a nested call has a b
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from irdsl.ir import prim
@@ -50,7 +50,7 @@ class Builder:
         self.symbols: set[Variable] = set()  # those that a parameter or a match_cast defines
         self.counts = [0, 0]  # of the bindings outside and inside dataflow blocks
         self.values: dict[Variable, Expr] = {}
-        self.named: dict[Expr, Variable] = {}  # the nested expressions of this block
+        self.named: dict[Expr, Expr] = {}  # the nested expressions of this block
 
     def bind(
         self,
@@ -119,7 +119,7 @@ class Builder:
         while True:
             value, pending, done = stack[-1]
             if (operand := next(pending, None)) is None:
-                normal = _with_operands(value, done)
+                normal = _with_operands(value, done, self.values)
                 stack.pop()
                 if not stack:
                     return normal
@@ -133,7 +133,8 @@ class Builder:
         if is_leaf(normal):
             return normal
         if written not in self.named:
-            self.named[written] = self.bind(normal, None, None, written.span, written.span)
+            var = self.bind(normal, None, None, written.span, written.span)
+            self.named[written] = NOTHING if is_void(var) else var
         return self.named[written]
 
     def start_block(self, dataflow: bool, keep_empty: bool = False) -> None:
@@ -217,7 +218,7 @@ def _exporter(outputs: set[Variable]) -> Callable[[Node], Node | None]:
     )
 
 
-def _with_operands(value: Expr, new: Sequence[Expr]) -> Expr:
+def _with_operands(value: Expr, new: Sequence[Expr], bound: Mapping[Variable, Expr]) -> Expr:
     if is_void(value):
         return NOTHING
     if all(a is b for a, b in zip(operands(value), new, strict=True)):
@@ -225,7 +226,7 @@ def _with_operands(value: Expr, new: Sequence[Expr]) -> Expr:
     if isinstance(value, Call):
         call = Call(new[0], tuple(new[1:]), value.attrs, value.ty_args, span=value.span)
         try:
-            return call.replace(ty=infer(call))
+            return call.replace(ty=infer(call, bound.get))
         except Mismatch:
             return call
     if isinstance(value, TupleGetItem):

@@ -48,10 +48,10 @@ class Body(Frame):
         # Names from blocks and branches that have ended. A use reads, and `check` reports it.
         self.ended: dict[str, Any] = outer.ended if isinstance(outer, Body) else {}
         # While the signature is read: the variable that a later line declares under a name.
-        self.declared_later: Callable[[tree.Name], object] | None = None
+        self.declared_later: Callable[[tree.Name, bool], object] | None = None
 
     def undefined(self, reader: Reader, name: tree.Name) -> object:
-        if self.declared_later and (found := self.declared_later(name)) is not MISSING:
+        if self.declared_later and (found := self.declared_later(name, False)) is not MISSING:
             return found
         if reader.in_string:
             return new_symbol(reader, name)

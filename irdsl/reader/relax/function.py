@@ -61,13 +61,15 @@ class _Header:
             recover(self.reader, tree.Blank(), problem)
             return None
 
-    def declared_later(self, name: tree.Name) -> object:
+    def declared_later(self, name: tree.Name, is_dimension: bool) -> object:
         if self._declarations is None:
             self._declarations = _declarations(self.part)
         if name.id in self.early or name.id not in self._declarations:
             return MISSING
-        self.early[name.id] = None  # its own type must not lead back to it
         place, written = self._declarations[name.id]
+        if is_dimension and not isinstance(place, tree.Parameter):  # an int64, whatever follows
+            return MISSING
+        self.early[name.id] = None  # its own type must not lead back to it
         at = self.reader.at
         made = self.early[name.id] = variable("", annotation(self.reader, written))
         self.reader.define(name.id, made, place, self.reader.function_level or -1)
@@ -85,7 +87,7 @@ def _declarations(part: tree.FunctionDef) -> dict[str, tuple[tree.Tree, tree.Exp
             case tree.Assign(
                 targets=[tree.Name() as name],
                 value=tree.Call(func=tree.Name() as dtype, args=[], keywords=[]),
-            ) if "int" in dtype.id:
+            ) if dtype.id.endswith(("int8", "int16", "int32", "int64")):
                 found[name.id] = name, dtype
     return found | {p.name: (p, p.annotation) for p in part.parameters if p.annotation}
 

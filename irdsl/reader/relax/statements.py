@@ -11,7 +11,7 @@ from irdsl.ir import prim
 from irdsl.ir.attrs import describe
 from irdsl.ir.expr import Expr, MetadataRef, Op, Variable
 from irdsl.ir.fields import IRError
-from irdsl.ir.normal import is_leaf
+from irdsl.ir.normal import is_leaf, is_void
 from irdsl.ir.relax import Call, DataflowVar, Function, If, MatchCast, SeqExpr
 from irdsl.ir.span import Span
 from irdsl.ir.traverse import rewrite, walk
@@ -179,7 +179,8 @@ def _dataflow(reader: Reader, body: Body, statements: list[tree.Stmt]) -> None:
         names = reader.scope.leave()
     outputs = list(body.outputs or ())
     if reader.failures > failures and body.outputs is None:  # its R.output may be what failed
-        outputs = [binding.var for binding in body.builder.bindings]
+        listed = _listed_outputs(statements[-1])
+        outputs = [it.var for it in body.builder.bindings if not listed or it.var.name in listed]
     result = None if returned else body.result
     if result:  # a `return` inside the block makes outputs of what it uses
         outputs += [node for node in walk(result) if isinstance(node, DataflowVar)]
@@ -190,6 +191,14 @@ def _dataflow(reader: Reader, body: Body, statements: list[tree.Stmt]) -> None:
     for old in outputs:
         if names.get(old.name) is old and old in exported:
             _carry(reader, old.name, exported[old], names)
+
+
+def _listed_outputs(last: tree.Stmt) -> set[str]:
+    """The names in a closing `R.output(...)`, going by the syntax alone."""
+    call = last.value if isinstance(last, tree.ExprStmt) else None
+    if isinstance(call, tree.Call) and getattr(call.func, "id", "").endswith(".output"):
+        return {part.id for part in call.args if isinstance(part, tree.Name)}
+    return set()
 
 
 def _carry(reader: Reader, name: str, value: Variable, names: dict[str, Any]) -> None:
@@ -204,13 +213,17 @@ def _output(reader: Reader, *variables: Any) -> None:
     body = body_of(reader)
     if not body.builder.in_dataflow or body.outputs is not None:
         raise IRError("R.output stands once, at the end of a dataflow block")
-    bound = {binding.var for binding in body.builder.bindings}
+    bound = [binding.var for binding in body.builder.bindings]
+    known, outputs = set(bound), []
+    # TVM gives a binding of nothing no name, and then declares the output as a free variable.
+    nameless = [var for var in bound if var.name == "_"]
     for given in variables:
         if not isinstance(given, Variable):
             raise IRError(f"R.output takes variables, not {describe(given)}")
-        if given not in bound:
+        if given not in known and not (is_void(given) and nameless):
             raise IRError(f"'{given.name}' is not bound in this block, so it is not an output")
-    body.outputs = list(variables)
+        outputs.append(given if given in known else nameless.pop())
+    body.outputs = outputs
 
 
 def _if(reader: Reader, part: tree.If) -> None:

@@ -52,7 +52,7 @@ def _symbolic(reader: Reader, text: str) -> object:
     if known or not (isinstance(frame, Body) and frame.declared_later and text.isidentifier()):
         return evaluate_text(reader, text)
     name = tree.Name(text, reader.at.start, reader.at.end)
-    found = frame.declared_later(name)
+    found = frame.declared_later(name, True)
     return new_symbol(reader, name) if found is MISSING else found
 
 

@@ -77,6 +77,11 @@ def _call(reader: Reader, op: Any, args: Any, attrs: Any = None, ty_args: Any = 
         return made
 
 
+@R.contextual("emit_with_ty", "emit_with_type", "emit_with_sinfo")
+def _call_by_name(reader: Reader, op: str, args: Any, ty_args: Any = None) -> Call:
+    return _call(reader, op, args, None, ty_args)
+
+
 @R.contextual("emit")
 def _emit(reader: Reader, value: Any, annotate_ty: Any = None) -> Variable:
     ty, span = None if annotate_ty is None else as_type(annotate_ty), reader.span(reader.at)
