@@ -19,6 +19,7 @@ from irdsl.ir.traverse import children, gather
 Visit = Iterable[Node]
 Note = tuple[str, Span | None]
 
+MAX_HINTS = 100
 _INERT = frozenset((IntImm, FloatImm, StringImm, Op))
 
 
@@ -46,6 +47,13 @@ class Checker:
         self.blamed: set[object] = set()
 
     def run(self, root: Node) -> list[Diagnostic]:
+        try:
+            self._walk(root)
+        except RecursionError:  # the walk has its own stack, but the rules for types recurse
+            self.error("this is nested too deeply to be checked")
+        return self.findings
+
+    def _walk(self, root: Node) -> None:
         stack: list[tuple[Iterator[Node], Span | None]] = [(iter((root,)), None)]
         while stack:
             pending, self.place = stack[-1]
@@ -59,7 +67,6 @@ class Checker:
                     break
             else:
                 stack.pop()
-        return self.findings
 
     def fields(self, node: Node) -> Visit:
         """The check of a node that has no rules of its own, such as one that a user declared."""
@@ -91,7 +98,7 @@ class Checker:
 
     def function_named(self, name: str) -> None:
         if self.module is not None and name not in self.module and self.whole_module:
-            hint = suggestion(name, self.module)
+            hint = self.hint(name, self.module)
             self.once(name, "error", f"the module has no function '{name}'{hint}", self.name(name))
 
     def define(self, var: Variable, again: bool = False) -> None:
@@ -126,7 +133,9 @@ class Checker:
         else:
             return
         self.blamed.add(var)
-        self.error(message, self.name(var.name), notes)
+        place = self.name(var.name)
+        same_line = place and var.span and place.line == var.span.line
+        self.error(message, place, () if same_line else notes)
 
     def escape(self, var: Variable) -> str:
         return f"'{var.name}' is used outside the {self.ended[var]} that defines it"
@@ -167,9 +176,13 @@ class Checker:
         located = tuple((note, place) for note, place in notes if place and place != span)
         self.findings.append(Diagnostic(severity, message, span, located))
 
+    def hint(self, name: str, known: Iterable[str]) -> str:
+        """Finding the nearest name is slow, and helps no one among hundreds of findings."""
+        return suggestion(name, known) if len(self.findings) < MAX_HINTS else ""
+
     def unknown_operator(self, prefix: str, name: str, known: Callable[[], Iterable[str]]) -> None:
         if (prefix, name) not in self.blamed:
-            hint = suggestion(name, known()).replace("'", f"'{prefix}.", 1)
+            hint = self.hint(name, known()).replace("'", f"'{prefix}.", 1)
             message = f"unknown operator '{prefix}.{name}'{hint}"
             self.once((prefix, name), "warning", message, self.name(name))
 

@@ -36,6 +36,8 @@ class RelaxChecker(Checker):
         self.failed_calls: set[relax.Call] = set()
         self.removable: list[Variable] = []
         self.purity: dict[PrimFunc, bool] = {}
+        self.values: dict[Variable, Expr] = {}
+        self.seen_types: set[Type] = set()
         self.bare_call: Expr | None = None
 
     def escape(self, var: Variable) -> str:
@@ -117,6 +119,7 @@ class RelaxChecker(Checker):
 
     def binding(self, binding: relax.VarBinding) -> Visit:
         var, value = binding.var, binding.value
+        self.values[var] = value
         if var.span and var.span == binding.span and var.name == "_":  # written with no target
             self.bare_call = value
         if isinstance(value, PrimFunc):
@@ -222,7 +225,7 @@ class RelaxChecker(Checker):
         """Whether the call's type can be trusted."""
         excused = bool(self.doubtful) and any(map(self.is_doubtful, (call.op, *call.args)))
         try:
-            inferred = calls.infer(call)
+            inferred = calls.infer(call, self.values.get)
             self.check_kernel(call)
         except IRError as error:
             if not excused:
@@ -259,6 +262,12 @@ class RelaxChecker(Checker):
             self.once(ty.shape, "error", message, None)
         return ty.dims or filter(None, [ty.shape])
 
+    def tuple_type(self, ty: TupleType) -> Visit:
+        """Tuples of tuples share their parts, which need one look only."""
+        seen = ty in self.seen_types
+        self.seen_types.add(ty)
+        return () if seen else ty.fields
+
     def function_type(self, ty: FuncType) -> Visit:
         with self.scoped("function type"):
             self.define_symbols(ty.params or ())
@@ -281,6 +290,7 @@ class RelaxChecker(Checker):
         DTensorType: lambda self, ty: [ty.tensor_ty],
         ShapeType: lambda self, ty: ty.values or (),
         FuncType: function_type,
+        TupleType: tuple_type,
     }
 
 

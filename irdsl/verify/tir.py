@@ -28,6 +28,7 @@ class TirChecker(Checker):
     def __init__(self, module: IRModule | None = None, complete: bool = True) -> None:
         super().__init__(module, complete)
         self.allows_blocks = True
+        self.in_inferred_regions = False
         # The enclosing blocks that have axes, and how many of them enclose each loop.
         self.blocks: list[stmt.SBlock] = []
         self.loop_depth: dict[Variable, int] = {}
@@ -44,6 +45,14 @@ class TirChecker(Checker):
                 self.name(var.name),
                 [("the loop is here", var.span)],
             )
+
+    def escape(self, var: Variable) -> str:
+        if isinstance(var, Buffer) and self.in_inferred_regions:
+            return (
+                f"the block reads or writes '{var.name}', which does not exist outside it; "
+                "make it a T.let or a T.sblock_alloc_buffer, or give T.reads and T.writes"
+            )
+        return super().escape(var)
 
     def undefined(self, var: Variable) -> str:
         if isinstance(var, Buffer):
@@ -160,10 +169,17 @@ class TirChecker(Checker):
                 self.define(buffer)
             depth = len(self.blocks)
             self.blocks += [block] if block.iter_vars else []
-            yield from (*block.reads, *block.writes, *block.match_buffers)
+            # Inferred regions have no place in the text, so the body gets the blame first.
+            regions = (*block.reads, *block.writes)
+            inferred = [it for it in regions if block.span and not it.span]
+            yield from (it for it in regions if it.span or not block.span)
+            yield from block.match_buffers
             for part in filter(None, (block.init, block.body)):
                 with self.scoped("T.init" if part is block.init else "block"):
                     yield part
+            self.in_inferred_regions = True
+            yield from inferred
+            self.in_inferred_regions = False
             del self.blocks[depth:]
 
     def match(self, match: MatchBufferRegion) -> Visit:
