@@ -1,0 +1,10 @@
+"""Every structural difference between two nodes.
+
+`outline` lays a function out as a list of statements, `align` matches two such lists, `pairing`
+compares matched statements, and `edits` keeps what does not follow from another change. `places`
+then finds each change in the text, `explain` puts it in words, and `view` shows it.
+"""
+
+from .changes import Change, Location, diff
+
+__all__ = ["Change", "Location", "diff"]

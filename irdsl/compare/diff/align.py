@@ -1,0 +1,130 @@
+"""The cheapest way to match two lists in order, in time close to linear.
+
+A best-first search is exact for a handful of edits. Where it runs out of steps, the lists are
+split at the keys that are unique on both sides, and failing that it goes on from its best guess.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from heapq import heappop, heappush
+from itertools import pairwise
+from typing import NamedTuple
+
+GAP_COST = 10  # of leaving one element unmatched
+FIRST_STEPS, LATER_STEPS = 4000, 300
+
+Keys = tuple[Sequence[Hashable], Sequence[Hashable]]
+Cost = Callable[[int, int], int | None]
+Match = tuple[int, int]
+
+
+class _Stretch(NamedTuple):
+    """Part of each list. `level` counts the kinds of keys that have been tried on it."""
+
+    left: range
+    right: range
+    level: int
+
+
+class _Path(NamedTuple):
+    """The `length` matches that end just before (i, j), and those before them."""
+
+    i: int
+    j: int
+    length: int
+    before: _Path | None
+
+
+def align(levels: Sequence[Keys], cost: Cost) -> list[Match]:
+    """The matched positions. Each level gives keys for both lists, from strict to lax.
+
+    Elements with equal strict keys match for free. For others `cost` gives the price, or None.
+    """
+    strict, matches = levels[0], []
+    waiting = [_Stretch(range(len(strict[0])), range(len(strict[1])), 0)]
+    while waiting:
+        left, right, level = waiting.pop()
+        if not (left and right):
+            continue
+        path = _search(strict, cost, left, right, LATER_STEPS if level else FIRST_STEPS)
+        finished = path.i == left.stop or path.j == right.stop
+        anchors: list[Match] = []
+        while not (finished or anchors) and level < len(levels):
+            anchors, level = _anchors(levels[level], left, right), level + 1
+        if anchors:
+            matches += anchors
+            ends = [(left.start - 1, right.start - 1), *anchors, (left.stop, right.stop)]
+            for (i, j), (k, m) in pairwise(ends):
+                waiting.append(_Stretch(range(i + 1, k), range(j + 1, m), level))
+        else:
+            matches += _matches(path)
+            waiting.append(_Stretch(range(path.i, left.stop), range(path.j, right.stop), level))
+    return sorted(matches)
+
+
+def _search(keys: Keys, cost: Cost, left: range, right: range, steps: int) -> _Path:
+    """The cheapest path to the end of either list, or the most promising one after some steps."""
+    ours, theirs = keys
+    goal = right.stop - left.stop
+    queue: list[tuple[int, int, int, int, _Path]] = []
+    furthest: dict[int, int] = {}  # on each diagonal
+    best, best_gain, count = _Path(left.start, right.start, 0, None), 0, 0
+
+    def offer(spent: int, path: _Path) -> None:
+        nonlocal count
+        count += 1
+        unavoidable = GAP_COST * abs(goal - path.j + path.i)
+        heappush(queue, (spent + unavoidable, -min(path.length, 1), -count, spent, path))
+
+    offer(0, best)
+    for _ in range(steps):
+        *_, spent, path = heappop(queue)
+        i, j = path.i, path.j
+        if furthest.get(j - i, -1) >= i:
+            continue
+        while i < left.stop and j < right.stop and ours[i] == theirs[j]:
+            i, j = i + 1, j + 1
+        furthest[j - i] = i
+        path = _Path(i, j, path.length + i - path.i, path.before)
+        if i == left.stop or j == right.stop:
+            return path
+        gain = (GAP_COST + 1) * (i - left.start + j - right.start) - spent
+        if gain > best_gain:
+            best, best_gain = path, gain
+        offer(spent + GAP_COST, _Path(i, j + 1, 0, path))
+        offer(spent + GAP_COST, _Path(i + 1, j, 0, path))
+        if (price := cost(i, j)) is not None:
+            offer(spent + price, _Path(i + 1, j + 1, 1, path))
+    return best
+
+
+def _matches(end: _Path) -> list[Match]:
+    found: list[Match] = []
+    path: _Path | None = end
+    while path:
+        found += zip(
+            range(path.i - path.length, path.i), range(path.j - path.length, path.j), strict=True
+        )
+        path = path.before
+    return found
+
+
+def _anchors(keys: Keys, left: range, right: range) -> list[Match]:
+    """The longest ordered run of keys that each side has once."""
+    ours, theirs = _unique(keys[0], left), _unique(keys[1], right)
+    ends: list[int] = []
+    runs: list[_Path] = []
+    for key, i in ours.items():
+        if (j := theirs.get(key)) is not None:
+            at = bisect_left(ends, j)
+            ends[at : at + 1] = [j]
+            runs[at : at + 1] = [_Path(i + 1, j + 1, 1, runs[at - 1] if at else None)]
+    return _matches(runs[-1])[::-1] if runs else []
+
+
+def _unique(keys: Sequence[Hashable], stretch: range) -> dict[Hashable, int]:
+    counts = Counter(keys[stretch.start : stretch.stop])
+    return {keys[at]: at for at in stretch if counts[keys[at]] == 1}
