@@ -70,7 +70,7 @@ class Report:
         for unit, reading, must_fail in find_units(text, filename, version):
             if unit.skipped or must_fail:
                 why = "a test expects an error" if must_fail else unit.error and unit.error.message
-                span = unit.error.span if unit.error else unit.node and unit.node.span
+                span = getattr(unit.error or unit.node, "span", None)
                 self.skipped.append(Diagnostic("warning", f"skipped '{unit.name}': {why}", span))
             else:
                 self.units += 1
