@@ -30,7 +30,8 @@ def _binary(build: type[prim.BinaryOp], rule: Rule) -> Binary:
     def apply(a: Any, b: Any) -> PrimExpr:
         if not (isinstance(a, PrimExpr) and isinstance(b, PrimExpr) and a.dtype == b.dtype):
             a, b = match_dtypes(a, b)
-        if type(b) in _CONSTANTS or type(a) in _CONSTANTS:
+        # Beside a variable, only a constant of 0 or 1 folds.
+        if type(a) in _CONSTANTS or (type(b) in _CONSTANTS and b.value in (0, 1)):
             return rule(a, b) or build(a, b)
         return build(a, b)
 
@@ -151,7 +152,8 @@ def _require(kinds: tuple[str, ...], symbol: str, *operands: Any) -> None:
 
 def _on_integers(symbol: str, function: Binary) -> Binary:
     def apply(a: Any, b: Any) -> PrimExpr:
-        if not (isinstance(a, PrimExpr) and a.dtype in INDEX_DTYPES and type(b) is int):
+        index = isinstance(a, PrimExpr) and a.dtype in INDEX_DTYPES
+        if not (index and (type(b) is int or (type(b) is IntImm and b.dtype == a.dtype))):
             _require(("int", "uint"), symbol, a, b)
         return function(a, b)
 
