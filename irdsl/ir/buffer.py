@@ -42,9 +42,9 @@ class BufferType(Type):
     allocated_addr: tuple[PrimExpr, ...] = ()
 
     def _settle(self: Settling) -> None:
-        for extent in self.shape:
-            if not data_type(extent.dtype).is_integer:
-                raise IRError(f"a buffer's shape holds integers, not {extent.dtype}")
+        for size in self.shape + self.strides:
+            if not ((found := data_type(size.dtype)).is_integer and found.is_scalar):
+                raise IRError(f"a buffer's shape and strides hold integers, not {size.dtype}")
         if self.elem_offset is None:
             self.elem_offset = IntImm(self.index_dtype, 0)
 

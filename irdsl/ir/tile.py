@@ -6,6 +6,7 @@ from typing import Any
 
 from .attrs import EMPTY, Attrs
 from .buffer import Buffer, Layout
+from .dtype import data_type
 from .expr import Op, PrimExpr, Settling, as_callee, as_prim
 from .fields import IRError, binds, field
 from .node import Node, node
@@ -54,6 +55,8 @@ class Iter(Node):
 
     def _settle(self) -> None:
         _require_axis(self.axis)
+        _require_index(self.extent)
+        _require_index(self.stride)
 
 
 @node("tirx.TileLayout")
@@ -66,7 +69,9 @@ class TileLayout(Layout):
 
     def _settle(self: Settling) -> None:
         if self.offset:
-            self.offset = Attrs({_require_axis(k): as_prim(v) for k, v in self.offset.items()})
+            self.offset = Attrs(
+                {_require_axis(k): _require_index(as_prim(v)) for k, v in self.offset.items()}
+            )
 
 
 @node("tirx.ComposeLayout")
@@ -140,6 +145,12 @@ class TilePrimitiveCall(Stmt):
             raise IRError("a tile primitive has an operator and a list of arguments")
         if not all(isinstance(it, Buffer) for it in self.workspace.values()):
             raise IRError("a workspace maps names to buffers")
+
+
+def _require_index(value: PrimExpr) -> PrimExpr:
+    if not (data_type(value.dtype).is_integer and data_type(value.dtype).is_scalar):
+        raise IRError(f"a layout holds integers, not {value.dtype}")
+    return value
 
 
 def _require_axis(name: object) -> str:

@@ -163,8 +163,9 @@ def _scalar_parameter(p: Printer, place: object) -> tree.Expr | None:
 
 
 def _argument(p: Printer, value: object) -> object:
-    if type(value) is tuple:
-        return tree.Tuple([p.value(item) for item in value])
+    if isinstance(value, tuple | list):
+        items = [p.value(_argument(p, item)) for item in value]
+        return tree.Tuple(items) if isinstance(value, tuple) else tree.List(items)
     if not isinstance(value, PointerType):
         return value
     return member(creation(p, Var("", value)), "ty")

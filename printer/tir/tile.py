@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
+from irdsl.ir.attrs import Attrs
 from irdsl.ir.buffer import BufferRegion
 from irdsl.ir.expr import IntImm, PrimExpr, StringImm
 from irdsl.ir.tile import (
@@ -99,6 +100,8 @@ def _exactly(p: Printer, value: Any) -> tree.Expr:
     """A primitive tells a node from Python's own number or string, and a region from a load."""
     if isinstance(value, tuple | list):
         return tree.List([_exactly(p, item) for item in value])
+    if isinstance(value, Attrs):
+        return tree.Dict([(_exactly(p, k), _exactly(p, item)) for k, item in value.ordered()])
     if isinstance(value, StringImm):
         return p.call("T.StringImm", value.value)
     if isinstance(value, IntImm) and value.dtype == "int32":

@@ -12,6 +12,7 @@ from irdsl.ir.dtype import as_dtype, data_type
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.tile import ComposeLayout, Iter
+from irdsl.ops.tir.intrinsic import plain
 
 from . import layouts
 from .layouts import Groups, layout_of, product, tile_of
@@ -36,10 +37,10 @@ def view(ty: BufferType, *shape: Any, layout: object = None) -> BufferType:
     """The same elements in another shape, where one extent may be -1, or in another dtype."""
     if len(shape) == 1 and layout is None and not isinstance(shape[0], Expr | int):
         return _retyped(ty, as_dtype(shape[0]))
-    known = [it for it in shape if not (isinstance(it, int) and it == -1)]
+    known = [it for it in shape if plain(it) != -1]
     if layout is None and len(known) == len(shape) - 1:
         rest = fold.floordiv(product(ty.shape), product(known))
-        shape = tuple(rest if isinstance(it, int) and it == -1 else it for it in shape)
+        shape = tuple(rest if plain(it) == -1 else it for it in shape)
     return _viewed(ty, shape, layout or layout_of(ty))
 
 

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from irdsl.ir.attrs import EMPTY, describe
-from irdsl.ir.buffer import Buffer
+from irdsl.ir.attrs import EMPTY, Attrs, describe
+from irdsl.ir.buffer import Buffer, BufferRegion
 from irdsl.ir.dtype import as_dtype
 from irdsl.ir.expr import Expr, IntImm, Op, StringImm, as_prim
 from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node
 from irdsl.ir.prim import Call
 from irdsl.ir.types import HANDLE, PointerType, PrimType, Type, prim_type
 
@@ -99,7 +100,7 @@ class Intrinsic(Function):
             result = as_prim(args[result]).ty
         elif callable(self.result):
             result = result(*args)
-        return Call(as_type(result), self.op, args, EMPTY.convert(attrs) if attrs else EMPTY)
+        return Call(as_type(result), self.op, args, Attrs.convert(bare(attrs)) if attrs else EMPTY)
 
     def arguments(self, call: Call) -> Arguments:
         args: list[Any] = list(call.args)
@@ -179,6 +180,19 @@ def spelled(ty: Type) -> str | Type:
 def pointer(target: str | Type, like: Expr | None = None) -> PointerType:
     """A pointer into the memory that `like` is, or points into."""
     return PointerType(as_type(target), getattr(like and like.ty, "storage_scope", "global"))
+
+
+def bare(value: Any) -> Any:
+    """A value as its print would read back, in a place that takes Python's own values too."""
+    if isinstance(value, list | tuple):
+        return [bare(item) for item in value]
+    if isinstance(value, dict):
+        return {bare(key): bare(item) for key, item in value.items()}
+    if isinstance(value, BufferRegion) and all(plain(it.extent) == 1 for it in value.region):
+        return value.as_operand()
+    if isinstance(value, Node) and not isinstance(value, PrimType):
+        return plain(value) if getattr(value, "dtype", None) in ("int32", "handle") else value
+    return getattr(value, "dtype", value)
 
 
 def plain(value: Any) -> Any:

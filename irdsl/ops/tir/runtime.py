@@ -39,12 +39,18 @@ FRAGMENTS = "fragment_d, index_d, fragment_a, index_a, fragment_b, index_b, frag
 
 
 def _annotation(dtype: Any) -> Expr:
+    dtype = plain(dtype)
     return dtype if isinstance(dtype, Expr) else Call(as_type(dtype), Op("tirx.type_annotation"))
 
 
 def access_ptr(ptype: Any, *values: Any) -> Call:
     args = operands((_annotation(ptype), *values))
     return Call(pointer(args[0].ty, args[1]), Op("tirx.tvm_access_ptr"), args)
+
+
+def _no_pointer(call: Call) -> str | None:
+    points = [arg.dtype for arg in call.args[1:2]] == ["handle"]
+    return None if points else "expected a dtype, and then a pointer"
 
 
 def _byte_offset(data: Any, offset: Any, dtype: Any) -> Call:
@@ -172,7 +178,12 @@ ROWS = [
     Intrinsic("address_of", "obj", effect=PURE, build=address_of),
     Intrinsic("isnullptr", "x", "bool", PURE),
     Intrinsic("type_annotation", "dtype", None, PURE),
-    Intrinsic("tvm_access_ptr", "ptype, data, offset, extent, rw_mask", build=access_ptr),
+    Intrinsic(
+        "tvm_access_ptr",
+        "ptype, data, offset, extent, rw_mask",
+        build=access_ptr,
+        fault=_no_pointer,
+    ),
     Intrinsic("ptr_byte_offset", "data, byte_offset, dtype", effect=PURE, build=_byte_offset),
     Intrinsic("handle_add_byte_offset", "handle, offset", lambda p, _: pointer("void", p), PURE),
     Intrinsic("tvm_struct_get", "arr, index, field, dtype", None, READS),

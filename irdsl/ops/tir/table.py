@@ -6,14 +6,24 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
-from irdsl.ir.attrs import Attrs
-from irdsl.ir.expr import Expr, IntImm, Op, StringImm, as_callee
+from irdsl.ir.attrs import Attrs, describe
+from irdsl.ir.expr import Expr, GlobalVar, IntImm, Op, StringImm, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.prim import Call, Verbatim
 
 from . import numeric, runtime
 from .generic import generic_arguments, generic_call
-from .intrinsic import WRITES, Function, Intrinsic, as_type, operands, plain, same_type, spelled
+from .intrinsic import (
+    WRITES,
+    Function,
+    Intrinsic,
+    as_type,
+    bare,
+    operands,
+    plain,
+    same_type,
+    spelled,
+)
 from .signature import is_name
 
 Spelling = tuple[str, list[Any], dict[str, Any]]
@@ -138,8 +148,10 @@ def _outline(call: Call) -> object:
 
 def _operator(value: object) -> Expr:
     """An operator by any of its names: `prim.ceil`, or `tirx.cuda_cta_sync` with no dot."""
+    if isinstance(value, Op | GlobalVar | Variable):
+        return value
     if not isinstance(name := plain(value), str):
-        return as_callee(value)
+        raise IRError(f"expected the name of an operator, got {describe(value)}")
     space, _, member = name.partition(".")
     if space == "prim" and member in SHARED_WITH_RELAX:
         return Op(f"tirx.{member}")
@@ -154,7 +166,7 @@ def _operator(value: object) -> Expr:
 def _call(op: Any, args: Any, attrs: Any, ty_args: Any, span: Any, ret_ty: Any) -> Call:
     if not isinstance(args, list | tuple) or ty_args:
         raise IRError("T.Call takes an operator and a list of operands")
-    return Call(as_type(ret_ty), _operator(op), operands(args), Attrs.convert(attrs))
+    return Call(as_type(ret_ty), _operator(op), operands(args), Attrs.convert(bare(attrs)))
 
 
 def _call_intrin(dtype: Any, op: Any, *args: Any, attrs: Any) -> Call:

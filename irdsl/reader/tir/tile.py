@@ -23,7 +23,7 @@ from irdsl.ir.tile import (
     TileLayout,
     TilePrimitiveCall,
 )
-from irdsl.ir.types import prim_type
+from irdsl.ir.types import Type, prim_type
 from irdsl.ops.tile import layouts, notation, primitives
 from irdsl.reader.access import as_region
 from irdsl.reader.context import Reader
@@ -60,6 +60,10 @@ def _primitive(
     name: str, scope: str, reader: Reader, /, *args: Any, **options: Any
 ) -> TilePrimitiveCall:
     def held(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [held(item) for item in value]
+        if isinstance(value, Type):
+            raise IRError("a tile primitive takes no types")
         if isinstance(value, BufferLoad) and len(value.indices) < len(value.buffer.shape):
             return as_region(reader, value)
         if not isinstance(value, Closure):
