@@ -16,7 +16,7 @@ from irdsl.syntax import tree
 from irdsl.syntax.walk import walk
 
 from .file import DECORATORS
-from .library import PATHS
+from .library import PATHS, library
 from .prefixes import starts_unit
 from .scope import Namespace
 from .statements import at_path, bound_names, target_names
@@ -37,15 +37,32 @@ _MUTATORS = {
 
 
 class Binding:
-    """What a statement gave some names. With a `reason`, the value is not known."""
+    """What a statement gave some names. With a `reason`, the value is not known.
 
-    def __init__(self, order: int, names: list[str], statement: tree.Stmt, reason: str) -> None:
+    `needs` has what each name in the statement stood for just before it: None if not yet defined.
+    """
+
+    def __init__(
+        self, order: int, names: list[str], statement: tree.Stmt, reason: str, scope: Names
+    ) -> None:
         self.order = order
         self.names = names
         self.statement = statement
         self.reason = reason
-        self.needs: list[Binding] = []
-        self.unresolved: list[str] = []  # a function may use what is defined after it
+        self.scope = scope
+        self.needs = {} if reason else {name: scope.get(name) for name in _mentioned(statement)}
+
+    def is_stale(self, caller: Names) -> bool:
+        """Whether this is a function that Python would run with other values than the reader.
+
+        Python looks its names up when it is called, and the reader when it is defined.
+        """
+        statement = self.statement
+        is_plain = isinstance(statement, tree.FunctionDef) and not statement.decorators
+        return (is_plain or isinstance(getattr(statement, "value", None), tree.Lambda)) and any(
+            self.scope.get(name) is not (need or caller.get(name))
+            for name, need in self.needs.items()
+        )
 
 
 Names = ChainMap[str, Binding]
@@ -144,31 +161,24 @@ class Host:
                 )
         elif changed := _changed(statement):
             self._bind(names, changed, statement, self._at("is changed", statement))
-        elif isinstance(statement, tree.Assign) or (
-            isinstance(statement, tree.AnnAssign) and statement.value
-        ):
-            self._bind(names, bound_names([statement]), statement)
+        elif isinstance(statement, tree.Assign | tree.AnnAssign) and statement.value:
+            bound, reason = bound_names([statement]), ""
+            if self._shared.intersection(bound):
+                reason = "may be changed by a function"
+            elif _calls_into_tvm(statement.value, names):
+                reason = self._at("is computed by Python", statement)
+            self._bind(names, bound, statement, reason)
 
     def _import(self, statement: tree.Import, names: Names) -> None:
-        [(name, alias)] = statement.names
-        if not (statement.module or alias):
-            name = name.partition(".")[0]
-        path = f"{statement.module}.{name}" if statement.module else name
+        name, path = _imported(statement)
         self.has_star_import = self.has_star_import or name == "*"
-        reason = "" if _is_known(path) else f"is imported from {statement.module or name}"
-        self._bind(names, [alias or name], statement, reason)
+        reason = "" if _is_known(path) else f"is imported from {statement.module or path}"
+        self._bind(names, [name], statement, reason)
 
     def _bind(
         self, names: Names, bound: list[str], statement: tree.Stmt, reason: str = ""
     ) -> Binding:
-        if not reason and isinstance(statement, tree.Assign) and self._shared.intersection(bound):
-            reason = "may be changed by a function"
-        binding = Binding(next(self._order), bound, statement, reason)
-        for name in () if reason else _mentioned(statement):
-            if name in names:
-                binding.needs.append(names[name])
-            else:
-                binding.unresolved.append(name)
+        binding = Binding(next(self._order), bound, statement, reason, names)
         names.update(dict.fromkeys(bound, binding))
         return binding
 
@@ -207,8 +217,29 @@ def _is_known(path: str) -> bool:
     value = at_path(path)
     if not isinstance(value, Namespace) or value.path == "math":
         return True
-    in_dialect = value.path.partition(".")[0] in DECORATORS.values() and path.startswith("tvm.")
-    return in_dialect or any(known.startswith(f"{value.path}.") for known in PATHS)
+    prefix, dot, name = value.path.partition(".")
+    if names := library(prefix):
+        return not dot or any(known.startswith(f"{name}.") for known in names.names())
+    return any(known.startswith(f"{value.path}.") for known in PATHS)
+
+
+def _calls_into_tvm(value: tree.Expr, names: Names) -> bool:
+    """Whether it calls TVM's Python API, which the reader would take for an unknown operator."""
+    for part in walk(value):
+        if isinstance(part, tree.Call) and isinstance(part.func, tree.Name):
+            head, dot, rest = part.func.id.partition(".")
+            origin = names[head].statement if head in names else None
+            if isinstance(origin, tree.Import) and not _is_known(_imported(origin)[1] + dot + rest):
+                return True
+    return False
+
+
+def _imported(statement: tree.Import) -> tuple[str, str]:
+    """The name that an import of one name binds, and the path that it stands for."""
+    [(name, alias)] = statement.names
+    if not (statement.module or alias):
+        name = name.partition(".")[0]
+    return alias or name, f"{statement.module}.{name}" if statement.module else name
 
 
 def _changed(statement: tree.Stmt) -> list[str]:
@@ -249,6 +280,9 @@ def _mentioned(statement: tree.Stmt) -> Iterable[str]:
             used[part.id.partition(".")[0]] = None
         elif isinstance(part, Definition):
             defined.add(part.name.id)
+    if isinstance(statement, tree.FunctionDef) and not statement.decorators:
+        parameters = statement.parameters
+        defined.update(bound_names(statement.body), (p.name for p in parameters if not p.default))
     return [name for name in used if name not in defined]
 
 
@@ -257,9 +291,11 @@ def _closure(binding: Binding, names: Names) -> list[Binding]:
     found, pending = {binding}, [binding]
     while pending:
         current = pending.pop()
-        late = [names[name] for name in current.unresolved if name in names]
-        for need in [*current.needs, *late] if not current.reason else ():
-            if need not in found:
+        if not current.reason and current.is_stale(names):
+            current.reason = "is a function that uses a name with several values"
+        for name, need in current.needs.items() if not current.reason else ():
+            need = need or names.get(name)
+            if need and need not in found:
                 found.add(need)
                 pending.append(need)
     return sorted(found - {binding}, key=lambda need: need.order)

@@ -6,7 +6,7 @@ import re
 
 # How a statement at the left margin starts. Anything else there is prose or a log line.
 STATEMENT = r"""(?x:
-    [#] | @[\w.]+[ \t]*(?:[(#]|$) | def[ \t]+\w+[ \t]*[(\[] | class[ \t]+\w+[ \t]*[(:]
+    [#] | @\w+[ \t]*(?:[.(#]|$) | (?:def|class)[ \t]+(?:\w+[ \t]*[(\[:]|\S.*:[ \t]*$)
     | import[ \t]+[\w.]+[ \t]*(?:[,;#]|as\b|$) | from[ \t]+[\w.]+[ \t]+import\b
     | (?:if|elif|else|for|while|with|try|except|finally|async)\b.*[:(][ \t]*(?:[#]|$)
     | (?:return|assert|pass|raise|del)\b | [rRfbu]?(?:"{3}|'{3}) | [)}] | \](?:[ \t,)]|$)

@@ -24,7 +24,7 @@ def decode(data: bytes, filename: str | None) -> str:
     """
     encoding = detect_encoding(data)
     text = data.decode(encoding, _handler(encoding))
-    if "\0" in text or (not encoding.startswith("utf-8") and "\ufffd" in text[:-1]):
+    if _is_binary(text, encoding):
         raise _binary(filename)
     return text
 
@@ -35,7 +35,7 @@ def decode_lines(stream: io.BufferedReader, filename: str | None) -> Iterator[st
     reader = io.TextIOWrapper(stream, encoding, _handler(encoding))
     try:
         for number, line in enumerate(reader):
-            if not number and "\0" in line:
+            if not number and _is_binary(line, encoding):
                 raise _binary(filename)
             yield line
     finally:
@@ -45,6 +45,13 @@ def decode_lines(stream: io.BufferedReader, filename: str | None) -> Iterator[st
 
 def _handler(encoding: str) -> str:
     return "surrogateescape" if encoding.startswith("utf-8") else "replace"
+
+
+def _is_binary(text: str, encoding: str = "utf-8") -> bool:
+    """A stray NUL, as a crash leaves in a log, does not make a text binary."""
+    head = text[:4096]
+    suspect = "\0" in head or not encoding.startswith("utf-8")
+    return suspect and len(re.findall("[\0-\x08\udc80-\udcff\ufffd]", head)) > 2
 
 
 def _binary(filename: str | None) -> ParseError:
@@ -81,7 +88,7 @@ def _joined(sources: list[Source]) -> Source:
 def _without_units(source: Source) -> Source:
     """Code goes on to the parser, which knows best what is wrong with it. Prose stops here."""
     text = source.text
-    if "\0" in text:
+    if _is_binary(text):
         raise _binary(source.filename)
     if found := re.search(r"\\n@[\w.]+\.(?:ir_module|prim_func|function)\b", text):
         message = r"the IR here is one quoted string, with '\n' for line ends; print() it first"

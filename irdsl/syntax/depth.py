@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from irdsl.syntax.fault import Fault
 from irdsl.syntax.limits import MAX_DEPTH
-from irdsl.syntax.tree import Binary, Expr, If, Name, Skipped, Stmt, Tree
+from irdsl.syntax.tree import Binary, Expr, If, Name, Skipped, Stmt, Subscript, Tree
 from irdsl.syntax.walk import children, walk
 
 # Each level of an expression takes at least one character that is not among these.
@@ -29,13 +29,19 @@ def refuse_deep(body: list[Stmt], text: str, report: Callable[[Fault], None]) ->
             ):
                 message = f"this is nested more than {MAX_DEPTH} levels deep"
                 report(Fault(message, deep.start, deep.end))
-                names = {part.id for part in walk(statement) if isinstance(part, Name)}
-                names = set(filter(str.isidentifier, names))
-                block[index] = Skipped(sorted(names), [], statement.start, statement.end)
+                block[index] = Skipped(_names(statement), [], statement.start, statement.end)
             elif inner:
                 blocks.append((inner, room - 1))
                 if type(statement) is If:
                     blocks.append((statement.orelse, room - 1))
+
+
+def _names(statement: Stmt) -> list[str]:
+    """Those that a statement binds."""
+    fields = [getattr(statement, field, None) for field in ("name", "target")]
+    targets = [*filter(None, fields), *getattr(statement, "targets", ())]
+    patterns = (target for target in targets if not isinstance(target, Subscript))
+    return [part.id for whole in patterns for part in walk(whole) if isinstance(part, Name)]
 
 
 def _too_deep(statement: Stmt, room: int) -> Tree | None:

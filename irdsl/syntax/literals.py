@@ -74,6 +74,8 @@ def _inside(text: str) -> tuple[int, int, bool]:
     """Where the characters between the quotes start and end, and whether they are raw."""
     if not text.isascii() and re.search("[\udc80-\udcff]", text):
         raise ValueError(NOT_UTF8)
+    if "\0" in text:
+        raise ValueError("this string holds a NUL character; write it as \\0")
     prefix = text.index(text[-1])
     quotes = 3 if text.startswith(text[-1] * 3, prefix) else 1
     return prefix + quotes, len(text) - quotes, "r" in text[:prefix].lower()

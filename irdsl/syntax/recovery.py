@@ -9,7 +9,7 @@ from irdsl.syntax.table import LITERALS
 from irdsl.syntax.tree import ClassDef, FunctionDef, If, Skipped, Stmt
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_PATIENCE = 2000  # tokens past the error in which open brackets may still close
+_PATIENCE = 400  # tokens, past the error and the line's seeming end, in which brackets may close
 
 
 class Piece(NamedTuple):
@@ -51,7 +51,7 @@ class BrokenLine:
             piece = Piece(text, end - len(text))
             if piece.start <= self.error:
                 self.open_at_error = opened[-1] if opened else None
-            elif (patience := patience - 1) < 0:
+            elif guess and (patience := patience - 1) < 0:
                 break
             if text[0] not in "\n#":
                 self.words.append(piece)
@@ -65,8 +65,6 @@ class BrokenLine:
                     guess = end - len(raw), opened[-1]
         if guess:
             self.end, self.unclosed = guess
-        elif (newline := self.text.find("\n", end - 1)) >= 0:
-            self.end = newline
 
     @staticmethod
     def _match(piece: Piece, opened: list[Piece]) -> None:

@@ -122,6 +122,12 @@ def test_a_stray_line_inside_a_unit_is_an_error(line):
     assert raised.value.line in (5, 6)
 
 
+@pytest.mark.parametrize("head", ["@I.ir_moduleclass M:", "@I.ir_module\nclass 1:", "class M N:"])
+def test_a_module_with_a_broken_head_is_not_taken_for_its_function(head):
+    with pytest.raises(ParseError):
+        parse_tree(clean(f"log line\n{head}\n{each('    {line}', FUNCTION)}"))
+
+
 def test_a_last_statement_at_the_margin_is_not_a_log_line():
     assert "A[2] = 3" in clean(f"log line\n{FUNCTION}A[2] = 3\n").text
 

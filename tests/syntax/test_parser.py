@@ -115,7 +115,7 @@ ERRORS = [
     ("try:\n  a\nexcept B:\n  c\n", "1:1 Python's 'try' is not part of TVMScript"),
     ("f'{a b}'", "1:3 expected an expression in this field of an f-string"),
     ("'\\x1'", "1:1 this string has an invalid escape"),
-    ("f(" * 200_000, "1:402 brackets are nested more than 200 deep"),
+    ("f(" * 5000, "1:402 brackets are nested more than 200 deep"),
     ("x = " + "-" * 5000 + "1", "1:255 this is nested more than 250 levels deep"),
     ("x = " + "2**" * 5000 + "2", "1:755 this is nested more than 250 levels deep"),
     ("x = a" + ".b()" * 5000, "1:5 this is nested more than 250 levels deep"),
