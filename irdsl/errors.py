@@ -74,7 +74,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     from itertools import islice
 
     alike = (other for other in known if abs(len(other) - len(name)) < 8)
-    nearest = get_close_matches(name[:80], list(islice(alike, 2000)), n=1, cutoff=0.5)
+    nearest = get_close_matches(name[:80], list(islice(alike, 2000)), n=1, cutoff=0.6)
     return f"; did you mean '{nearest[0]}'?" if nearest else ""
 
 

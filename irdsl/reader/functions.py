@@ -82,6 +82,8 @@ class FunctionScope:
         reader, scope = self.reader, self.reader.scope
         outer = reader.frame, reader.function_level
         reader.frame, reader.function_level = self.frame, len(scope.levels)
+        if outer[1] is None:
+            scope.ended.clear()  # another function's names are not this one's
         scope.enter()
         for name, value in self.names.items():
             scope.define(name, value)

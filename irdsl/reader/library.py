@@ -89,6 +89,7 @@ PATHS = {
     **dict.fromkeys(("tvm.script.ir", "tvm.ir"), "I"),
     **dict.fromkeys(("tvm.script.parser", "tvm.script.ir_builder"), "tvm.script"),
     "tvm.script.ir_module": "I.ir_module",
+    **{f"tvm.{device}": f"R.{device}" for device in ("device", "cpu", "cuda")},
     "tvm.target.Target": "T.target",
     "tvm.runtime.const": "T.const",
     "typing.TypeVar": "I.TypeVar",

@@ -11,10 +11,10 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.module import DummyGlobalInfo, IRModule, VDevice
 from irdsl.ir.node import Node
 from irdsl.ir.prim import Var
-from irdsl.ir.types import STRING, PointerType, PrimType, TupleType, Type
+from irdsl.ir.types import ANY, STRING, PointerType, PrimType, TupleType, Type
 from irdsl.syntax import tree
 
-from .context import Abandoned, Frame, Reader
+from .context import Abandoned, Frame, NeedsRuntime, Reader
 from .evaluate import evaluate
 from .functions import Decorator, Signature, decorated, define
 from .library import Contextual, Library, MetaVar, as_type
@@ -46,18 +46,22 @@ class Module(Frame):
         if name not in self.names:
             raise IRError(f"the module has no function '{name}'{suggestion(name, self.names)}")
         if name not in self._globals:
-            self._globals[name] = GlobalVar(self.true_names.get(name, name), self._type(name))
+            self._globals[name] = GlobalVar(
+                self.true_names.get(name, name), self._type(reader, name)
+            )
         if reader.recording:
             where = Definition(name, reader.span(self.names[name]), self._globals[name])
             reader.uses.append(Use(reader.span(reader.at), where.value, where))
         return self._globals[name]
 
-    def _type(self, name: str) -> Type:
+    def _type(self, reader: Reader, name: str) -> Type:
         if name in self.functions:
             return self.functions[name].ty
         if name in self.signatures:
             return self.signatures[name].ty()
-        raise Abandoned
+        if reader.failures:  # its signature had an error
+            raise Abandoned
+        return ANY
 
     def declare(self, reader: Reader, name: tree.Name) -> None:
         if first := self.names.get(name.id):
@@ -223,6 +227,24 @@ def _node(type_key: str, /, **fields: Any) -> Node:
     return node_class(type_key)(**fields)
 
 
+class _Operators:
+    """`I.Op(name)`, which in Python is also `tvm.ir.Op.get(name)`."""
+
+    kind_name = "function"
+
+    def __call__(self, name: str) -> Op:
+        return Op(name)
+
+    def member(self, reader: Reader, name: str) -> object:
+        if name != "get":
+            raise IRError(f"Op has no attribute '{name}'")
+        return self
+
+
+def _python_function(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> None:
+    raise NeedsRuntime("the body of an @I.pyfunc is Python, not IR", reader.span(part))
+
+
 @MODULE_NAMES.contextual("load_json")
 def _load_json(reader: Reader, json_str: str) -> object:
     from .metadata import load_json
@@ -246,7 +268,8 @@ MODULE_NAMES.values |= {
     "meta_var": MetaVar,
     "bytes": lambda digits: bytes.fromhex(digits),
     "TypeVar": type_variable,
-    "Op": lambda name: Op(name),
+    "Op": _Operators(),
+    "pyfunc": Decorator(_python_function),
     "Range": RANGE_CONSTRUCTOR,
     "Var": lambda name, ty="int32": Var(name, ty if isinstance(ty, str) else as_type(ty)),
     "StringImm": lambda value: StringImm(value),

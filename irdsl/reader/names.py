@@ -18,6 +18,8 @@ from .library import ATTRIBUTES, lookup_path
 from .python import BUILTINS
 from .scope import BROKEN, MISSING, RUN_TIME, TYPE_VARIABLE, Namespace, Use
 
+MAX_SUGGESTIONS = 100  # each searches all the names in sight
+
 
 def resolve(reader: Reader, name: tree.Name) -> Any:
     """The slow way, for a name that `reader.quick` does not hold."""
@@ -60,11 +62,20 @@ def _plain(reader: Reader, first: str, name: tree.Name) -> Any:
         place = tree.Name(first, name.start, name.start + len(first))
         value = reader.frame.undefined(reader, place)
         if value is MISSING and (value := _builtin(first)) is MISSING:
-            message = f"undefined name '{first}'{suggestion(first, reader.scope.names())}"
+            error = _undefined(reader, first, reader.span(place))
             if reader.errors is not None:  # once is enough
                 reader.scope.define(first, BROKEN, reader.function_level or -1)
-            raise UndefinedName(message, reader.span(place))
+            raise error
     return value
+
+
+def _undefined(reader: Reader, name: str, span: Span) -> UndefinedName:
+    ended = reader.scope.ended.get(name)
+    if isinstance(ended, Node) and ended.span:
+        message = f"'{name}' is out of scope here: the block that defines it has ended"
+        return UndefinedName(message, span, ((f"'{name}' is defined here", ended.span),))
+    known = reader.scope.names() if reader.failures < MAX_SUGGESTIONS else []
+    return UndefinedName(f"undefined name '{name}'{suggestion(name, known)}", span)
 
 
 def _builtin(name: str) -> object:

@@ -43,6 +43,7 @@ class Scope:
     def __init__(self) -> None:
         self.values: dict[str, Any] = {}
         self.levels: list[dict[str, Any]] = [{}]
+        self.ended: dict[str, Any] = {}  # the last value of each name whose level has closed
         self._paths: list[str] = []
 
     def enter(self) -> None:
@@ -53,6 +54,7 @@ class Scope:
         hidden = self.levels.pop()
         defined = {name: self.values[name] for name in hidden}
         self.values.update(hidden)
+        self.ended.update(defined)
         if self._paths and Namespace in map(type, defined.values()):
             self._forget_paths()
         return defined

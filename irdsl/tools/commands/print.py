@@ -7,22 +7,17 @@ import argparse
 from irdsl.printer import script
 from irdsl.tools.console import print_script
 from irdsl.tools.files import add_version_argument, function_named, load_unit, write_output
+from irdsl.tools.jobs import parse_count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="a script or a JSON export; - is standard input")
     parser.add_argument("--to", metavar="VERSION", help="convert to a TVM version, such as 0.27")
-    parser.add_argument("--width", type=_width, metavar="N", help="wrap lines as Black would")
+    parser.add_argument("--width", type=parse_count, metavar="N", help="wrap lines as Black would")
     parser.add_argument("--function", metavar="NAME", help="print only this function")
     parser.add_argument("--json", action="store_true", help="write the nodes as versioned JSON")
     parser.add_argument("-o", "--output", metavar="PATH", help="write to a file")
     add_version_argument(parser)
-
-
-def _width(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError("expected a number of columns")
-    return int(text)
 
 
 def run(options: argparse.Namespace) -> int:

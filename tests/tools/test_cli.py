@@ -1,0 +1,143 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import irdsl
+from irdsl.tools.cli import COMMANDS, main
+from irdsl.tools.files import write_atomically
+
+MLP = "examples/mlp.tvms"
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and devices")
+
+
+@pytest.fixture(autouse=True)
+def at_the_root(request, monkeypatch):
+    monkeypatch.chdir(request.config.rootpath)
+
+
+def test_version_and_help(irdsl_command):
+    assert irdsl_command("--version").stdout == f"irdsl {irdsl.__version__}\n"
+    assert all(f"    {name} " in irdsl_command("--help").stdout for name in ("print", "lsp"))
+    assert irdsl_command().returncode == irdsl_command("nonsense").returncode == 2
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert capsys.readouterr().out.startswith(f"usage: irdsl {command}")
+
+
+def test_print_reads_standard_input_and_its_own_json(irdsl_command):
+    exported = irdsl_command("print", MLP, "--json").stdout
+    assert json.loads(exported)["format"] == "irdsl"
+    assert irdsl_command("print", "-", input=exported).stdout == irdsl.load(MLP).script()
+
+
+def test_print_of_one_function_at_a_width(capsys):
+    assert main(["print", MLP, "--function", "relu", "--width", "60"]) == 0
+    text = capsys.readouterr().out
+    assert max(map(len, text.splitlines())) <= 60
+    assert irdsl.structural_equal(irdsl.parse(text), irdsl.load(MLP)["relu"])
+
+
+def test_print_loads_little(irdsl_command):
+    listed = irdsl_command("print", MLP, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in listed.splitlines()}
+    assert "irdsl.printer" in loaded
+    assert not loaded & {"lark", "pygments", "tqdm", "dataclasses", "inspect", "tvm"}
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_hash_goes_on_after_a_bad_file_and_keeps_the_order(jobs, irdsl_command):
+    result = irdsl_command(
+        "hash", "--functions", "-j", jobs, MLP, "absent.tvms", "examples/matmul.tvms"
+    )
+    names = [line.split()[1] for line in result.stdout.splitlines()]
+    assert names == [f"{MLP}:main", f"{MLP}:relu", "examples/matmul.tvms:matmul"]
+    assert int(result.stdout.split()[0], 16) == irdsl.structural_hash(irdsl.load(MLP)["main"])
+    assert (result.returncode, "absent.tvms: no such file" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent.tvms"], "absent.tvms: no such file or directory"),
+        (["examples"], "examples: is a directory"),
+        ([MLP, "--function", "rleu"], "no function 'rleu'; did you mean 'relu'?"),
+        ([MLP, "-o", "absent/out.tvms"], "absent/out.tvms: no such file"),
+        ([MLP, "--to", "9.9"], "9.9"),
+    ],
+)
+def test_a_failure_is_one_line_and_status_2(arguments, message, capsys):
+    assert main(["print", *arguments]) == 2
+    output = capsys.readouterr()
+    assert (output.out, output.err.count("\n"), message in output.err) == ("", 1, True)
+
+
+def test_an_error_shows_the_line_and_a_caret(irdsl_command):
+    result = irdsl_command(
+        "print", "-", input="@T.prim_func\ndef f(size: T.int32):\n    T.evaluate(sise)"
+    )
+    assert result.returncode == 2
+    assert result.stderr == (
+        "<stdin>:3:16: error: undefined name 'sise'; did you mean 'size'?\n"
+        "        T.evaluate(sise)\n"
+        "                   ^^^^\n"
+    )
+
+
+@posix_only
+def test_a_closed_pipe_is_silent(irdsl_command):
+    reading, writing = os.pipe()
+    os.close(reading)
+    result = irdsl_command(
+        "print", MLP, capture_output=False, stdout=writing, stderr=subprocess.PIPE
+    )
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (141, "")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_is_reported(irdsl_command):
+    with open("/dev/full", "w") as full:
+        result = irdsl_command(
+            "print", MLP, capture_output=False, stdout=full, stderr=subprocess.PIPE
+        )
+    assert (result.returncode, result.stderr) == (
+        2,
+        "irdsl: error: output: no space left on device\n",
+    )
+
+
+@posix_only
+def test_an_interrupt_is_silent(tmp_path):
+    os.mkfifo(pipe := tmp_path / "slow.tvms")
+    command = [sys.executable, "-m", "irdsl", "print", pipe]
+    with (
+        subprocess.Popen(
+            command,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process,
+        open(pipe, "w"),
+    ):
+        time.sleep(0.2)  # the pipe is open, so it is about to wait for input
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(60), process.stderr.read()) == (130, b"")
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "golden.tvms").write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"golden\.tvms"):
+        write_atomically(path, "new")
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("golden.tvms", "old")]
