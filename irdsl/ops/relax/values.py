@@ -151,5 +151,7 @@ def as_text(value: object) -> str:
 
 def as_element(value: object) -> str | None:
     """A dtype attribute. Up to 0.25, TVM spells an unset one "void"."""
+    if value is None:
+        return None
     dtype = as_dtype(value.value if isinstance(value, DataTypeImm) else value)
     return None if dtype == "void" else dtype

@@ -9,7 +9,7 @@ from irdsl.ir import prim
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Expr, FloatImm, Op, PrimExpr
 from irdsl.ir.fields import IRError
-from irdsl.ir.relax_types import TensorType
+from irdsl.ir.relax_types import ShapeExpr, TensorType
 from irdsl.ir.types import Type
 
 from ..operator import Parts
@@ -39,6 +39,8 @@ from ..table import row
 
 
 def _filled(shape: Expr, dtype: str | None) -> Type:
+    if dtype is None:
+        raise IRError("it needs a dtype")
     return tensor(shape, dtype)
 
 
@@ -57,7 +59,7 @@ def _full_like(x: TensorType, value: TensorType, dtype: str | None) -> Type:
 
 
 def _eye(n: PrimExpr, m: PrimExpr, k: PrimExpr, dtype: str | None) -> Type:
-    return tensor((n, m), dtype)
+    return _filled(ShapeExpr((n, m)), dtype)
 
 
 def _eye_like(x: TensorType, k: PrimExpr, dtype: str | None) -> Type:

@@ -57,7 +57,8 @@ def _outer(x1: TensorType, x2: TensorType) -> Type:
 
 
 def _einsum(operands: Sequence[TensorType], subscripts: str) -> Type:
-    dtype, device = shared_dtype(*operands), shared_device(*operands)
+    shared_dtype(*operands)
+    dtype, device = operands[0].dtype, shared_device(*operands)
     for x in operands:
         if x.dims is None:
             return tensor(None, dtype, device, x.ndim)
@@ -100,7 +101,7 @@ def _stretched(a: Dims, b: Dims) -> Dims:
 def _larger(a: PrimExpr, b: PrimExpr) -> PrimExpr:
     if found := broadcast([a], [b]):
         return found[0]
-    return a if isinstance(a, IntImm) else b if isinstance(b, IntImm) else fold.maximum(a, b)
+    return b if isinstance(a, IntImm) else a if isinstance(b, IntImm) else fold.maximum(a, b)
 
 
 def _finish_linear(parts: Parts) -> None:

@@ -18,7 +18,6 @@ from ..parameters import (
     TENSOR,
     attribute,
     choice,
-    optional,
 )
 from ..shapes import (
     ONE,
@@ -42,7 +41,6 @@ from ..shapes import (
 from ..table import row
 from ..values import (
     as_bool,
-    as_element,
 )
 from .elementwise import unchanged
 
@@ -139,7 +137,7 @@ row(
     data=TENSOR,
     axis=INT(-1),
     descending=BOOL(False),
-    dtype=optional(as_element)("int32"),
+    dtype=DTYPE("int32"),
 )
 row(
     "topk",
@@ -149,7 +147,7 @@ row(
     axis=INT(-1),
     ret_type=choice("both", "values", "indices"),
     largest=BOOL(True),
-    dtype=optional(as_element)("int32"),
+    dtype=DTYPE("int32"),
 )
 row(
     "unique",
