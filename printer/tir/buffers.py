@@ -107,18 +107,12 @@ def _plain_options(p: Printer, buffer: Buffer, own_offset: bool) -> dict[str, An
 
         options["layout"] = layout_of(ty)
     if addresses := ty.allocated_addr:
-        options["allocated_addr"] = _address(p, addresses[0]) if len(addresses) == 1 else addresses
+        options["allocated_addr"] = addresses[0] if len(addresses) == 1 else addresses
     return options
 
 
 def _has_default(buffer: Buffer) -> bool:
     return not buffer.ty.storage_scope.startswith("trn.")
-
-
-def _address(p: Printer, address: PrimExpr) -> tree.Expr:
-    if isinstance(address, BufferLoad):
-        return _indexed(_name(p, address.buffer), p.exprs(address.indices))
-    return p.expr(address)
 
 
 def define_buffer(p: Printer, buffer: Buffer, function: str, *first: tree.Expr, **how: Any) -> None:

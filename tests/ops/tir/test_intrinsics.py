@@ -8,6 +8,7 @@ import irdsl
 from irdsl import tir
 from irdsl.ir.fields import REQUIRED
 from irdsl.ops import tir as intrinsics
+from irdsl.ops.tir import table
 
 FUNCTION = """
 @T.prim_func
@@ -99,7 +100,10 @@ def test_purity():
     assert not any(map(intrinsics.is_pure, ["tirx.call_extern", "tirx.ptx.st", "tirx.fork"]))
 
 
-def test_a_registered_intrinsic_is_typed_and_known():
+def test_a_registered_intrinsic_is_typed_and_known(monkeypatch):
+    intrinsics.names()  # loads every row, so that the tables are whole when they come back
+    for rows in ("_by_name", "_by_op"):
+        monkeypatch.setattr(table, rows, dict(getattr(table, rows)))
     intrinsics.register(intrinsics.Intrinsic("test_only.saturate", "x, limit=255", "uint8"))
     function = read("T.test_only.saturate(x)")
     assert isinstance(function.body.value, tir.Call)
