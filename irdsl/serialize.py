@@ -24,7 +24,7 @@ MAX_EXPANSION = 2000  # how many times larger than its table the tree may be, th
 def to_json(node: Node, indent: int | None = None) -> str:
     """Everything but the spans. Shared nodes are written once."""
     positions: dict[Node, int] = {}
-    rows = []
+    rows: list[object] = []
     with paused_gc():
         for each in bottom_up(node, _held):
             positions[each] = len(rows)
@@ -94,7 +94,7 @@ def _built(rows: list[Any]) -> Node:
     return nodes[-1]
 
 
-def _decoded(value: Any, nodes: list[Node]) -> object:
+def _decoded(value: Any, nodes: list[Node]) -> Any:
     match value:
         case list():
             return tuple([_decoded(item, nodes) for item in value])

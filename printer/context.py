@@ -112,7 +112,7 @@ class Printer:
         return self._metadata.around(statements) if self._metadata else statements
 
     def expr(self, node: Node) -> tree.Expr:
-        return self.docs.get(node) or self.table[type(node)](self, node)  # type: ignore[no-any-return]
+        return self.docs.get(node) or self.table[type(node)](self, node)
 
     def exprs(self, nodes: tuple[Node, ...]) -> list[tree.Expr]:
         docs, table = self.docs, self.table

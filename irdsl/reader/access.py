@@ -81,7 +81,7 @@ def _region(
             ranges.append(part if type(part) is Range else _point(reader, operand(reader, part)))
     for size in shape[len(parts) :]:
         ranges.append(_range(reader, slice(None), size))
-    return BufferRegion(buffer, tuple(ranges), span=like and like.span)
+    return BufferRegion(buffer, tuple(ranges), span=like.span if like else None)
 
 
 def _point(reader: Reader, index: PrimExpr) -> Range:
@@ -94,9 +94,11 @@ def _point(reader: Reader, index: PrimExpr) -> Range:
 
 
 def _range(reader: Reader, part: slice, size: PrimExpr | None) -> Range:
-    if size is None and (part.start is None or part.stop is None):
-        raise IRError("the buffer has no such axis")
-    start = operand(reader, part.start) if part.start is not None else None
-    if start is None:
-        start = IntImm(size.dtype if size else "int32", 0)
-    return Range(start, extent(start, size if part.stop is None else part.stop))
+    start, stop = part.start, part.stop
+    if start is None or stop is None:
+        if size is None:
+            raise IRError("the buffer has no such axis")
+        start = IntImm(size.dtype, 0) if start is None else start
+        stop = size if stop is None else stop
+    first = operand(reader, start)
+    return Range(first, extent(first, stop))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from irdsl.ir.attrs import describe
 from irdsl.ir.expr import Expr
 from irdsl.ir.fields import IRError
-from irdsl.ir.types import VOID, Type
+from irdsl.ir.types import HANDLE, VOID, Type, prim_type
 
 from .scope import MISSING, Namespace
 
@@ -135,3 +135,9 @@ def as_type(value: Any) -> Type:
         raise IRError(f"expected a type, got {describe(value)}")
     ty: Type = value.as_type()
     return ty
+
+
+def type_or_dtype(value: Any) -> Type:
+    if isinstance(value, str):
+        return HANDLE if value == "handle" else prim_type(value)
+    return as_type(value)

@@ -17,7 +17,7 @@ from irdsl.syntax import tree
 from .context import Abandoned, Frame, NeedsRuntime, Reader
 from .evaluate import evaluate
 from .functions import Decorator, Signature, decorated, define
-from .library import Contextual, Library, MetaVar, as_type
+from .library import Contextual, Library, MetaVar, as_type, type_or_dtype
 from .python import type_variable
 from .ranges import RANGE_CONSTRUCTOR
 from .scope import Definition, Use
@@ -271,7 +271,7 @@ MODULE_NAMES.values |= {
     "Op": _Operators(),
     "pyfunc": Decorator(_python_function),
     "Range": RANGE_CONSTRUCTOR,
-    "Var": lambda name, ty="int32": Var(name, ty if isinstance(ty, str) else as_type(ty)),
+    "Var": lambda name, ty="int32": Var(name, type_or_dtype(ty)),
     "StringImm": lambda value: StringImm(value),
     "StringType": lambda: STRING,
     "PrimType": lambda dtype: PrimType(dtype),

@@ -83,7 +83,7 @@ def binary(
     while type(node.a) in SPELLINGS:  # a loop, since sums of thousands of terms occur
         node = node.a  # type: ignore[assignment]
         chain.append(node)
-    doc = None
+    doc: tree.Expr | None = None
     for node in reversed(chain):
         sugared = _reads_back(node)
         spelling = SPELLINGS[type(node)] if sugared else f"T.{type(node).__name__}"

@@ -103,11 +103,9 @@ def _is_new(reader: Reader, value: Variable) -> bool:
 
 def _declared(reader: Reader, name: str, value: Variable) -> Variable:
     """`n = T.int64()` declares the `n` that the signature has used."""
-    builder = builder_of(reader)
-    symbol = builder.symbols.get(name)
-    if symbol is None or value.name or reader.scope.values.get(name) is not symbol:
-        return value
-    if not isinstance(value, Var) or value in builder.loops or _is_bound(reader):
+    symbol = builder_of(reader).symbols.get(name)
+    in_sight = reader.scope.values.get(name) is symbol
+    if symbol is None or not in_sight or value.name or type(value) is not Var or _is_bound(reader):
         return value
     if symbol.dtype != value.dtype:
         raise IRError(f"'{name}' is {symbol.dtype} in the signature, and {value.dtype} here")

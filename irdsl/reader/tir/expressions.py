@@ -14,7 +14,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.prim import CommReducer, IndexMap, IterVar, Var
 from irdsl.ir.types import HANDLE, PointerType, TupleType, Type, prim_type
 from irdsl.reader.context import Reader
-from irdsl.reader.library import ATTRIBUTES, MetaVar, as_type
+from irdsl.reader.library import ATTRIBUTES, MetaVar, as_type, type_or_dtype
 from irdsl.reader.macros import Closure
 from irdsl.reader.ranges import RANGE_CONSTRUCTOR, range_of
 from irdsl.reader.targets import as_target
@@ -53,12 +53,6 @@ class Handle:
 
     def subscript(self, index: Any) -> object:
         return self(*index) if isinstance(index, tuple) else self(index)
-
-
-def type_or_dtype(value: Any) -> Type:
-    if isinstance(value, str):
-        return HANDLE if value == "handle" else prim_type(value)
-    return as_type(value)
 
 
 @T.function("const")

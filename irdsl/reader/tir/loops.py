@@ -127,17 +127,24 @@ def _range(reader: Reader, start: Any, stop: Any = None, step: Any = None, **opt
 _RANGE = Value(Contextual(_range))
 
 
-def read_for(reader: Reader, part: tree.For) -> None:
+def _loops(reader: Reader, part: tree.For) -> tuple[Loop, ...]:
+    """The loops that a header opens, or none after an error in it."""
     builder, source = builder_of(reader), part.source
     if isinstance(source, tree.Call) and getattr(source.func, "id", "") == "range":
         source = tree.Call(_RANGE, source.args, source.keywords, source.start, source.end)
     builder.header = part  # TVM declares a free variable of the header inside the loop
     header = attempt(reader, source)
     builder.header = None
-    if not isinstance(header, Loop | Grid) and header is not BROKEN:
+    if isinstance(header, Loop | Grid):
+        return header if isinstance(header, Grid) else (header,)
+    if header is not BROKEN:
         problem = f"expected a loop such as range, T.grid or T.parallel, got {describe(header)}"
         raise reader.error(part.source, problem)
-    loops = header if type(header) is Grid else () if header is BROKEN else (header,)
+    return ()
+
+
+def read_for(reader: Reader, part: tree.For) -> None:
+    builder, loops = builder_of(reader), _loops(reader, part)
     variables = [Var("", prim_type(loop.domain.min.dtype)) for loop in loops]
     reader.scope.enter()
     try:
@@ -148,9 +155,10 @@ def read_for(reader: Reader, part: tree.For) -> None:
     finally:
         reader.scope.leave()
     span = reader.span(part)
-    for variable, (domain, kind, *rest) in zip(reversed(variables), reversed(loops), strict=True):
+    for variable, loop in zip(reversed(variables), reversed(loops), strict=True):
+        domain, kind, thread, notes, step = loop
         del builder.loops[variable]
-        body = For(variable, domain.min, domain.extent, kind, body, *rest, span=span)
+        body = For(variable, domain.min, domain.extent, kind, body, thread, notes, step, span=span)
     builder.stmts.append(body)
 
 
