@@ -84,29 +84,24 @@ class _Program:
         self.host = Host(source, self.file)
 
     def units(self, heading: str) -> list[Found]:
-        definitions = [part for part in self.file.body if hasattr(part, "body")]
-        if len(definitions) <= 1 and all(map(_belongs_in_dump, self.file.body)):
-            return self._dump(definitions, heading)
+        body = self.file.body
+        definitions = [
+            part for part in body if hasattr(part, "decorators") or self.host.unit_name(part)
+        ]
+        # With no definition, the text may be a dump that is cut off in its metadata.
+        parts = definitions or [part for part in body if isinstance(part, tree.Skipped)]
+        if len(parts) == 1 and all(map(_belongs_in_dump, body)):
+            name = self.host.unit_name(parts[0])
+            if name or (not definitions and re.search(HEADER, self.source.text)):
+                reading = self._read(body, self.syntax_errors)  # any error in a dump counts
+                return [Found(self._result(name or "?", parts[0], reading, None, heading), reading)]
         found = [self._unit(site, heading) for site in self.host.sites()]
         return sorted(filter(None, found), key=lambda found: found.unit.line)
 
-    def _dump(self, definitions: list[tree.Stmt], heading: str) -> list[Found]:
-        """All of a dump is meant as IR, so any error in it counts."""
-        if not definitions:
-            return []
-        part = definitions[0]
-        name = part.name.id if hasattr(part, "name") else [*getattr(part, "names", ()), "?"][0]
-        reading = self._read(self.file.body, self.syntax_errors)
-        return [Found(self._result(name, part, reading, None, heading), reading)]
-
     def _unit(self, site: Site, heading: str) -> Found | None:
         statement = site.binding.statement
-        first, last = _extent(statement)
-        own = self.syntax_errors[
-            bisect_left(self.syntax_errors, first, key=_start) : bisect_right(
-                self.syntax_errors, last, key=_start
-            )
-        ]
+        parts = [*(need.statement for need in site.needs if _is_macro(need)), statement]
+        own = [error for part in parts for error in self._syntax_errors_in(part)]
         reading = self._read([*_preamble(site.needs), statement], own)
         while self._blame_needs(site, reading):
             reading = self._read([*_preamble(site.needs), statement], own)
@@ -119,6 +114,13 @@ class _Program:
             unit = unit._replace(skipped=True)
         return Found(unit, reading, site.must_fail) if unit.node is not None or unit.error else None
 
+    def _syntax_errors_in(self, statement: tree.Stmt) -> list[ParseError]:
+        first, last = _extent(statement)
+        errors = self.syntax_errors
+        return errors[
+            bisect_left(errors, first, key=_start) : bisect_right(errors, last, key=_start)
+        ]
+
     def _read(self, body: list[tree.Stmt], syntax_errors: list[ParseError]) -> Reading:
         file = tree.File(body, self.file.comments, 0, len(self.source.text))
         reading = read(self.source, file, version=self.version, recover=True, record=self.record)
@@ -129,12 +131,13 @@ class _Program:
 
         An error in a plain function is no fault of the IR either. One in a macro is.
         """
-        starts = [_start(error) for error in reading.errors]
         blamed = False
         for need in site.needs:
+            if need.reason or _is_macro(need):
+                continue
             first, last = _extent(need.statement)
-            places = [*starts, *map(_start, self.syntax_errors)]
-            if not need.reason and not _is_macro(need) and any(first <= at < last for at in places):
+            failed = any(first <= _start(error) < last for error in reading.errors)
+            if failed or self._syntax_errors_in(need.statement):
                 need.reason = f"is computed by Python on line {self.source.position(first)[0]}"
                 blamed = True
         return blamed
@@ -174,7 +177,7 @@ def _extent(statement: tree.Stmt) -> tuple[int, int]:
 def _belongs_in_dump(statement: tree.Stmt) -> bool:
     if isinstance(statement, tree.Import):
         return statement.module == "__future__"
-    return bool(getattr(statement, "decorators", True))
+    return not isinstance(statement, tree.If | tree.For | tree.While | tree.With)
 
 
 def _is_macro(need: Binding) -> bool:

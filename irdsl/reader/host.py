@@ -115,7 +115,7 @@ class Host:
 
     def _block(self, body: list[tree.Stmt], place: _Place) -> Iterator[Site]:
         for statement in body:
-            if name := self._unit_name(statement, place.names):
+            if name := self.unit_name(statement, place.names):
                 binding = self._bind(place.names, [name], statement)
                 needs = _closure(binding, place.names)
                 yield Site(name, binding, needs, place.path, place.must_fail)
@@ -141,7 +141,7 @@ class Host:
     def _branching(
         self, statement: tree.If | tree.For | tree.While | tree.Skipped, place: _Place
     ) -> Iterator[Site]:
-        """What a block assigns is known further down in it, but not after it or in its next round."""
+        """What a block assigns is known further down in it, but not after it or next time round."""
         varying = bound_names([statement])
         for inner in _statements([statement], into_definitions=False):
             varying += _changed(inner)
@@ -185,12 +185,12 @@ class Host:
     def _at(self, what: str, statement: tree.Stmt) -> str:
         return f"{what} on line {self.source.position(statement.start)[0]}"
 
-    def _unit_name(self, statement: tree.Stmt, names: Names) -> str | None:
+    def unit_name(self, statement: tree.Stmt, names: Names | None = None) -> str | None:
         if isinstance(statement, tree.Skipped):
             is_unit = starts_unit(self.source.text, statement.start)
             return next(iter(statement.names), "?") if is_unit else None
         if isinstance(statement, Definition) and any(
-            _is_ir_decorator(decorator, names) for decorator in statement.decorators
+            _is_ir_decorator(decorator, names or ChainMap()) for decorator in statement.decorators
         ):
             return statement.name.id
         return None

@@ -90,7 +90,7 @@ class BrokenLine:
         words = [word.text for word in self.words]
         if self.first_word in ("def", "class"):
             bound = words[1:2]
-        elif self.first_word in ("import", "from"):
+        elif self.first_word in ("import", "from", "async"):
             bound = words
         elif self.first_word in ("for", "with"):
             split = next((i for i, word in enumerate(words) if word in ("in", "as")), len(words))

@@ -109,14 +109,23 @@ def test_macros_and_other_units_are_in_sight():
     assert whole.context == "test"
 
 
-def test_a_mistake_in_a_macro_is_an_error():
-    macro = "@T.inline\ndef put(A):\n    A[0] = oops\n"
+@pytest.mark.parametrize("mistake", ["oops", "1 2"])
+def test_a_mistake_in_a_macro_is_an_error(mistake):
+    macro = f"@T.inline\ndef put(A):\n    A[0] = {mistake}\n"
     [unit] = irdsl.extract(program("X\nY", X=macro, Y=kernel().replace("A[0] = N", "put(A)")))
     assert (unit.skipped, unit.error.line) == (False, 6)
 
 
 def test_other_libraries_decorators_are_not_units():
     assert irdsl.extract("import tensorflow as tf\n@tf.function\ndef f(x):\n    return x\n") == []
+
+
+def test_a_dump_that_is_cut_off_in_its_metadata_is_listed():
+    header = "# from tvm.script import tirx as T\n"
+    text = f'{header}metadata = tvm.ir.load_json("""{{\nnext pass\n{header}{kernel(1)}'
+    broken, whole = irdsl.extract(text)
+    assert (broken.skipped, broken.error.line) == (False, 2)
+    assert (stored(whole), whole.context) == (1, "next pass")
 
 
 def test_nothing_is_run(tmp_path):

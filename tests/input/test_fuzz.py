@@ -34,7 +34,7 @@ def mutated(text, words, chance):
         values = [n for n, part in enumerate(parts) if part[0].isalnum() or part[0] == '"']
         if not parts:
             break
-        at = chance.choice(values) if values and 0.3 < roll else chance.randrange(len(parts))
+        at = chance.choice(values) if values and roll > 0.3 else chance.randrange(len(parts))
         if roll < 0.2:
             parts[at] = chance.choice(("", parts[at] * 2, chance.choice(parts)))
         elif roll < 0.28:
