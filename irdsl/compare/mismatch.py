@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from .equal import structural_equal
 
-MOST_SHOWN = 10
-
 
 def assert_structural_equal(a: object, b: object, map_free_vars: bool = False) -> None:
     """Raise an AssertionError with each change's path and lines, unless two nodes are equal."""
@@ -13,9 +11,6 @@ def assert_structural_equal(a: object, b: object, map_free_vars: bool = False) -
     if structural_equal(a, b, map_free_vars):
         return
     from .diff import diff
-    from .diff.view import render, summary
+    from .diff.view import report
 
-    changes = diff(a, b, map_free_vars)
-    rest = f", of which these are the first {MOST_SHOWN}" * (len(changes) > MOST_SHOWN)
-    shown = render(changes[:MOST_SHOWN]).rstrip()
-    raise AssertionError(f"the IR differs: {summary(changes)}{rest}\n\n{shown}")
+    raise AssertionError(f"the IR differs: {report(diff(a, b, map_free_vars))}")

@@ -17,6 +17,7 @@ from irdsl.syntax.collector import paused_gc
 
 from .edits import Comparison, Edit, Kind
 from .explain import explain
+from .ignoring import without_ignored
 from .outline import Item
 from .pairing import Difference
 from .places import Place, Side, locate, steps_to
@@ -113,22 +114,13 @@ def changes_between(
     ignore_attrs: Collection[str] = (),
 ) -> list[Change]:
     with paused_gc():
-        if ignore_private_names or ignore_attrs:
-            _ignore(left, right, ignore_private_names, ignore_attrs)
+        left.root, right.root = without_ignored(
+            left.root, right.root, ignore_private_names, ignore_attrs
+        )
         finder = _Finder(map_free_vars)
         finder.roots(Step(left.root), Step(right.root))
         found = finder.edits or finder.echoes[:1]
         return [Change(edit, function, (left, right)) for function, edit in found]
-
-
-def _ignore(left: Side, right: Side, private_names: bool, attrs: Collection[str]) -> None:
-    from .ignoring import with_names_of, without_attrs
-
-    for side in (left, right):
-        if attrs and isinstance(side.root, Node):
-            side.root = without_attrs(side.root, [attrs] if isinstance(attrs, str) else attrs)
-    if private_names and isinstance(left.root, IRModule) and isinstance(right.root, IRModule):
-        right.root = with_names_of(left.root, right.root)
 
 
 class _Finder:
@@ -161,7 +153,9 @@ class _Finder:
             if one and other:
                 self.values(name, one, other, one.value, other.value)
             else:
-                self.edits.append((name, edit := _whole(one, other)))
+                self.edits.append(
+                    (name, edit := Edit(one and Item(one, "whole"), other and Item(other, "whole")))
+                )
                 if twin := renamed.get(name) or former.get(name):
                     edit.remark = f"but for its name, it is the other side's '{twin}'"
 
@@ -199,12 +193,10 @@ def _renamings(a: IRModule, b: IRModule) -> Iterator[tuple[str, str]]:
         yield from ((name, added[key]) for key, name in contents(a, b).items() if key in added)
 
 
-def _whole(left: Step | None, right: Step | None) -> Edit:
-    return Edit(left and Item(left, "whole"), right and Item(right, "whole"))
-
-
 def _at(left: Step, right: Step, free: bool = False) -> Edit:
-    edit = _whole(left, right)
+    one, other = Item(left, "whole"), Item(right, "whole")
+    one.partner, other.partner = other, one
+    edit = Edit(one, other)
     trail: Any = left.value, right.value, None, None, "compared", False
     edit.differences = [Difference("free" if free else "written", trail, (left, right))]
     return edit

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
-from collections.abc import Container, Hashable
+from collections.abc import Container, Iterator
 from typing import Any, Literal
 
 from irdsl.compare.canonical import Step
 from irdsl.ir.expr import Variable
-from irdsl.ir.relax import Binding
 
-from .align import GAP_COST, align
 from .inferred import follows_loop, is_inferred_region, types_differ
+from .matching import match
 from .outline import Item, Outline
 from .pairing import Difference, Pairing
 
@@ -51,79 +49,38 @@ class Comparison:
         self.pairing = Pairing((self.outlines[0].definers, self.outlines[1].definers), free, known)
         self.edits: list[Edit] = []
         self.echoes: list[Edit] = []
-        self._moved: set[Item] = set()
         self._lone: dict[Item, Edit] = {}
         self._causes: dict[Variable, Edit] = {}  # of each left variable's other type
         self._passed_over: set[Variable] = set()
-        rows = self._aligned()
-        self._find_moves()
-        edits = [edit for row in rows if (edit := self._edit(*row))]
+        self._moved = match(*self.outlines)
+        for item in self.outlines[0].items:
+            for variables in zip(
+                item.defines, item.partner.defines if item.partner else (), strict=False
+            ):
+                self.pairing.pair(*variables)
+        edits = [edit for row in self._rows() if (edit := self._edit(*row))]
         for edit in edits:
             self._note_rewiring(edit)
         for edit in edits:
             self._classify(edit)
 
-    def _aligned(self) -> list[tuple[Item | None, Item | None]]:
-        ours, theirs = self.outlines[0].items, self.outlines[1].items
-        levels = [
-            ([key(it) for it in ours], [key(it) for it in theirs])
-            for key in (Item.key, lambda it: it.shape, lambda it: (it.kind, _name(it)))
-        ]
-        rows: list[tuple[Item | None, Item | None]] = []
-        i = j = 0
-        for k, m in [*align(levels, lambda i, j: _cost(ours[i], theirs[j])), (None, None)]:
-            if k != i or m != j:
-                rows += [(item, None) for item in ours[i:k]]
-                rows += [(None, item) for item in theirs[j:m]]
-            if k is not None and m is not None:
-                self._match(ours[k], theirs[m])
-                rows.append((ours[k], theirs[m]))
-                i, j = k + 1, m + 1
-        return rows
-
-    def _match(self, left: Item, right: Item) -> None:
-        left.partner, right.partner = right, left
-        for variables in zip(left.defines, right.defines, strict=False):
-            self.pairing.pair(*variables)
-
-    def _find_moves(self) -> None:
-        """Pair the items that were left over, where they do the same to the same variables."""
-
-        def key(item: Item, uses: list[Any]) -> Hashable:
-            return item.shape, tuple(uses), 0 if uses and not item.children else item.users
-
-        ours, theirs = self.outlines
-        waiting: defaultdict[Hashable, deque[Item]] = defaultdict(deque)
-        for item in theirs.items:
-            if not item.partner and (item.parts or item.children):
-                waiting[key(item, [it for it in item.uses if it in theirs.definers])].append(item)
-        partners = self.pairing.partners[0]
-        for item in ours.items:
-            if not item.partner and _can_move(item):
-                uses = [partners.get(it) for it in item.uses if it in ours.definers]
-                if candidates := waiting.get(key(item, uses)):
-                    self._move(item, candidates)
-
-    def _move(self, item: Item, candidates: deque[Item]) -> None:
-        holder = item.parent.partner if item.parent else None
-        for other in list(candidates)[:16] if len(candidates) < 1000 else [candidates[0]]:
-            is_carried = item.parent in self._moved and other.parent is holder
-            if (
-                is_carried
-                or (_stands_alone(item) and item.inside == other.inside)
-                or (item.users and item.children)
-            ):
-                candidates.remove(other)
-                self._match(item, other)
-                self._moved |= {item, other}
-                return
+    def _rows(self) -> Iterator[tuple[Item | None, Item | None]]:
+        """Each left item, and between them those that only the right side has."""
+        theirs = iter(self.outlines[1].items)
+        moved = {it for top in self._moved for it in (top, *top.descendants())}
+        for item in self.outlines[0].items:
+            if item.partner and item not in moved:
+                while (other := next(theirs)) is not item.partner:
+                    if not other.partner:
+                        yield None, other
+            yield item, item.partner
+        yield from ((None, other) for other in theirs if not other.partner)
 
     def _edit(self, left: Item | None, right: Item | None) -> Edit | None:
-        if left and left.partner:
-            return self._changed(left, left.partner)
+        if left and right:
+            return self._changed(left, right)
         item = left or right
-        if not item or item.partner:
-            return None
+        assert item
         parent = item.parent
         if parent and parent in self._lone:
             self._lone[item] = self._lone[parent]
@@ -143,13 +100,11 @@ class Comparison:
         return edit
 
     def _has_moved(self, left: Item, right: Item) -> bool:
-        """Whether an item changed places. A parent that came, went or moved takes the blame."""
+        """Whether an item changed places. A parent that came or went takes the blame."""
         ours, theirs = left.parent, right.parent
-        if not (ours and theirs):
+        if left in self._moved or not (ours and theirs and ours.partner and theirs.partner):
             return left in self._moved
-        if not (ours.partner and theirs.partner) or {ours, theirs} & self._moved:
-            return left in self._moved and ours not in self._moved
-        return left in self._moved or ours.partner is not theirs or left.slot != right.slot
+        return ours.partner is not theirs or left.slot != right.slot
 
     def _note_rewiring(self, edit: Edit) -> None:
         for difference in edit.differences:
@@ -171,7 +126,7 @@ class Comparison:
         own = [it for it in edit.differences if self._is_own(it, left, right, cause)]
         if edit.moved or (own and not self._is_inferred(left, right, own)):
             cause = edit
-            edit.differences = [it for it in own if it.nature != "type"] or own
+            edit.differences = _foremost(own)
             self.edits.append(edit)
         else:
             self.echoes.append(edit)
@@ -217,40 +172,15 @@ class Comparison:
                 cause.retyped += counts and variable in item.defines
 
 
-def _name(item: Item) -> object:
-    return item.defines[0].name if item.defines else item.shape
+def _foremost(differences: list[Difference]) -> list[Difference]:
+    """Those worth showing. A call of something else has other attributes and types anyway."""
+    written = [it for it in differences if it.nature != "type"] or differences
+    calls = {id(it.trail[3]) for it in written if it.key == "op"}
 
+    def is_in_other_call(difference: Difference) -> bool:
+        trail = difference.trail
+        while trail and id(trail) not in calls:
+            trail = trail[3]
+        return bool(trail) and difference.key != "op"
 
-def _operator(item: Item) -> object:
-    value = getattr(item.step.value, "value", None)
-    return getattr(getattr(value, "op", None), "name", None) or type(value)
-
-
-def _stands_alone(item: Item) -> bool:
-    return not item.parent or item.parent.partner is not None or _is_statement(item)
-
-
-def _is_statement(item: Item) -> bool:
-    return isinstance(item.kind, type)
-
-
-def _can_move(item: Item) -> bool:
-    """A field of a block, such as its predicate, moves only with the block."""
-    return _is_statement(item) or (item.parent is not None and item.parent.partner is not None)
-
-
-def _cost(left: Item, right: Item) -> int | None:
-    """How unlike two items are. Even the worst match costs less than leaving both out."""
-    if left.kind != right.kind:
-        return None
-    weights = (
-        (4, left.shape != right.shape),
-        (2, left.kind is Binding and _operator(left) != _operator(right)),
-        (4, left.inputs != right.inputs and bool(left.uses or right.uses)),
-        (1, left.origins != right.origins),
-        (3, left.users != right.users),
-        (3, bool(left.users) != bool(right.users)),
-        (2, left.inside != right.inside),
-        (2, _name(left) != _name(right)),
-    )
-    return min(1 + sum([weight for weight, differs in weights if differs]), 2 * GAP_COST - 1)
+    return [it for it in written if not is_in_other_call(it)] if 0 < len(calls) < 100 else written

@@ -16,6 +16,7 @@ from irdsl.ir.prim import BinaryOp
 from irdsl.ir.relax import Constant
 
 from .edits import Edit
+from .outline import NESTED
 from .pairing import Difference
 from .places import Side, fragment
 
@@ -25,8 +26,6 @@ VALUE_WIDTH = 48
 
 def explain(edit: Edit, sides: tuple[Side, Side]) -> list[str]:
     differences = edit.differences
-    if differences and isinstance(differences[0].values[0], Op):
-        differences = differences[:1]  # another operator has other attributes
     notes = [_difference(it, sides) for it in differences[:MOST_EXPLAINED]]
     if len(differences) > MOST_EXPLAINED:
         notes.append(f"and {count(len(differences) - MOST_EXPLAINED, 'more difference')} here")
@@ -57,7 +56,12 @@ def _consequences(edit: Edit, sides: tuple[Side, Side]) -> Iterator[str]:
         lines = ", ".join(
             [*(str(side.span_of(it).line) for it in users[:5]), *["..."] * (len(users) > 5)]
         )
-        yield f"its value is used on line{'s' * (len(users) > 1)} {lines}"
+        effect = (
+            "it takes the place of another value"
+            if edit.kind == "added"
+            else "another value takes its place"
+        )
+        yield f"{effect} on line{'s' * (len(users) > 1)} {lines}"
     if edit.retyped:
         yield f"with it, the type of {count(edit.retyped, 'later variable')} changes"
 
@@ -76,10 +80,11 @@ def _difference(difference: Difference, sides: tuple[Side, Side]) -> str:
         return "; ".join(f"only the {side} has {_shown(tuple(k))[1:-1]}" for side, k in alone if k)
     if isinstance(a, tuple) and isinstance(b, tuple) and len(a) != len(b):
         return f"{_subject(step)}: {count(len(a), 'element')} on the left, {len(b)} on the right"
-    one, other = _shown(a), _shown(b)
-    if type(a) is not type(b) and all(isinstance(it, BinaryOp) for it in (a, b)):
+    if isinstance(a, BaseFunc | IRModule) or isinstance(b, BaseFunc | IRModule):
+        one, other = _kind(a), _kind(b)
+    elif type(a) is not type(b) and all(isinstance(it, (BinaryOp, *NESTED)) for it in (a, b)):
         one, other = type(a).__name__, type(b).__name__
-    elif one == other or isinstance(a, BaseFunc | IRModule) or isinstance(b, BaseFunc | IRModule):
+    elif (one := _shown(a)) == (other := _shown(b)):
         one, other = _kind(a), _kind(b)
     return f"{_subject(step)}{': ' * bool(_subject(step))}{one} becomes {other}"
 
@@ -93,9 +98,7 @@ def _variables(difference: Difference, sides: tuple[Side, Side]) -> str:
         return f"'{a.name}' is an output of its dataflow block only on the {side}"
     one, other = (_defined(difference.step(n), side) for n, side in enumerate(sides))
     if a.name == b.name:
-        return (
-            f"these are different variables named '{a.name}'{one and f': left{one}, right{other}'}"
-        )
+        return f"one name, two variables: '{a.name}'{one} becomes another '{b.name}'{other}"
     return f"'{a.name}'{one} becomes '{b.name}'{other}"
 
 
@@ -120,7 +123,7 @@ def _contents(holders: tuple[Any, ...]) -> str:
 
 def _subject(step: Step) -> str:
     """The field that holds a value, where its name says something."""
-    if isinstance(step.value, Op):
+    if step.key == "op":
         return "operator"
     if isinstance(step.key, int) and step.parent:
         return f"{_subject(step.parent)}[{step.key}]"

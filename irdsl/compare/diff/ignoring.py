@@ -19,7 +19,16 @@ from .align import GAP_COST, align
 ATTRIBUTE_FIELDS = ("attrs", "annotations")
 
 
-def without_attrs(root: Node, keys: Collection[str]) -> Node:
+def without_ignored(a: Any, b: Any, private_names: bool, attrs: Collection[str]) -> tuple[Any, Any]:
+    if attrs:
+        keys = [attrs] if isinstance(attrs, str) else attrs
+        a, b = (_without_attrs(it, keys) if isinstance(it, Node) else it for it in (a, b))
+    if private_names and isinstance(a, IRModule) and isinstance(b, IRModule):
+        b = _with_names_of(a, b)
+    return a, b
+
+
+def _without_attrs(root: Node, keys: Collection[str]) -> Node:
     """A node without some attributes of its modules, functions, calls, blocks and loops."""
 
     def strip(node: Node) -> Node | None:
@@ -34,7 +43,7 @@ def without_attrs(root: Node, keys: Collection[str]) -> Node:
     return rewrite(root, strip)
 
 
-def with_names_of(left: IRModule, right: IRModule) -> IRModule:
+def _with_names_of(left: IRModule, right: IRModule) -> IRModule:
     """The right module, with its private functions named as their counterparts on the left."""
     names = {theirs: ours for ours, theirs in _counterparts(left, right)}
     taken = {*names.values(), *right}

@@ -11,9 +11,10 @@ from irdsl.ir.span import Source, Span
 Mark = tuple[int, int]
 
 MOST_WORDS = 300  # to search for the fewest marks, which takes quadratic time
-_WORD = re.compile(
-    r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#.*|\d[\w.]*(?:(?<=e)[+-]\d+)?|\w+|[/*<>=!]+|[^ \t]"""
-)
+_BRACKETS = set("()[]{},")
+_CALLEE = re.compile(r"[\w.]+(?=\()")
+_STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+_WORD = re.compile(rf"{_STRING}|#.*|\d[\w.]*(?:(?<=e)[+-]\d+)?|\w+|[/*<>=!]+|[^ \t]")
 
 
 def phrase(source: Source, start: int, until_comma: bool = False) -> Span:
@@ -29,9 +30,14 @@ def phrase(source: Source, start: int, until_comma: bool = False) -> Span:
     return Span(source, start, end)
 
 
-def words(span: Span, wanted: str | None) -> list[Mark]:
-    """Each occurrence of a word in a span, or with none the whole span."""
-    return [it.span() for it in _words(span) if it[0] == wanted] or [(span.start, span.end)]
+def callee(call: Span) -> Span:
+    """The name that a call starts with, or all of one that is written as an operator."""
+    found = _CALLEE.match(call.source.text, call.start, call.end)
+    return call._replace(end=found.end()) if found else call
+
+
+def occurrences(span: Span, word: str | None) -> list[Mark]:
+    return [it.span() for it in _words(span) if it[0] == word]
 
 
 def differing(left: Span, right: Span, names: Container[str]) -> tuple[list[Mark], list[Mark]]:
@@ -41,14 +47,28 @@ def differing(left: Span, right: Span, names: Container[str]) -> tuple[list[Mark
     head = _shared_start(a, b)
     tail = _shared_start(a[head:][::-1], b[head:][::-1])
     a, b = a[head : len(a) - tail], b[head : len(b) - tail]
-    stretches = [(0, len(a), 0, len(b))]
-    if len(a) + len(b) <= MOST_WORDS:
-        edits = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
-        stretches = [(i, k, j, m) for verb, i, k, j, m in edits if verb != "equal"]
+    stretches = _stretches(a, b)
     return (
-        [(ours[head + i].start(), ours[head + k - 1].end()) for i, k, _, _ in stretches if i < k],
-        [(theirs[head + j].start(), theirs[head + m - 1].end()) for *_, j, m in stretches if j < m],
+        [_mark(ours, head + i, head + k, left) for i, k, _, _ in stretches],
+        [_mark(theirs, head + j, head + m, right) for _, _, j, m in stretches],
     )
+
+
+def _stretches(a: list[str], b: list[str]) -> list[tuple[int, int, int, int]]:
+    if len(a) == len(b):
+        unequal = [n for n in range(len(a)) if a[n] != b[n]]
+        if all(a[n][-1:] not in _BRACKETS and b[n][-1:] not in _BRACKETS for n in unequal):
+            return [(n, n + 1, n, n + 1) for n in unequal]
+    if len(a) + len(b) > MOST_WORDS:
+        return [(0, len(a), 0, len(b))]
+    edits = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
+    return [(i, k, j, m) for verb, i, k, j, m in edits if verb != "equal"]
+
+
+def _mark(words: list[re.Match[str]], first: int, stop: int, span: Span) -> Mark:
+    """With no word in it, a mark is the point at which the other side has more."""
+    start = words[first].start() if first < len(words) else span.end
+    return start, words[stop - 1].end() if first < stop else start
 
 
 def _words(span: Span) -> list[re.Match[str]]:

@@ -17,11 +17,21 @@ from irdsl.ir.fields import Role
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.relax import Binding, BindingBlock, DataflowBlock, Function, SeqExpr
-from irdsl.ir.stmt import PrimFunc, SBlock, SBlockRealize, SeqStmt, Stmt
+from irdsl.ir.stmt import (
+    AllocBuffer,
+    Bind,
+    DeclBuffer,
+    PrimFunc,
+    SBlock,
+    SBlockRealize,
+    SeqStmt,
+    Stmt,
+)
 
 NESTED = (Stmt, Binding, BindingBlock, SeqExpr, Function, PrimFunc)
 # Each field of these has lines of its own in a script.
 SECTIONS = (IRModule, Function, PrimFunc, SBlock, SBlockRealize)
+DEFINITIONS = (Binding, Bind, AllocBuffer, DeclBuffer)  # one may turn into another
 DEFINING_FIELDS = ("iter_vars", "match_buffers")
 
 
@@ -115,7 +125,7 @@ def inner_steps(step: Step) -> list[Step]:
 def _items(step: Step) -> Iterator[Item]:
     """The items that a statement or a sequence stands for."""
     value = step.value
-    if isinstance(value, Binding):
+    if isinstance(value, DEFINITIONS):
         yield Item(step, Binding)
     elif isinstance(value, SeqExpr):
         blocks, result = inner_steps(step)

@@ -39,6 +39,10 @@ class Difference(NamedTuple):
     def values(self) -> tuple[Any, Any]:
         return self.trail[:2]
 
+    @property
+    def key(self) -> object:
+        return self.trail[2]
+
     def step(self, side: int) -> Step:
         """The way to the left value (0) or to the right one (1)."""
         trails, trail = [], self.trail
@@ -158,9 +162,8 @@ class Pairing:
         """Whether two uses are of one value, but for statements that only one side has."""
         if self.stranger(left, 0) and self.stranger(right, 1):
             return True
-        return self.partners[1].get(right) in self.sources(left, 0) or self.partners[0].get(
-            left
-        ) in self.sources(right, 1)
+        ours, theirs = self.partners[1].get(right), self.partners[0].get(left)
+        return ours in self.sources(left, 0) or theirs in self.sources(right, 1)
 
     def sources(self, variable: Variable, side: int) -> Iterator[Variable]:
         """What a variable is computed from, by bindings that the other side lacks."""
@@ -208,6 +211,8 @@ def _opened(trail: Trail, stack: list[Trail]) -> bool:
     if isinstance(left, Node):
         return _push_fields(trail, stack, inferred)
     if isinstance(left, tuple):
+        if all(isinstance(it, NESTED) for it in left + right):  # these are items of their own
+            return True
         if len(left) == len(right):
             places = range(len(left) - 1, -1, -1)
             stack += [(left[n], right[n], n, trail, role, inferred) for n in places]
@@ -224,8 +229,9 @@ def _push_fields(trail: Trail, stack: list[Trail], inferred: bool) -> bool:
     fields = compared_fields(type(left))
     if type(left) is not type(right) and fields != compared_fields(type(right)):
         return False
-    written = isinstance(left, Variable)  # whether its type is inferred depends on its definition
+    # Whether a variable's type is inferred depends on its definition.
+    typed = None if isinstance(left, Variable) else "dtype" if isinstance(left, Cast) else "ty"
     for name, role in reversed(fields):
-        follows = inferred or (name == "ty" and role == "compared" and not written)
+        follows = inferred or (name == typed and role == "compared")
         stack.append((getattr(left, name), getattr(right, name), name, trail, role, follows))
     return True

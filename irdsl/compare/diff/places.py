@@ -19,7 +19,7 @@ from irdsl.ir.stmt import SBlock
 from irdsl.ir.traverse import walk
 
 from .edits import Edit
-from .marks import Mark, differing, phrase, words
+from .marks import Mark, callee, differing, occurrences, phrase
 from .outline import NESTED, Item
 
 MOST_MARKED = 8  # differences in one item
@@ -144,10 +144,14 @@ def locate(edit: Edit, sides: tuple[Side, Side]) -> tuple[Place | None, Place | 
         b = _narrowed(sides[1].spanned(difference.step(1)), right)
         if (a is left) != (b is right):
             a, b = left, right
+        if difference.key == "op" and a is not left:
+            a, b = callee(a), callee(b)
         found = differing(a, b, edit.shared_names - named)
         for side, span in enumerate((a, b)):
-            name = getattr(difference.values[side], "name", None)
-            marks[side].update(found[side] if any(found) else words(span, name))
+            marks[side].update(found[side])
+            value = difference.values[side]
+            if not found[side] and isinstance(value, Variable):  # the same name on both sides
+                marks[side].update(occurrences(span, value.name))
     return Place(left, sorted(marks[0])), Place(right, sorted(marks[1]))
 
 

@@ -14,6 +14,7 @@ from .marks import Mark
 from .places import Place
 
 WIDTH = 120
+MOST_REPORTED = 20
 MOST_ROWS, MOST_MARKS = 6, 6  # of one side of a change, and of one row
 COLOURS = {"-": "red", "+": "green", " ": "dim"}
 
@@ -102,6 +103,12 @@ def render(
 ) -> str:
     """The changes, with carets under what differs unless `paint` gives colours."""
     return "\n".join("\n".join([*_lines(it, width, context, paint), ""]) for it in changes)
+
+
+def report(changes: Sequence[Change]) -> str:
+    """For the message of a failed test."""
+    rest = f", of which these are the first {MOST_REPORTED}" * (len(changes) > MOST_REPORTED)
+    return f"{summary(changes)}{rest}\n\n{render(changes[:MOST_REPORTED]).rstrip()}"
 
 
 def summary(changes: Sequence[Change]) -> str:

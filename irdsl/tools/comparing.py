@@ -1,0 +1,68 @@
+"""What the tools that show a diff have in common: its options, and its forms of output."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from irdsl.compare.diff import Change
+from irdsl.compare.diff.view import WIDTH, render, summary
+from irdsl.ir.expr import MetadataRef
+from irdsl.ir.node import Node
+from irdsl.ir.traverse import bottom_up
+from irdsl.ir.types import OmittedType
+
+from .console import paint
+
+NOT_COMPARED = (
+    "the metadata table was left out, so the contents of constants were not compared; "
+    "print with show_meta=True to include them"
+)
+
+
+def add_ignore_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--ignore-private-names",
+        action="store_true",
+        help="match private functions by content and use, not by name",
+    )
+    parser.add_argument(
+        "--ignore-attr",
+        dest="ignore_attrs",
+        action="extend",
+        type=lambda keys: keys.split(","),
+        default=[],
+        metavar="KEY",
+        help="leave out an attribute or annotation, such as op_pattern; may be repeated",
+    )
+
+
+def omits_metadata(root: Node) -> bool:
+    if root.span and "metadata[" not in root.span.source.text:
+        return False
+    return any(isinstance(node, MetadataRef | OmittedType) for node in bottom_up(root))
+
+
+def terminal_width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH
+
+
+def as_text(changes: Sequence[Change], width: int, colour: bool, context: int = 1) -> str:
+    shown = render(changes, width, context, paint if colour else None)
+    return f"{shown}\n{summary(changes)}\n" if changes else ""
+
+
+def as_json(change: Change) -> dict[str, Any]:
+    left, right = (
+        it and {"line": it.line, "column": it.column} for it in (change.left, change.right)
+    )
+    return {
+        "kind": change.kind,
+        "function": change.function,
+        "path": change.path,
+        "left": left,
+        "right": right,
+    }

@@ -1,0 +1,1 @@
+"""Which pass changed what, from the dumps of TVM's pass instruments."""

@@ -1,0 +1,173 @@
+"""From a stream of dumps to what each pass did. Only the latest dumps are kept."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from copy import copy
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from irdsl.compare.diff import Change
+from irdsl.compare.diff.changes import changes_between
+from irdsl.compare.diff.ignoring import without_ignored
+from irdsl.compare.diff.places import Side
+from irdsl.compare.equal import structural_equal
+from irdsl.errors import Diagnostic, ParseError
+from irdsl.ir.module import IRModule
+from irdsl.ir.span import Source
+from irdsl.reader.api import only_unit, read
+from irdsl.syntax.parser import parse_tree
+from irdsl.tools.files import functions_of
+from irdsl.verify import check
+
+from .dumps import Dump
+
+CUT_OFF = "the dump is cut off or damaged"
+
+
+class Options(NamedTuple):
+    version: str | None = None
+    ignore_private_names: bool = False
+    ignore_attrs: Collection[str] = ()
+
+
+class State:
+    """A dump, read. With no `module` it has a `problem`, and with an `error` it is to blame."""
+
+    def __init__(self, source: Source | None, version: str | None) -> None:
+        self.source = source
+        self.module: IRModule | None = None
+        self.problem: str | None = CUT_OFF
+        self.error: Diagnostic | None = None
+        if source:
+            self._read(source, version)
+
+    def _read(self, source: Source, version: str | None) -> None:
+        try:
+            file = parse_tree(source)
+        except ParseError as error:
+            self.problem = f"{CUT_OFF} at line {error.line}"
+            return
+        try:
+            unit = only_unit(source, read(source, file, version=version))
+        except ParseError as error:
+            if not _stops_short(source.text, error):
+                self.problem, self.error = "the dump cannot be read", error.diagnostic
+            return
+        self.module = unit if isinstance(unit, IRModule) else IRModule(functions_of(unit))
+        self.problem = None
+
+    @cached_property
+    def errors(self) -> list[Diagnostic]:
+        if self.module is None:
+            return [self.error] if self.error else []
+        return [it for it in check(self.module) if it.severity == "error"]
+
+
+def _stops_short(text: str, error: ParseError) -> bool:
+    """Whether a text that is valid Python ends in the middle of its IR."""
+    code = re.sub(r"(?m)^#.*\n?", "", text).rstrip()
+    last = code[code.rfind("\n") + 1 :]
+    in_relax = code.rfind(".function") > code.rfind(".prim_func") and last.startswith(" ")
+    at_end = not text[error.span.end :].strip() and not text.endswith("\n")
+    return at_end or (in_relax and not last.lstrip().startswith("return"))
+
+
+class Pass:
+    """One run of a pass. `before` or `after` is None if the dumps do not show that side.
+
+    `bridges` says that `before` is an earlier dump, since the one that belongs there is unreadable.
+    """
+
+    def __init__(
+        self, dump: Dump, before: State | None, after: State | None, options: Options
+    ) -> None:
+        self.name, self.filename, self.line = dump.name, dump.filename, dump.line
+        self.before, self.after = before, after
+        self.options = options
+        self.bridges = False
+
+    @property
+    def problem(self) -> str | None:
+        """Why it is unknown what the pass changed."""
+        if self.after is None or self.after.problem:
+            return self.after.problem if self.after else "there is no dump after it"
+        return None if self.before else "there is no dump before it"
+
+    @cached_property
+    def modules(self) -> tuple[IRModule, IRModule] | None:
+        one, other = self.before and self.before.module, self.after and self.after.module
+        return None if one is None or other is None else (one, other)
+
+    @cached_property
+    def functions(self) -> dict[str, list[str]]:
+        """The names of the functions that it changed, added and removed."""
+        a, b = self._compared
+        kept = [name for name in b if name in a]
+        return {
+            "changed": [name for name in kept if not structural_equal(a[name], b[name], True)],
+            "added": [name for name in b if name not in a],
+            "removed": [name for name in a if name not in b],
+        }
+
+    @property
+    def changed(self) -> bool | None:
+        if self.modules is None:
+            return None
+        a, b = ((it.attrs, it.global_infos) for it in self._compared)
+        return any(self.functions.values()) or not structural_equal(a, b, True)
+
+    @cached_property
+    def _compared(self) -> tuple[IRModule, IRModule]:
+        if self.modules is None or self.modules[0] is self.modules[1]:
+            return IRModule(), IRModule()
+        return without_ignored(*self.modules, *self.options[1:])
+
+    def changes(self) -> list[Change]:
+        if not (self.changed and self.before and self.after):
+            return []
+        # A module may stem from an earlier dump of the same text, whose lines are not these.
+        states = (State(it.source, self.options.version) for it in (self.before, self.after))
+        a, b = (Side(it.module, self.filename, as_read=True) for it in states)
+        return changes_between(a, b, True, *self.options[1:])
+
+
+def passes(dumps: Iterable[Dump], options: Options) -> Iterator[Pass]:
+    """Each step from one dump to the next belongs to the pass that ended or began there."""
+    begun: list[str] = []  # the passes that were listed when a pass inside them began
+    opening: Dump | None = None
+    before: State | None = None
+    bridges = False
+    for dump, state in _states(dumps, options.version):
+        ends_opening = opening and dump.is_after and dump.name == opening.name
+        owner = dump if dump.is_after and not opening else opening
+        if opening and not ends_opening:
+            begun.append(opening.name)
+        if owner:
+            found = Pass(owner, before, state, options)
+            found.bridges = bridges
+            if owner is dump and dump.name in begun and not found.changed:
+                begun.remove(dump.name)
+            else:
+                yield found
+        opening = None if dump.is_after else dump
+        before, bridges = (state, False) if state.module is not None else (before, bool(before))
+    if opening:
+        yield Pass(opening, before, None, options)
+
+
+def _states(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dump, State]]:
+    """Most passes leave the text as it is, and then it is not read again."""
+    state = State(None, version)
+    for dump, following in pairwise(chain(dumps, [None])):
+        assert dump
+        old, new = (it.text.strip() if it else "" for it in (state.source, dump.source))
+        if new != old:
+            is_beginning = following is None and old.startswith(new)
+            state = State(None if is_beginning else dump.source, version)
+        else:
+            state = copy(state)
+            state.source = dump.source
+        yield dump, state

@@ -1,0 +1,1 @@
+"""The pytest plugin: golden files, and round trips."""
