@@ -1,4 +1,4 @@
-"""The nodes of Relax, `call` to build a typed call, and `operator` to declare an operator."""
+"""The nodes of Relax, with `call` and `const` to build them and `operator` to declare one."""
 
 from irdsl.ir.expr import Expr, GlobalVar, MetadataRef, Op, StringImm, Tuple, TupleGetItem
 from irdsl.ir.module import DeviceMesh, DummyGlobalInfo, VDevice
@@ -19,6 +19,7 @@ from irdsl.ir.relax import (
     VarBinding,
 )
 from irdsl.ir.relax_types import DTensorType, FuncType, ShapeExpr, ShapeType, TensorType
+from irdsl.ir.tensor import const
 from irdsl.ir.types import AnyType, PrimType, StringType, TupleType, Type
 from irdsl.ops.relax.extension import operator
 from irdsl.ops.relax.table import build as call
@@ -59,5 +60,6 @@ __all__ = [
     "Var",
     "VarBinding",
     "call",
+    "const",
     "operator",
 ]

@@ -205,18 +205,14 @@ def _base64(data: bytes) -> str:
 
 def _by_fields(graph: _Graph, value: Node) -> int:
     """A node whose fields have TVM's names."""
-    fields = graph.typed(value) if isinstance(value, PrimExpr) else {}
+    fields = {}
     for name in value.positional:
         item = getattr(value, name)
-        if name != "dtype":
-            fields[name] = item if isinstance(item, int | float) else graph.add(item)
-        elif not isinstance(value, PrimExpr):
-            fields[name] = graph.dtype(item)
-    key = "ir.Var" if value.type_key == "tirx.Var" else value.type_key
-    if isinstance(value, PrimExpr) and graph.format.boxed:
-        key = key.replace("tirx.", "prim.")
-    spanned = isinstance(value, PrimExpr | Type | Range)
-    return graph.spanned(key, **fields) if spanned else graph.node(key, fields)
+        fields[name] = item if isinstance(item, int) else graph.add(item)
+    key = value.type_key
+    return (
+        graph.spanned(key, **fields) if isinstance(value, Type | Range) else graph.node(key, fields)
+    )
 
 
 def _number(graph: _Graph, value: IntImm | FloatImm) -> int:
@@ -298,5 +294,4 @@ WRITERS: dict[str, Callable[[_Graph, Any], int]] = {
     DTensorType.type_key: _distributed_type,
     DeviceMesh.type_key: _mesh,
     Target.type_key: _target,
-    "tirx.Axis": lambda graph, axis: graph.node(axis.type_key, axis.name),
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Sequence
 from math import prod
 
 from .attrs import describe
@@ -12,7 +13,7 @@ from .expr import FloatImm, IntImm
 from .fields import IRError
 from .node import Node, node
 from .relax import Constant
-from .relax_types import DTensorType, TensorType
+from .relax_types import DTensorType, ShapeExpr, TensorType, as_dims
 
 MAGIC = 0xDD5E40F096B4A13F
 # The magic number, a reserved word, the device's type and number, the rank, and the dtype.
@@ -45,12 +46,16 @@ def const(value: object, dtype: str | None = None) -> Constant:
     """The constant of a number or of nested lists. The dtype defaults to 32 bits."""
     if isinstance(value, Tensor):
         if dtype is None or as_dtype(dtype) == value.dtype:
-            return Constant(value.data, TensorType(value.shape, value.dtype))
+            return Constant(value.data, _type(value.shape, value.dtype))
         shape, numbers = list(value.shape), value.values()
     else:
         shape, numbers = _flatten(value)
     dtype = as_dtype(dtype) if dtype else _default_dtype(numbers)
-    return Constant(pack(numbers, dtype), TensorType(shape, dtype))
+    return Constant(pack(numbers, dtype), _type(shape, dtype))
+
+
+def _type(shape: Sequence[int], dtype: str) -> TensorType:
+    return TensorType(ShapeExpr(as_dims(shape)), dtype)
 
 
 def tensor_of(constant: Constant) -> Tensor:

@@ -20,7 +20,7 @@ from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.walk import walk
 
 from .access import access
-from .context import BAD_VALUE, NeedsRuntime, Reader
+from .context import BAD_VALUE, Frame, NeedsRuntime, Reader
 from .dtypes import Scalar
 from .library import Contextual, library
 from .names import attribute, resolve
@@ -177,7 +177,7 @@ def _subscript(reader: Reader, part: tree.Subscript) -> Any:
         reader.at = part
         if isinstance(value, Expr):
             return placed(reader, reader.frame.subscript(reader, value, index), part)
-        if hasattr(value, "subscript"):
+        if hasattr(value, "subscript") and not isinstance(value, Frame):
             return placed(reader, value.subscript(index), part)
         if hasattr(value, "arguments"):
             return placed(reader, call(reader, value, value.arguments(index), {}), part)

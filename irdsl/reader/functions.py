@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from irdsl.errors import suggestion
-from irdsl.ir.attrs import describe
+from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import stamp
@@ -68,6 +68,15 @@ def define(reader: Reader, definition: tree.FunctionDef, signature: Signature) -
     if reader.failures > failures:
         reader.incomplete.add(function)
     return function
+
+
+def add_attrs(known: dict[str, Any], attrs: object) -> None:
+    """Take in what one `func_attr` gives."""
+    given = Attrs.convert(attrs)
+    for key in given:
+        if key in known or not isinstance(key, str):
+            raise IRError(f"the attribute {key!r} is given twice, or its key is not a string")
+    known.update(given)
 
 
 class FunctionScope:

@@ -72,7 +72,7 @@ def load_json(text: object) -> Any:
 
 
 class _Graph:
-    """Builds each node when it is first needed, so that unused ones, such as spans, cost nothing."""
+    """Builds each node when it is first needed, so unused ones, such as spans, cost nothing."""
 
     def __init__(self, document: dict[str, Any]) -> None:
         self.document = document
@@ -110,10 +110,12 @@ class _Graph:
         name = key.rpartition(".")[2]
         if name in BUILDERS:
             return BUILDERS[name](self, data)
-        cls = CLASSES.get(key) or CLASSES.get(f"tirx.{name}")
+        from irdsl.ir import tile  # noqa: F401  (it declares the layouts that a buffer's type holds)
+
+        cls: Any = CLASSES.get(key) or CLASSES.get(f"tirx.{name}")
         if cls is None:
             raise IRError(f"cannot read a node of type {key[:80]!r}")
-        return cls(**self._fields(cls, data)) if isinstance(data, Mapping) else cls(data)
+        return cls(**self._fields(cls, data))
 
     def _fields(self, cls: type[Node], data: Mapping[str, Any]) -> dict[str, Any]:
         """Of a node whose fields have TVM's names."""
@@ -239,7 +241,7 @@ def _from_fields(cls: Callable[..., Any], *names: str) -> Callable[[_Graph, Any]
 # By the last part of the type key, since the prefixes change between versions.
 BUILDERS: dict[str, Callable[[_Graph, Any], Any]] = {
     "None": lambda graph, data: None,
-    **dict.fromkeys(("String", "SmallStr", "TargetKind"), lambda graph, data: "" + data),
+    **dict.fromkeys(("String", "SmallStr", "TargetKind", "Axis"), lambda graph, data: "" + data),
     **dict.fromkeys(("int", "BigInt"), lambda graph, data: int(data)),
     "bool": lambda graph, data: bool(data),
     "float": lambda graph, data: float(data),

@@ -13,7 +13,7 @@ from irdsl.ir.expr import Expr, FloatImm, IntImm, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import scalar_dtype
 
-from .context import Reader
+from .context import Frame, Reader
 from .limits import MAX_BITS
 
 Binary = Callable[[Any, Any], Any]
@@ -107,7 +107,7 @@ def binary(reader: Reader, op: str, a: Any, b: Any) -> Any:
     if symbolic and _is_scalar(a) and _is_scalar(b):
         return symbolic(a, b)
     for operand in (a, b):
-        if hasattr(operand, "operate"):
+        if hasattr(operand, "operate") and not isinstance(operand, Frame):
             return operand.operate(op, a, b)
     return reader.frame.operate(reader, op, a, b)
 

@@ -25,6 +25,9 @@ from .scope import close, define, scope_of
 from .types import annotation
 from .values import bare, operand
 
+# The variable that both branches bind: its name, its annotation and its type.
+Result = tuple[tree.Name, tree.Expr, Type]
+
 # Their `out_ty` says it all, so TVM gives them no annotation.
 SELF_DESCRIBING = ("relax.call_tir", "relax.call_dps_packed")
 
@@ -113,17 +116,11 @@ def _compound(p: Printer, var: Variable, value: If | SeqExpr | Function) -> None
     ty = annotation(p, var.ty, advisory=not (scope and scope.exact))
     result = define(p, var), ty, var.ty
     if isinstance(value, If):
-        condition = operand(p, value.cond)
-        branches = (
-            _branch(p, branch, result) for branch in (value.true_branch, value.false_branch)
-        )
-        return p.emit(tree.If(condition, *branches))
+        return _if(p, value, result)
     p.emit(tree.With([(p.call("R.SeqExpr"), None)], _branch(p, value, result)))
 
 
-def _branch(
-    p: Printer, branch: SeqExpr, result: tuple[tree.Name, tree.Expr, Type] | None
-) -> list[tree.Stmt]:
+def _branch(p: Printer, branch: SeqExpr, result: Result | None) -> list[tree.Stmt]:
     p.open()
     emit_blocks(p, branch.blocks)
     if result:
@@ -149,8 +146,7 @@ def _lone_sequence(p: Printer, sequence: SeqExpr) -> None:
 
 
 @STATEMENTS.register(If)
-def _lone_if(p: Printer, node: If) -> None:
+def _if(p: Printer, node: If, result: Result | None = None) -> None:
     condition = operand(p, node.cond)
-    p.emit(
-        tree.If(condition, _branch(p, node.true_branch, None), _branch(p, node.false_branch, None))
-    )
+    then = _branch(p, node.true_branch, result)
+    p.emit(tree.If(condition, then, _branch(p, node.false_branch, result)))

@@ -37,11 +37,12 @@ def inferred(call: Call) -> Type:
 @EXPRESSIONS.register(Call)
 def _nested(p: Printer, call: Call) -> tree.Expr:
     """A call that is not the whole right side of a binding."""
-    scope = scope_of(p)
-    doc = call_doc(p, call, outermost=scope is None)
-    return (
-        doc if not scope or alike(call.ty, inferred(call)) else p.call("R.with_type", doc, call.ty)
-    )
+    if scope_of(p) is None:
+        return call_doc(p, call)
+    doc = call_doc(p, call, outermost=False)
+    # A GlobalVar is read with the type that the module gives it, which may not be the one it has.
+    follows = not isinstance(call.op, GlobalVar) and alike(call.ty, inferred(call))
+    return doc if follows else p.call("R.with_type", doc, call.ty)
 
 
 def call_doc(p: Printer, call: Call, outermost: bool = True) -> tree.Expr:

@@ -8,6 +8,7 @@ from irdsl.ir.expr import Expr, GlobalVar, IntImm, MetadataRef, StringImm, Tuple
 from irdsl.ir.node import Node
 from irdsl.ir.relax import PACKED_FUNCTION, Constant, DataTypeImm, ExternFunc
 from irdsl.ir.relax_types import DTensorType, ShapeExpr, TensorType
+from irdsl.ir.tensor import Tensor
 from irdsl.ir.types import AnyType, TupleType
 from irdsl.ops.relax.shapes import alike
 from irdsl.syntax import tree
@@ -118,6 +119,7 @@ def _global(p: Printer, function: GlobalVar) -> tree.Expr:
     return tree.Name(f"cls.{p.function_names[function.name]}")
 
 
+EXPRESSIONS[Tensor] = lambda p, tensor: p.metadata.reference(tensor)
 RELAX[StringImm] = lambda p, text: p.call("R.str", text.value)
 EXPRESSIONS[DataTypeImm] = lambda p, dtype: p.call("R.dtype", dtype.value)
 EXPRESSIONS[ShapeExpr] = lambda p, shape: p.call("R.shape", dimensions(p, shape.values))

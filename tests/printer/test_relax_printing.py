@@ -4,7 +4,7 @@ import pytest
 
 import irdsl
 from irdsl import relax, tir
-from irdsl.ir.tensor import const
+from irdsl.ir.tensor import const, tensor_of
 from irdsl.ops.relax.table import build
 
 ROW = relax.TensorType([4], "float32")
@@ -56,6 +56,7 @@ NORMAL = {
     ),
     "a NaN with a payload": returning(const(0.0).replace(data=bytes.fromhex("0100c07f"))),
     "scalar attributes": returning(X, attrs={"a": tir.IntImm("int32", 1), "b": 1, "c": const([1])}),
+    "a bare tensor in an attribute": returning(X, attrs={"weights": tensor_of(const([1.5]))}),
     "a symbol that is no int64": taking(relax.TensorType([tir.Var("k", "int32")])),
     "two symbols of one name": taking(relax.TensorType([N, tir.Var("n", "int64"), N])),
     "a parameter used before it stands": relax.Function(

@@ -106,6 +106,8 @@ def test_spans():
         ("y: 3 = x\nreturn y", 1, "expected a type"),
         ('R.func_attr({"a": 1})\nR.func_attr({"a": 2})\nreturn x', 2, "given twice"),
         ("@R.macro\ndef m(a):\n    return m(a)\nreturn m(x)", 3, "is one recursive"),
+        pytest.param("x = (x, x)\n" * 60 + "return x", 16, "tuple is too large", id="doubling"),
+        pytest.param("x = (x,)\n" * 200 + "return x", 101, "tuple is too large", id="nesting"),
         ('return metadata["kind"][-1]', 1, "an entry of the metadata"),
     ],
 )

@@ -1,6 +1,6 @@
 """Reading Relax. Each module here adds its names to the table `R`."""
 
-from . import function, statements, types, values  # noqa: F401
+from . import function, types, values  # noqa: F401
 from .library import R
 
 __all__ = ["R"]

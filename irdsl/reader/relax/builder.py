@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 from irdsl.ir import prim
 from irdsl.ir.expr import Expr, Tuple, TupleGetItem, Variable
+from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.normal import NOTHING, is_leaf, is_normal, is_untyped_field, is_void, operands
 from irdsl.ir.relax import (
@@ -25,12 +26,14 @@ from irdsl.ir.relax import (
     Var,
     VarBinding,
 )
+from irdsl.ir.relax_types import FuncType
 from irdsl.ir.span import Span
 from irdsl.ir.traverse import rewrite
-from irdsl.ir.types import PointerType, PrimType, Type
+from irdsl.ir.types import PointerType, PrimType, TupleType, Type
 from irdsl.ops.relax.algebra import Fit, defined_by, erase, fit
 from irdsl.ops.relax.calls import infer
 from irdsl.ops.relax.operator import Mismatch
+from irdsl.reader.limits import MAX_TYPE_DEPTH, MAX_TYPE_SIZE
 
 
 def variable(name: str, ty: Type, span: Span | None = None) -> Variable:
@@ -49,6 +52,7 @@ class Builder:
         self.in_dataflow = False
         self.symbols: set[Variable] = set()  # those that a parameter or a match_cast defines
         self.counts = [0, 0]  # of the bindings outside and inside dataflow blocks
+        self.measures: dict[Type, tuple[int, int]] = {}
         self.values: dict[Variable, Expr] = {}
         self.named: dict[Expr, Expr] = {}  # the nested expressions of this block
 
@@ -63,6 +67,8 @@ class Builder:
         """Bind a value whose operands are normal. The variable has its type, unless given one."""
         if value.__class__ is SeqExpr and self.normalize:
             value = self._spliced(value)
+        if value.ty.__class__ is TupleType:
+            self._measure(value.ty)
         var = self.new_variable(name, ty or value.ty, name_span)
         self.bindings.append(VarBinding(var, value, span=span))
         self.values[var] = value
@@ -179,6 +185,7 @@ class Builder:
     def sequence(self, result: Expr, span: Span | None) -> SeqExpr:
         """The blocks collected, with their result."""
         body = self.operand(result)
+        self._measure(body.ty)
         self.start_block(self.in_dataflow)
         blocks = [
             (DataflowBlock if dataflow else BindingBlock)(tuple(bindings), span=_covering(bindings))
@@ -186,6 +193,19 @@ class Builder:
             if bindings or not self.normalize
         ]
         return SeqExpr(tuple(blocks), body, erase(body.ty, self.symbols), span=span)
+
+    def _measure(self, ty: Type) -> tuple[int, int]:
+        """A type's size and depth. Each of a few bindings such as `t = (t, t)` can double it."""
+        if not isinstance(ty, TupleType | FuncType):
+            return 1, 0
+        if ty not in self.measures:
+            parts = ty.fields if isinstance(ty, TupleType) else (*(ty.params or ()), ty.ret)
+            sizes, depths = zip((1, 0), *map(self._measure, parts), strict=True)
+            if sum(sizes) > MAX_TYPE_SIZE or max(depths) >= MAX_TYPE_DEPTH:
+                limits = f"{MAX_TYPE_SIZE:,} fields in all, or {MAX_TYPE_DEPTH} levels"
+                raise IRError(f"this tuple is too large (over {limits})")
+            self.measures[ty] = sum(sizes), max(depths) + 1
+        return self.measures[ty]
 
     def _spliced(self, sequence: SeqExpr) -> Expr:
         """Take over the bindings that a macro made."""

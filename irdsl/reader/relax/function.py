@@ -18,17 +18,18 @@ from irdsl.ops.relax.algebra import Fit, defined_by, erase, fit
 from irdsl.ops.relax.values import as_value
 from irdsl.reader.context import Abandoned, Reader
 from irdsl.reader.evaluate import evaluate, guarded
-from irdsl.reader.functions import Decorator, FunctionScope, Signature, decorated, define
+from irdsl.reader.functions import Decorator, FunctionScope, Signature, add_attrs, decorated, define
 from irdsl.reader.macros import Closure
 from irdsl.reader.scope import BROKEN, MISSING, TYPE_VARIABLE
-from irdsl.reader.statements import recover, run
+from irdsl.reader.statements import COMMON, recover, run
 from irdsl.syntax import tree
 from irdsl.syntax.walk import walk
 
+from .blocks import BLOCKS
 from .builder import variable
 from .frame import Body, body_of
 from .library import R
-from .statements import STATEMENTS, annotation
+from .statements import BINDINGS, annotation
 
 
 class _Header:
@@ -116,7 +117,9 @@ def _read_signature(reader: Reader, part: tree.Stmt, options: dict[str, Any]) ->
         if body.result is None and reader.failures == failures:
             reader.report(reader.error(part.name, "a Relax function must end with a `return`"))
         span = reader.span(part)._replace(start=part.body[0].start)
-        sequence = body.builder.sequence(body.result or NOTHING, span)
+        sequence = guarded(
+            reader, part.body[-1], body.builder.sequence, body.result or NOTHING, span
+        )
         if body.result is None:
             result = declared or ANY
         elif declared and not (body.builder.normalize and fit(declared, sequence.ty) == Fit.ALWAYS):
@@ -155,11 +158,7 @@ def _nested(reader: Reader, part: tree.FunctionDef) -> None:
 
 @R.contextual("func_attr")
 def _func_attr(reader: Reader, attrs: dict[str, Any]) -> None:
-    known, given = body_of(reader).attrs, Attrs.convert(attrs)
-    for key in given:
-        if key in known or not isinstance(key, str):
-            raise IRError(f"the attribute {key!r} is given twice, or its key is not a string")
-    known.update(given)
+    add_attrs(body_of(reader).attrs, attrs)
 
 
 def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> Closure:
@@ -186,7 +185,7 @@ def _expand(reader: Reader, statements: list[tree.Stmt], result: tree.Expr) -> S
         body.value, body.annotation = outer
 
 
-Body.statements = STATEMENTS | {tree.FunctionDef: _nested}
+Body.statements = {**COMMON, **BINDINGS, **BLOCKS, tree.FunctionDef: _nested}
 R.values |= {
     "function": Decorator(
         _read_signature, pure=True, private=False, check_well_formed=True, normalize=True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from irdsl.ir.attrs import describe
@@ -79,7 +79,8 @@ def _tensor(
 def _new_tensor(reader: Reader, shape: Any, dtype: Any, vdevice: Any, ndim: Any) -> TensorType:
     if isinstance(vdevice, str):
         vdevice = Surroundings(reader).vdevice(vdevice)
-    return TensorType(shape.fields if isinstance(shape, Tuple) else shape, dtype, vdevice, ndim)
+    shape = shape.fields if isinstance(shape, Tuple) else shape
+    return TensorType(shape, dtype, vdevice, ndim)
 
 
 def _shape(reader: Reader, values: Any = None, ndim: int = -1) -> ShapeType:
@@ -143,6 +144,7 @@ def _device_mesh(shape: Any, device_ids: Any) -> DeviceMesh:
         count = min(count * extent, MOST_DEVICES + 1)
     if not 0 <= count <= MOST_DEVICES:
         raise IRError(f"a mesh has from 0 to {MOST_DEVICES:,} devices")
+    ids: Sequence[object]
     if isinstance(device_ids, Range):
         first = as_int(device_ids.min)
         ids, span = range(first, first + as_int(device_ids.extent)), device_ids

@@ -16,7 +16,7 @@ from irdsl.ir.traverse import rewrite
 from irdsl.ir.types import VOID, Type
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import evaluate, guarded
-from irdsl.reader.functions import Decorator, FunctionScope, Signature
+from irdsl.reader.functions import Decorator, FunctionScope, Signature, add_attrs
 from irdsl.reader.library import as_type
 from irdsl.reader.macros import Closure
 from irdsl.reader.scope import BROKEN
@@ -118,11 +118,7 @@ def _attrs(builder: Builder, name: str, options: dict[str, Any]) -> Attrs:
 
 @T.contextual("func_attr")
 def _func_attr(reader: Reader, attrs: dict[str, Any]) -> None:
-    known, given = builder_of(reader).attrs, Attrs.convert(attrs)
-    for key in given:
-        if key in known or not isinstance(key, str):
-            raise IRError(f"the attribute {key!r} is given twice, or its key is not a string")
-    known.update(given)
+    add_attrs(builder_of(reader).attrs, attrs)
 
 
 def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> Closure:
