@@ -27,6 +27,14 @@ class RowMajor(Layout):
 ROW_MAJOR = RowMajor()
 
 
+@node("legacy.BufferForm")
+class BufferForm(Layout):
+    """Two options that a buffer had up to TVM 0.25."""
+
+    buffer_type: str = ""
+    axis_separators: tuple[int, ...] = ()
+
+
 @node("tirx.BufferType")
 class BufferType(Type):
     """With no `elem_offset`, it is a zero of the shape's dtype."""
@@ -84,7 +92,7 @@ class Buffer(Variable):
         return len(shape) == 1 and isinstance(shape[0], IntImm) and shape[0].value == 1
 
     def as_operand(self) -> BufferLoad:
-        if not self.is_cell:
+        if not (self.is_cell and self.ty.layout):  # only the tile dialect prints it so
             raise IRError("a buffer is not a scalar; index it, or take its pointer with `.data`")
         return BufferLoad(self, (IntImm("int32", 0),))
 

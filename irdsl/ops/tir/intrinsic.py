@@ -139,7 +139,8 @@ class Internal(Retypable):
 
 def element(value: Any) -> Any:
     """TVM prints the only element of a buffer as the buffer's name."""
-    return value.as_operand() if isinstance(value, Buffer) and value.is_cell else value
+    named = isinstance(value, Buffer) and value.is_cell and value.ty.layout
+    return value.as_operand() if named else value
 
 
 def operands(values: Iterable[Any]) -> tuple[Expr, ...]:

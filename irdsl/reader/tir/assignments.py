@@ -53,7 +53,7 @@ def _assign(reader: Reader, part: tree.Stmt, target: tree.Expr, value: Any) -> N
         cell = evaluate(reader, target)
         return builder_of(reader).emit(reader, store(reader, cell, value, 0), part)
     reader.at = part
-    unpack(reader, target, value, _bind)
+    unpack(reader, target, value, bind_target)
 
 
 def _is_storable(value: object) -> bool:
@@ -62,7 +62,7 @@ def _is_storable(value: object) -> bool:
     if isinstance(value, BufferLoad) and not value.buffer.name:
         return False
     if isinstance(value, Buffer):
-        return value.is_cell
+        return value.is_cell and value.ty.layout is not None
     return isinstance(value, int | float) or (
         isinstance(value, PrimExpr) and value.dtype != "handle"
     )
@@ -74,7 +74,7 @@ def _names_cell(reader: Reader, name: str) -> bool:
     return isinstance(buffer, Buffer) and buffer.is_cell
 
 
-def _bind(reader: Reader, target: tree.Name, value: Any) -> None:
+def bind_target(reader: Reader, target: tree.Name, value: Any) -> None:
     if isinstance(value, Variable) and _is_new(reader, value):
         reader.define(target.id, _declared(reader, target.id, value), target)
     elif isinstance(value, BufferLoad) and not value.buffer.name:
