@@ -50,7 +50,7 @@ def added(items: list[Item], _: object, item: Item) -> list[Item]:
     return items
 
 
-def appended(items: list[Item], item: Item) -> list[Item]:
+def appended(items: list[Item], item: Item, _: object = None) -> list[Item]:
     items.append(item)
     return items
 
@@ -202,9 +202,10 @@ def for_statement(
     return t.For(left, source, body, keyword.start, body[-1].end)
 
 
-def target(star: Name | None, value: Expr) -> Expr:
-    _check_target(value)
-    return starred(star, value) if star else value
+def assignable(value: Expr) -> Expr:
+    if type(value) is not Name:
+        _check_target(value)
+    return value
 
 
 def while_statement(keyword: Name, test: Expr, _: Mark, body: list[Stmt]) -> Stmt:
@@ -395,7 +396,9 @@ def call_generator(
 
 
 def keyword(name: Name, _: Mark, value: Expr) -> Keyword:
-    return Keyword(plain_name(name).id, value, name.start, value.end)
+    if "." in name.id:
+        raise Fault("expected a name without dots", name.start, name.end)
+    return Keyword(name.id, value, name.start, value.end)
 
 
 def late_arguments(keywords: list[Keyword], _: Mark, star: Name, value: Expr) -> list[Keyword]:

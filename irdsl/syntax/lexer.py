@@ -36,6 +36,7 @@ _MARKS = {
     **dict.fromkeys(")]}", _CLOSING),
 }
 _CONSTANTS = {"True": True, "False": False, "None": None, "...": ...}
+_new = object.__new__
 _LARGEST_BATCH = 1 << 15
 _LOOKAHEAD = 4  # how many pieces a cut through a token can spoil, as in `1`, `e`, `+`
 
@@ -82,7 +83,7 @@ def _classify(piece: str) -> tuple[int, str, Any, int, int]:
 
 def _classify_pattern(text: str) -> tuple[int, str, object]:
     if text[0] in "\n#":
-        return _NEWLINE, "NEWLINE", text
+        return _NEWLINE, "NEWLINE", indentation(text)
     if text[0] in "0123456789.":
         return _CONSTANT, "NUMBER", literals.number(text)
     if text[-1] in "\"'" and _terminal("STRING").fullmatch(text):
@@ -126,16 +127,18 @@ class Lexer:
 
     def tokens(self, start: int, stop: int, depth: int = 0) -> Iterator[Token]:
         """The tokens between two offsets, inside `depth` brackets."""
-        known = self._known
+        text, known, indents = self.text, self._known, self.indents
         end = start
-        for piece in pieces(self.text, start, stop):
+        for piece in pieces(text, start, stop):
             try:
                 group, terminal, value, size, width = known[piece]
             except KeyError:
                 group, terminal, value, size, width = known[piece] = _classify(piece)
             end += size
             if group == 0:
-                yield terminal, Name(value, end - width, end)
+                name = _new(Name)  # a call of `__init__` would cost as much as the rest
+                name.id, name.start, name.end = value, end - width, end
+                yield terminal, name
             elif group == 1:
                 yield terminal, end
             elif group == 2:
@@ -148,19 +151,23 @@ class Lexer:
                 depth -= 1
                 yield terminal, end
             elif group == 4:
-                yield terminal, Constant(value, end - width, end)
+                constant = _new(Constant)
+                constant.value, constant.start, constant.end = value, end - width, end
+                yield terminal, constant
             elif group == _NEWLINE:
-                if "#" in value:
-                    self.keep_comments(value, end - width)
+                if "#" in piece:
+                    self.keep_comments(piece, end - size)
                 if not depth:
                     yield terminal, end - size
-                    opens = self.text[end - size - 1] == ":"
-                    yield from self._layout(value, end, opens, end - size)
+                    self.line_start = end
+                    opens = text[end - size - 1] == ":"
+                    if opens or value != indents[-1] or end > stop:
+                        yield from self._layout(value, opens, end - size)
             elif group == _FSTRING:
                 yield terminal, self._fstring(value, end - width)
             elif group == _BAD:
                 raise Fault(value, end - width, min(end, stop))
-        if self.line_start <= len(self.text):  # the last line never ended
+        if self.line_start <= len(text):  # the last line never ended
             yield END, stop
 
     def lines(self, start: int, after_skipped: bool = False) -> Iterator[Token]:
@@ -172,10 +179,10 @@ class Lexer:
         self.keep_comments(gap, start)
         if not after_skipped:
             self.indents.append(indentation(gap))
-        if end == len(text):
-            return self._layout("", end + 1, False, start)
-        layout = self._layout(gap, end, None if after_skipped else False, start)
-        return chain(layout, self.tokens(end, len(text)))
+        at_end = end == len(text)
+        self.line_start = end + at_end
+        layout = self._layout(indentation(gap), None if after_skipped else False, start)
+        return layout if at_end else chain(layout, self.tokens(end, len(text)))
 
     def keep_comments(self, gap: str, start: int) -> None:
         for found in re.finditer("#.*", gap):
@@ -189,12 +196,14 @@ class Lexer:
         except ValueError as error:
             raise Fault(str(error), start, start + len(text)) from None
 
-    def _layout(self, gap: str, start: int, opens: bool | None, before: int) -> Iterator[Token]:
-        """What goes before the line at `start`. `opens` is None if a block may or may not open."""
-        indents = self.indents
+    def _layout(self, indent: str, opens: bool | None, before: int) -> Iterator[Token]:
+        """What goes before a new line, given where the one before ended and if it opens a block.
+
+        After a skipped line nobody knows, and `opens` is None.
+        """
+        indents, start = self.indents, self.line_start
         at_end = start > len(self.text)
-        indent = indents[0] if at_end else indentation(gap)
-        self.line_start = start
+        indent = indents[0] if at_end else indent
         block = indents[-1]
         if not (indent.startswith(block) or block.startswith(indent)):
             self._misplaced(indent, start, "mixes tabs and spaces differently from the lines above")
