@@ -21,7 +21,7 @@ R = TypeVar("R")
 
 
 class Table(dict[type, Callable[..., Any]]):
-    """What prints each class. A dialect's table may have a parent for the classes that it shares."""
+    """What prints each class. A dialect's table may have a parent for those that it shares."""
 
     def __init__(self, parent: Table | None = None) -> None:
         self.parent = parent
@@ -60,7 +60,7 @@ class Level:
 
 
 class Undefined:
-    """A variable with no definition in sight. It is declared in the innermost block with all uses."""
+    """A variable with no definition in sight. It is declared in the innermost block of its uses."""
 
     def __init__(self, name: tree.Name, levels: list[Level]) -> None:
         self.name = name

@@ -109,6 +109,8 @@ def _thread_binding(
 @T.contextual("grid")
 def _grid(reader: Reader, *extents: Any, dtype: str | None = None) -> Grid:
     """An extent, or a pair of a start and an extent, for each loop. They are not simplified."""
+    if not extents:
+        raise IRError("T.grid needs at least one extent")
     loops = []
     for size in extents:
         start, size = size if type(size) is tuple else (None, size)
