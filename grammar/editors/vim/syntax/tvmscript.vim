@@ -46,12 +46,13 @@ highlight default link tvmscriptOperator Function
 syntax match tvmscriptType /\v<T\.%(bool|handle|%(u?int|b?float)[0-9]+%(_e[0-9]m[0-9][a-z0-9]*)?%(x[0-9]+)?)>/
 syntax keyword tvmscriptForm I.function_names I.ir_module I.load_json I.lookup_vdevice I.meta_var
 syntax keyword tvmscriptForm I.module_attrs I.module_get_attr I.module_global_infos
-syntax keyword tvmscriptForm I.module_set_attr
+syntax keyword tvmscriptForm I.module_set_attr I.pyfunc
 syntax keyword tvmscriptOperator I.bytes I.dummy_global_info I.node I.vdevice
 syntax keyword tvmscriptType I.GlobalVar I.Op I.PointerType I.PrimType I.Range I.StringImm
 syntax keyword tvmscriptType I.StringType I.TupleType I.TypeVar I.VDevice I.Var
 syntax keyword tvmscriptForm R.const R.dataflow R.dist.DTensor R.dist.const R.emit R.emit_match_cast
-syntax keyword tvmscriptForm R.emit_te R.func_attr R.function R.inline R.macro R.output R.shape
+syntax keyword tvmscriptForm R.emit_te R.emit_with_sinfo R.emit_with_ty R.emit_with_type R.func_attr
+syntax keyword tvmscriptForm R.function R.inline R.macro R.output R.shape
 syntax keyword tvmscriptOperator R.abs R.acos R.acosh R.add R.arange R.argmax R.argmin R.argsort
 syntax keyword tvmscriptOperator R.asin R.asinh R.assert_op R.astype R.atan R.atan2 R.atanh
 syntax keyword tvmscriptOperator R.bitwise_and R.bitwise_not R.bitwise_or R.bitwise_xor
@@ -256,9 +257,7 @@ syntax keyword tvmscriptOperator T.tile.gemm T.tile.gemm_async T.tile.log2 T.til
 syntax keyword tvmscriptOperator T.tile.memset T.tile.min T.tile.minimum T.tile.mul
 syntax keyword tvmscriptOperator T.tile.permute_layout T.tile.reciprocal T.tile.reduce_negate
 syntax keyword tvmscriptOperator T.tile.select T.tile.silu T.tile.sqrt T.tile.sub T.tile.sum
-syntax keyword tvmscriptOperator T.tile.unary_reduce T.tile.zero
-syntax keyword tvmscriptOperator T.tirx.TVMBackendAnyListMoveFromPackedReturn
-syntax keyword tvmscriptOperator T.tirx.TVMBackendAnyListSetPackedArg T.trunc T.truncdiv T.truncmod
+syntax keyword tvmscriptOperator T.tile.unary_reduce T.tile.zero T.trunc T.truncdiv T.truncmod
 syntax keyword tvmscriptOperator T.tvm_access_ptr T.tvm_bmma_sync T.tvm_call_cpacked
 syntax keyword tvmscriptOperator T.tvm_call_cpacked_lowered T.tvm_call_packed
 syntax keyword tvmscriptOperator T.tvm_call_packed_lowered T.tvm_call_trace_packed
@@ -307,6 +306,7 @@ syntax keyword tvmscriptType T.FloatImm T.FloorDiv T.FloorMod T.GE T.GT T.IntImm
 syntax keyword tvmscriptType T.LShift T.LT T.Let T.Max T.Min T.Mod T.Mul T.NE T.Not T.Or T.P T.Ptr
 syntax keyword tvmscriptType T.R T.RShift T.Ramp T.Range T.Reduce T.Return T.S T.Select T.Shuffle
 syntax keyword tvmscriptType T.StringImm T.Sub T.TCol T.TLane T.TVMBackendAllocWorkspace
+syntax keyword tvmscriptType T.TVMBackendAnyListMoveFromPackedReturn T.TVMBackendAnyListSetPackedArg
 syntax keyword tvmscriptType T.TVMBackendFreeWorkspace T.TensorMap T.TileLayout T.Tuple T.Var
 syntax keyword tvmscriptType T.bfloat16 T.bool T.float16 T.float32 T.float4_e2m1fn T.float64
 syntax keyword tvmscriptType T.float6_e2m3fn T.float6_e3m2fn T.float8_e3m4 T.float8_e4m3
