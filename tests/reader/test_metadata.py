@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from irdsl.printer.metadata import FORMATS, save_json
 
 from irdsl import relax
 from irdsl.compare.equal import structural_equal
@@ -8,7 +9,6 @@ from irdsl.ir.expr import Range
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import Target
 from irdsl.ir.tensor import const, tensor_of
-from irdsl.printer.metadata import FORMATS, save_json
 from irdsl.reader.metadata import load_json
 
 ROW = const([1.5, -2], "float32")
