@@ -20,7 +20,7 @@ from .context import NeedsRuntime, UndefinedName
 from .evaluate import Value
 from .host import Binding, Host, Site
 from .lines import plain
-from .prefixes import HEADER
+from .prefixes import DUMP_START, HEADER
 from .scope import RUN_TIME
 from .units import find_passages
 
@@ -92,7 +92,7 @@ class _Program:
         parts = definitions or [part for part in body if isinstance(part, tree.Skipped)]
         if len(parts) == 1 and all(map(_belongs_in_dump, body)):
             name = self.host.unit_name(parts[0])
-            if name or (not definitions and re.search(HEADER, self.source.text)):
+            if name or (not definitions and re.search(DUMP_START, self.source.text)):
                 reading = self._read(body, self.syntax_errors)  # any error in a dump counts
                 return [Found(self._result(name or "?", parts[0], reading, None, heading), reading)]
         found = [self._unit(site, heading) for site in self.host.sites()]

@@ -61,15 +61,20 @@ def _binary(filename: str | None) -> ParseError:
 def clean(text: str, filename: str | None = None) -> Source:
     """The code in a text. Log lines around it become empty lines, so that positions stay true."""
     text = plain(text)
-    if not _STRAY_LINE.match("\n" + text[:4096]) and not (
-        _STRAY_LINE.search(text) or _ODD_START.match(text)
-    ):
+    if _is_all_code(text):
         return Source(without_underlines(text), filename)
 
     from irdsl.reader.units import find_passages
 
     sources = [passage.source for passage in find_passages(text.split("\n"), filename)]
     return _joined(sources) if sources else _without_units(Source(text, filename))
+
+
+def _is_all_code(text: str) -> bool:
+    """A quick test that spares clean text the scan of each line."""
+    has_decorator = text.startswith("@") or "\n@" in text
+    starts_well = not _STRAY_LINE.match("\n" + text[:4096]) and not _ODD_START.match(text)
+    return has_decorator and starts_well and not _STRAY_LINE.search(text)
 
 
 def _joined(sources: list[Source]) -> Source:
@@ -93,7 +98,8 @@ def _without_units(source: Source) -> Source:
     if found := re.search(r"\\n@[\w.]+\.(?:ir_module|prim_func|function)\b", text):
         message = r"the IR here is one quoted string, with '\n' for line ends; print() it first"
         raise ParseError(message, Span(source, *found.span()))
-    if not text.strip() or re.search(r"(?m)^[ \t]*(?:@\w|def \w+[(\[]|class \w+[(:])", text):
+    defines = re.search(r"(?m)^[ \t]*(?:@\w|def \w+[(\[]|class \w+[(:])", text)
+    if defines or not _STRAY_LINE.search(f"\n{text.lstrip()}"):
         return source
     start = len(text) - len(text.lstrip())
     message = "found no TVMScript: expected @I.ir_module, @T.prim_func or @R.function"

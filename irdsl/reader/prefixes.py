@@ -11,9 +11,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
 HEADER = r"# from (?:tvm\.script|typing) import "
+DUMP_START = rf"{HEADER}|metadata = tvm\.ir\.load_json\("  # a lone function's table comes first
 DECORATOR = r"@(?:\w+\.)*(?:ir_module|prim_func|function|jit)\b"
 
-_FIRST_LINE = re.compile(rf"{HEADER}|{DECORATOR}[ \t]*(?:[(#]|$)")
+_FIRST_LINE = re.compile(rf"{DUMP_START}|{DECORATOR}[ \t]*(?:[(#]|$)")
 _SECOND_LINE = re.compile(r"\b(?:def|class) \w|@\w")
 _PROMPT = re.compile(r"[ \t]*(?:>>>|\.\.\.:?|In \[\d+\]:)(?: |$)")
 _LONGEST_PREFIX = 400
@@ -31,7 +32,8 @@ def split_prefixes(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     for line, following in pairwise(chain(lines, [""])):
         found = pattern.match(line) if pattern else None
         end = found.end() if found else 0
-        prefix = _prefix(line, following) if "@" in line or "# from " in line else None
+        may_start = "@" in line or "# from " in line or "load_json" in line
+        prefix = _prefix(line, following) if may_start else None
         if prefix is not None and (not found or prefix[end:].strip()):
             pattern = _pattern(prefix) if prefix.strip() else None
             end = len(prefix) if pattern else 0
@@ -62,7 +64,7 @@ def _prefix(line: str, following: str) -> str | None:
     if not prefix.strip():
         return prefix
     quoted = prefix.lstrip().startswith("#") or prefix.endswith(("'", '"', "`", "\\n"))
-    starts = found[0].startswith("#") or line.endswith("(") or _SECOND_LINE.search(following)
+    starts = not found[0].startswith("@") or line.endswith("(") or _SECOND_LINE.search(following)
     return prefix if starts and not quoted else None
 
 

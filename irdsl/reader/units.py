@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from irdsl.ir.span import Source
 from irdsl.reader.lines import STATEMENT, plain, without_underlines
-from irdsl.reader.prefixes import DECORATOR, HEADER, split_prefixes
+from irdsl.reader.prefixes import DECORATOR, DUMP_START, split_prefixes
 
 _STATEMENT = re.compile(STATEMENT)
-_HEADER = re.compile(HEADER)
+_DUMP_START = re.compile(DUMP_START)
 _DECORATOR = re.compile(DECORATOR)
 _DEFINITION = re.compile(r"@|(?:def|class|import|from) ")
 _LONG_QUOTE = re.compile(r"""\\.|"{3}|'{3}|"[^"\\]*"|'[^'\\]*'|#""")
@@ -57,7 +57,7 @@ class _Code:
         self.last = ""  # the latest line that is no comment
         self.quote = ""  # of a string that is still open
         self.has_unit = False
-        self.is_dump = False  # whether it has TVM's header
+        self.is_dump = False  # whether it starts as TVM's prints do
         self.preface: tuple[str, ...] = ()
 
     def add(self, number: int, margin: int, line: str) -> None:
@@ -85,6 +85,12 @@ class _Code:
         is_open = self.last.endswith(_OPEN_ENDS) or (self.has_unit and self.last.endswith(":"))
         return is_open and not _PROSE.match(body) and not _DEFINITION.match(body)
 
+    @property
+    def is_chatter(self) -> bool:
+        """Whether the lines so far are unlike the first lines of a dump."""
+        is_preamble = self.is_dump or "TypeVar" in self.last or _DEFINITION.match(self.last)
+        return bool(self.starts) and not is_preamble
+
     def resumes(self, indent: int, body: str) -> bool:
         """Whether an indented line after a log line looks like more of this code."""
         fits = indent in self.indents or self.last.endswith((":", *_OPEN_ENDS))
@@ -99,7 +105,7 @@ class _Code:
             if not found or any(line.strip()[:1] not in "#" for line in self.lines[row + 1 : end]):
                 continue
             if used is None:
-                used = set(re.findall(r"(?m)[^\w\n\"](\w+)", "\n".join(self._later_parts())))
+                used = set(re.findall(r"(?m)[^\w\n\".](\w+)", "\n".join(self._later_parts())))
             if found[1] not in used:
                 self.lines[row] = ""
 
@@ -136,7 +142,7 @@ class _Scanner:
     def feed(self, number: int, prefix: str, line: str) -> None:
         body = line.strip()
         indent = len(line) - len(line.lstrip())
-        if body[:1] == "#" and _HEADER.match(body):
+        if _DUMP_START.match(body):
             self._start_dump(number, indent)
         if prefix and not self.code.starts and body[:1] in ("#", "@") and len(prefix.split()) > 1:
             self.preface.append(prefix)
@@ -149,16 +155,14 @@ class _Scanner:
         self.code.add(number, len(prefix), line)
 
     def _start_dump(self, number: int, indent: int) -> None:
-        """TVM's header comment starts a dump, whatever came before."""
+        """TVM's header comment or metadata table ends the dump or the log lines before it."""
         code = self.code
         self._release()
         if code.quote and code.is_dump:  # cut off in its metadata, which swallowed a log line
             self.preface.append(code.last)
         elif code.quote or (code.has_unit and indent > code.base):
             return
-        elif not code.has_unit and (
-            not (self.is_log and code.starts) or _DEFINITION.match(code.last)
-        ):
+        elif not code.has_unit and not (self.is_log and code.is_chatter):
             code.is_dump = True
             return
         self._emit(code)

@@ -71,6 +71,7 @@ PASTED = {
     "log": f"step=3 loss=0.2\nlr = 0.1\n{DUMP}time = 5 ms\nsaved(3)\nDone in 3 s\n",
     "traceback": DUMP + 'Traceback:\n  File "a.py", line 1\n    mod = run(mod)\nError: no\n',
     "underlined": DUMP.replace("R.add(x, x)\n", "R.add(x, x)\n            ^^^^^\n"),
+    "notebook": f"Out[3]: \n{DUMP}build(mod) took 3 s\n",
     "interpreter": f">>> print(mod)\n{DUMP}>>> \n",
 }
 
@@ -102,6 +103,14 @@ FUNCTION = "@T.prim_func\ndef f(A: T.handle):\n    A[0] = N\n    A[1] = 2\n"
 )
 def test_a_function_with_no_header(text):
     assert statements(clean(text)) == statements(Source(FUNCTION))
+
+
+@pytest.mark.parametrize("form", ["{line}", "{n:3} {line}", "    {line}"])
+@pytest.mark.parametrize("before", ["", "log line\nlr = 0.1\n"])
+def test_a_lone_functions_metadata_comes_before_its_header(before, form):
+    dump = f'metadata = tvm.ir.load_json("""{{\n}}""")\n{HEADER}{FUNCTION}'
+    [passage] = find_passages((before + each(form, dump)).split("\n"))
+    assert statements(passage.source) == statements(Source(dump))
 
 
 def test_a_constant_among_log_lines_is_kept_if_it_is_used():
