@@ -10,6 +10,7 @@ from irdsl.ir.node import Node
 from irdsl.ir.traverse import walk
 from irdsl.syntax import tree
 from irdsl.syntax.collector import paused_gc
+from irdsl.versions import version_named
 
 from . import shared  # noqa: F401
 from .context import STATEMENTS, Printer
@@ -17,26 +18,36 @@ from .layout import layout
 from .module import print_function, print_module, with_header
 from .names import identifier
 
-NEWEST = "0.27"
-
 
 def script(node: Node, width: int | None = None, target: str | None = None) -> str:
     """TVMScript that reads back as the same IR.
 
-    It is in TVM's style, or with a `width` wrapped as Black would. `target` is a TVM version.
+    It is in TVM's style, or with a `width` wrapped as Black would. `target` is a TVM version:
+    the IR is converted for it, and what it cannot express raises a ParseError. With no target,
+    the print is the newest version's, and keeps even what only older ones had.
     """
     if not isinstance(node, Node):
         raise TypeError(f"expected a node, got {describe(node)}")
     with paused_gc():
         try:
-            text = layout(statements_of(node, target or NEWEST), width)
+            text = layout(statements_of(node, target), width)
         except RecursionError:
             raise IRError("this IR is nested too deeply to be written as a script") from None
     return text if isinstance(node, IRModule | BaseFunc) else text.rstrip("\n")
 
 
-def statements_of(node: Node, version: str) -> list[tree.Stmt]:
-    p = Printer(version)
+def statements_of(node: Node, target: str | None = None) -> list[tree.Stmt]:
+    if target is None:
+        return _statements(Printer(), node)
+    from irdsl.versions.conversion import convert
+
+    from .older import TargetPrinter
+
+    p = TargetPrinter(version_named(target))
+    return p.finished(_statements(p, convert(node, p.version)))
+
+
+def _statements(p: Printer, node: Node) -> list[tree.Stmt]:
     if isinstance(node, IRModule):
         return p.with_metadata(with_header(p, print_module(p, node)))
     if isinstance(node, BaseFunc):
@@ -47,7 +58,7 @@ def statements_of(node: Node, version: str) -> list[tree.Stmt]:
         from .relax import RELAX
 
         p.table = RELAX
-    p.whole(lambda: STATEMENTS[type(node)](p, node))
+    p.whole(lambda: p.statements[type(node)](p, node))
     statements = p.close()
     is_expression = STATEMENTS[type(node)] is STATEMENTS[Node]
     return statements[-1:] if is_expression else statements

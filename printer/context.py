@@ -10,10 +10,14 @@ from irdsl.ir.expr import Variable
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.syntax import tree
+from irdsl.versions import NEWEST, Version
 
 from .names import Names
 
 if TYPE_CHECKING:
+    from irdsl.ir.stmt import AttrStmt
+    from irdsl.ops.relax.operator import Spelling
+
     from .metadata import Metadata
 
 H = TypeVar("H", bound=Callable[..., Any])
@@ -77,20 +81,21 @@ class Undefined:
             other.used_in(levels)
 
 
-class _Paths(dict[str, tree.Name]):
+class Paths(dict[str, tree.Name]):
     def __missing__(self, path: str) -> tree.Name:
         name = self[path] = tree.Name(path)
         return name
 
 
 class Printer:
-    def __init__(self, version: str) -> None:
+    def __init__(self, version: Version = NEWEST) -> None:
         self.version = version
+        self.statements, self.functions = STATEMENTS, FUNCTIONS
         self.table = EXPRESSIONS
         self.module: IRModule | None = None
         self.function_names: dict[str, str] = {}
         self.type_variables: dict[str, None] = {}
-        self.paths = _Paths()  # `paths["T.exp"]` is that name, and the header lists their prefixes
+        self.paths = Paths()  # `paths["T.exp"]` is that name, and the header lists their prefixes
         self.names = Names()
         self.levels = [Level()]
         self.docs: dict[Node, tree.Expr] = {}  # the variables in scope
@@ -105,7 +110,7 @@ class Printer:
     def metadata(self) -> Metadata:
         from .metadata import Metadata
 
-        self._metadata = self._metadata or Metadata(self.version)
+        self._metadata = self._metadata or Metadata(self.version.name)
         return self._metadata
 
     def with_metadata(self, statements: list[tree.Stmt]) -> list[tree.Stmt]:
@@ -139,6 +144,17 @@ class Printer:
         values = [self.value(arg) for arg in args]
         keywords = [tree.Keyword(name, self.value(item)) for name, item in options.items()]
         return tree.Call(self.paths[path], values, keywords)
+
+    def respelled(self, call: Node, spelling: Spelling) -> Spelling:
+        """How the version writes the call of a Relax operator."""
+        return spelling
+
+    def attribute_call(self, stmt: AttrStmt) -> tree.Expr | None:
+        """The call that opens an attribute, if the version has its own."""
+        return None
+
+    def finished(self, statements: list[tree.Stmt]) -> list[tree.Stmt]:
+        return statements
 
     def emit(self, statement: tree.Stmt) -> None:
         self.levels[-1].statements.append(statement)

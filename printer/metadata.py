@@ -44,11 +44,13 @@ _BEFORE_FFI = {
     **{"ir.StringImm": "tir.StringImm", "relax.VDevice": "VDevice"},
     **{"target.Target": "Target", "target.TargetKind": "TargetKind"},
 }
+# Each serves the versions from the one below it up to its own.
 FORMATS = {
     "0.27": Format("0.27.0", {"relax.expr.Constant": "ir.GenericConst"}, boxed=True),
     "0.26": Format("0.26.0", {"ir.StringImm": "tirx.StringImm"}),
     "0.25": Format("0.25.0", {"ir.StringImm": "tirx.StringImm", **_STRUCT_INFO}, typed=False),
-    "0.17": Format("0.17.0", _BEFORE_FFI | _STRUCT_INFO, typed=False, textual=True),
+    "0.23": Format("0.23.0", {"ir.StringImm": "tir.StringImm", **_STRUCT_INFO}, typed=False),
+    "0.20": Format("0.17.0", _BEFORE_FFI | _STRUCT_INFO, typed=False, textual=True),
 }
 
 
@@ -56,7 +58,7 @@ class Metadata:
     """The entries that one print refers to."""
 
     def __init__(self, version: str = "0.27") -> None:
-        self.format = FORMATS[version]
+        self.format = FORMATS[min(last for last in FORMATS if last >= version)]
         self.entries: dict[str, dict[object, int]] = {}
         # All references to omitted entries share this name, which changes if there is a table.
         self.omitted: tree.Name | None = None
@@ -65,7 +67,8 @@ class Metadata:
         """`metadata[kind][index]` for a node, a string, or an entry that was left out."""
         if isinstance(value, MetadataRef | OmittedType):
             table = self.omitted = self.omitted or tree.Name(NAME)
-            kind, index = value.kind, value.index
+            ours = "relax.expr.Constant" if value.kind == "ir.GenericConst" else value.kind
+            kind, index = self.format.keys.get(ours, ours), value.index
         else:
             kind = "ffi.String" if isinstance(value, str) else value.type_key
             kind = self.format.keys.get(kind, kind)

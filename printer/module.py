@@ -25,7 +25,7 @@ def _assigned(p: Printer, function: BaseFunc, name: str) -> tree.Stmt:
 
 
 def print_function(p: Printer, function: BaseFunc, name: str) -> tree.Stmt:
-    statement: tree.Stmt = p.whole(lambda: FUNCTIONS[type(function)](p, function, name))
+    statement: tree.Stmt = p.whole(lambda: p.functions[type(function)](p, function, name))
     return statement
 
 
@@ -64,5 +64,9 @@ def _python_names(module: IRModule) -> dict[str, str]:
 def with_header(p: Printer, unit: tree.Stmt) -> list[tree.Stmt]:
     declarations = [tree.Assign([tree.Name(n)], p.call("TypeVar", n)) for n in p.type_variables]
     used = {path.partition(".")[0] for path in p.paths}
-    lines = [line for prefix, lines in IMPORTS.items() if prefix in used for line in lines]
+    imports = IMPORTS
+    if p.version.only_s_tir:
+        dialect = "tir" if p.version.tir_namespace else "tirx"
+        imports = IMPORTS | {"T": [f"from tvm.script import {dialect} as T"]}
+    lines = [line for prefix, lines in imports.items() if prefix in used for line in lines]
     return [*(tree.Comment(f"# {line}") for line in lines), tree.Blank(), *declarations, unit]

@@ -11,7 +11,7 @@ from .fields import IRError, binds, field
 from .module import DeviceMesh, VDevice
 from .node import node
 from .prim import Cast
-from .types import ANY, Type
+from .types import ANY, PrimType, Type
 
 
 def as_dims(values: Any) -> tuple[PrimExpr, ...]:
@@ -83,6 +83,13 @@ class TensorType(Type):
     def dims(self) -> tuple[PrimExpr, ...] | None:
         """The dimensions, where the type spells them out."""
         return self.shape.values if isinstance(self.shape, ShapeExpr) else None
+
+
+@node("legacy.PrimValueType")
+class PrimValueType(PrimType):
+    """`R.Prim(value=n)`: up to TVM 0.25, a scalar's type could name its value."""
+
+    value: PrimExpr
 
 
 @node("relax.FuncType")

@@ -67,8 +67,11 @@ class BufferStore(Stmt):
 
 @node("tirx.AllocBuffer")
 class AllocBuffer(Stmt):
+    """`spelling` is the function by which an old TVM wrote it, if that was not the usual one."""
+
     buffer: Buffer = binds(pattern=True)
     annotations: Attrs = EMPTY
+    spelling: str = ignored(default="")
 
 
 @node("tirx.DeclBuffer")
@@ -77,6 +80,7 @@ class DeclBuffer(Stmt):
 
     buffer: Buffer = binds(pattern=True)
     data: Expr
+    spelling: str = ignored(default="")
 
 
 @node("tirx.AttrStmt")
@@ -170,12 +174,16 @@ class SBlockRealize(Stmt):
 
 @node("tirx.PrimFunc")
 class PrimFunc(BaseFunc):
-    """A public function has the attribute `global_symbol`, and one with blocks `s_tir`."""
+    """A public function has the attribute `global_symbol`, and one with blocks `s_tir`.
+
+    `handle_names` are the parameters' names where T.match_buffer gave the buffers others.
+    """
 
     params: tuple[Variable, ...] = binds(pattern=True)
     body: Stmt
     ret_type: Type = VOID
     attrs: Attrs = EMPTY
+    handle_names: tuple[str, ...] = ignored(default=())
 
     @property
     def ty(self) -> FuncType:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from irdsl.errors import ParseError
+from irdsl.errors import Diagnostic, ParseError
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
@@ -14,13 +14,13 @@ from irdsl.ir.span import Source, Span
 from irdsl.syntax import tree
 from irdsl.syntax.collector import paused_gc
 from irdsl.syntax.parser import parse_tree
+from irdsl.versions import NEWEST, version_named
+from irdsl.versions.detect import Detection, detect
 
 from .context import Reader
-from .file import Unit, read_file
+from .file import Unit
 from .pasted import clean, decode
 from .scope import Definition, Use
-
-NEWEST = "0.27"
 
 
 class Reading(NamedTuple):
@@ -32,6 +32,7 @@ class Reading(NamedTuple):
     incomplete: set[Node]
     definitions: list[Definition]
     uses: list[Use]
+    warnings: tuple[Diagnostic, ...] = ()
 
 
 def read(
@@ -51,17 +52,22 @@ def read(
     errors: list[ParseError] = []
     reader = Reader(source, errors if recover else None, record)
     reader.known = known or {}
+    origin, warnings = detect(source) if version is None else Detection(version_named(version))
+    if origin.minor < NEWEST.minor:
+        from irdsl.versions.reading import OlderDialect
+
+        reader.dialect = OlderDialect(origin)
     units: list[Unit] = []
     with paused_gc():
         file = file or parse_tree(source, reader.errors)
         try:
-            units = read_file(reader, file)
+            units = reader.dialect.read(reader, file)
         except RecursionError:
             reader.report(reader.error(reader.at, "this is nested too deeply"))
         del file  # before the collector wakes, so that it need not look at the tree
     errors.sort(key=lambda error: error.span.start)
     return Reading(
-        units, version or NEWEST, errors, reader.incomplete, reader.definitions, reader.uses
+        units, origin.name, errors, reader.incomplete, reader.definitions, reader.uses, warnings
     )
 
 
@@ -87,7 +93,12 @@ def parse(
 ) -> IRModule | BaseFunc:
     """The module or function in a text. `version` overrides the detected TVM version."""
     source = clean(text, filename)
-    return only_unit(source, read(source, version=version))
+    reading = read(source, version=version)
+    for doubt in reading.warnings:
+        import warnings
+
+        warnings.warn(f"{doubt.span!r}: {doubt.message}", stacklevel=2)
+    return only_unit(source, reading)
 
 
 def load(path: str | os.PathLike[str], version: str | None = None) -> IRModule | BaseFunc:

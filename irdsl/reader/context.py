@@ -14,10 +14,12 @@ from irdsl.ir.span import Source, Span
 from irdsl.ir.traverse import children
 from irdsl.syntax import tree
 
+from .library import lookup_path
 from .limits import MAX_STEPS
 from .scope import MISSING, Definition, Scope, Use
 
 if TYPE_CHECKING:
+    from .file import Unit
     from .module import Module
 
 Handler = Callable[["Reader", Any], None]
@@ -75,6 +77,20 @@ class Frame:
         return MISSING
 
 
+class Dialect:
+    """The language of the newest TVM. That of an older one overrides these."""
+
+    keywords: Mapping[str, str] = {}  # the new names of old keyword arguments
+
+    def lookup(self, path: str) -> object:
+        return lookup_path(path)
+
+    def read(self, reader: Reader, file: tree.File) -> list[Unit]:
+        from .file import read_file
+
+        return read_file(reader, file)
+
+
 class Reader:
     """With `errors`, reading goes on after one. With `record`, it notes each name's place."""
 
@@ -86,6 +102,7 @@ class Reader:
         self.failures = 0
         self.incomplete: set[Node] = set()
         self.known: Mapping[str, BaseFunc] = {}
+        self.dialect = Dialect()
         self.scope = Scope()
         self.frame = Frame()
         self.module: Module | None = None

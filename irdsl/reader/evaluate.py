@@ -134,6 +134,8 @@ def keywords(reader: Reader, parts: list[tree.Keyword]) -> dict[str, Any]:
             raise reader.error(part, f"'{part.name}' is given twice")
         else:
             options[part.name] = value
+    if (renamed := reader.dialect.keywords) and not renamed.keys().isdisjoint(options):
+        return {renamed.get(name, name): value for name, value in options.items()}
     return options
 
 

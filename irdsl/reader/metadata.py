@@ -21,6 +21,10 @@ from irdsl.ir.types import ANY, STRING, OmittedType, PrimType, Type
 
 DEEPEST = 64
 SHARDED = 0
+OLD_KINDS = {
+    "relax.expr.Constant": "ir.GenericConst",
+    **dict.fromkeys(("tir.StringImm", "tirx.StringImm"), "ir.StringImm"),
+}
 
 
 class Omitted:
@@ -33,7 +37,7 @@ class Omitted:
 
     def subscript(self, key: object) -> Omitted | Node:
         if self.kind is None and isinstance(key, str):
-            return Omitted(key)
+            return Omitted(OLD_KINDS.get(key, key))
         if self.kind is None or not isinstance(key, int) or not 0 <= key < 2**31:
             raise IRError('an entry of the metadata is written metadata["kind"][number]')
         if self.kind.endswith("Type"):

@@ -14,7 +14,7 @@ from irdsl.ir.types import prim_type
 from irdsl.syntax import tree
 
 from .context import BAD_VALUE, Abandoned, NeedsRuntime, Reader, UndefinedName
-from .library import ATTRIBUTES, lookup_path
+from .library import ATTRIBUTES
 from .python import BUILTINS
 from .scope import BROKEN, MISSING, RUN_TIME, TYPE_VARIABLE, Namespace, Use
 
@@ -89,7 +89,7 @@ def _builtin(name: str) -> object:
 def attribute(reader: Reader, value: Any, name: str) -> Any:
     """`value.name`. Only what a table lists can be reached, and a node's declared fields."""
     if type(value) is Namespace:
-        return lookup_path(f"{value.path}.{name}")
+        return reader.dialect.lookup(f"{value.path}.{name}")
     for cls in type(value).__mro__:
         if getter := ATTRIBUTES.get((cls, name)):
             return getter(value)

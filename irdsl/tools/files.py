@@ -67,6 +67,8 @@ def load_unit(path: str, version: str | None = None) -> Loaded:
         return Loaded(node, None)
     source = clean(text, name)
     reading = read(source, version=version)
+    for warning in reading.warnings:
+        print(warning, file=sys.stderr)
     return Loaded(only_unit(source, reading), reading.version)
 
 

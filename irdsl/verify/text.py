@@ -62,6 +62,7 @@ class Report:
             self.unreadable = True
         else:
             self.units += max(len(reading.units), 1)
+            self.findings += reading.warnings
             self._add(reading, check_reading(reading, self.known))
 
     def _embedded(self, text: str, filename: str | None, version: str | None) -> None:

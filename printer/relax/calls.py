@@ -48,7 +48,7 @@ def _nested(p: Printer, call: Call) -> tree.Expr:
 def call_doc(p: Printer, call: Call, outermost: bool = True) -> tree.Expr:
     op = call.op
     if isinstance(op, Op | ExternFunc) and _has_spelling(call):
-        spelling = spell(call)
+        spelling = p.respelled(call, spell(call))
         if outermost and "call_tir" in spelling.name and isinstance(call.args[0], GlobalVar):
             spelling.args[0] = _bare_function(p, call.args[0])
         return _spelled(p, spelling)

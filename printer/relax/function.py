@@ -26,7 +26,8 @@ def _function(p: Printer, function: Function, name: str) -> tree.Stmt:
         p.type_variables |= dict.fromkeys(sorted(scope.type_variables))
     implied = not outer and function.attrs.get("global_symbol") == name
     if attrs := function.attrs.without("global_symbol") if implied else function.attrs:
-        scope.prelude.insert(0, tree.ExprStmt(p.call("R.func_attr", attrs)))
+        statement = tree.ExprStmt(p.call("R.func_attr", attrs))
+        scope.prelude.append(statement)
     emit_blocks(p, function.body.blocks)
     p.emit(tree.Return(operand(p, function.body.body)))
     body = scope.prelude + close(p)

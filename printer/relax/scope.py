@@ -85,7 +85,7 @@ def _undefined(p: Printer, variable: Variable) -> tree.Expr:
 
 def _declare(p: Printer, scope: Scope, variable: Variable) -> tree.Name:
     """In a signature a dimension is a TypeVar. TVM cannot read a body that redeclares one."""
-    in_signature = scope.parameters is not None
+    in_signature = scope.parameters is not None and not p.version.declared_symbols
     is_type_variable = (
         in_signature and isinstance(variable.ty, PrimType) and variable.dtype == "int64"
     )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from irdsl.ir.expr import IntImm, PrimExpr, Variable
 from irdsl.ir.module import DeviceMesh, VDevice
 from irdsl.ir.node import Node
-from irdsl.ir.relax_types import DTensorType, FuncType, ShapeExpr, ShapeType, TensorType
+from irdsl.ir.relax_types import DTensorType, FuncType, PrimValueType, ShapeExpr, ShapeType, TensorType
 from irdsl.ir.traverse import walk
 from irdsl.ir.types import AnyType, TupleType, Type
 from irdsl.ops.relax.shapes import alike
@@ -41,7 +41,7 @@ def _symbolic(p: Printer, dim: PrimExpr) -> tree.Expr:
     if scope is None or scope.parameters is None:
         return doc
     if isinstance(dim, Variable):
-        quoted = dim in scope.introduced and dim in scope.parameters
+        quoted = dim in scope.introduced and (dim in scope.parameters or p.version.declared_symbols)
     else:
         quoted = any(part in scope.introduced for part in walk(dim))
     return tree.Constant(expression_text(doc)) if quoted else doc
@@ -87,6 +87,12 @@ def _shape(p: Printer, ty: ShapeType) -> tree.Expr:
     if ty.values is None:
         return p.call("R.Shape", ndim=ty.ndim)
     return p.call("R.Shape", dimensions(p, ty.values))
+
+
+@EXPRESSIONS.register(PrimValueType)
+def _valued(p: Printer, ty: PrimValueType) -> tree.Expr:
+    (value,) = dimensions(p, [ty.value]) if ty.dtype == "int64" else [p.expr(ty.value)]
+    return p.call("R.Prim", value=value)
 
 
 @EXPRESSIONS.register(FuncType)

@@ -11,6 +11,7 @@ from irdsl.ir.buffer import (
     BUFFER_DATA,
     DEFAULT_ALIGNMENT,
     Buffer,
+    BufferForm,
     BufferLoad,
     BufferRegion,
     RowMajor,
@@ -100,7 +101,9 @@ def _plain_options(p: Printer, buffer: Buffer, own_offset: bool) -> dict[str, An
     if own_offset or ty.offset_factor != 1:
         options["offset_factor"] = ty.offset_factor
     laid_out = not p.shared.get("s_tir", True)
-    if ty.layout is None and laid_out:
+    if isinstance(form := ty.layout, BufferForm):
+        options |= {name: it for name in form.positional if (it := getattr(form, name))}
+    elif ty.layout is None and laid_out:
         options["layout"] = None
     elif ty.layout and not (isinstance(ty.layout, RowMajor) and laid_out and _has_default(buffer)):
         from irdsl.ops.tile.layouts import layout_of
@@ -211,7 +214,7 @@ def is_local_scalar(alloc: AllocBuffer) -> bool:
 
 
 def define_local(p: Printer, buffer: Buffer, value: PrimExpr | None) -> None:
-    initial = value and p.expr(value)
+    initial = p.expr(value) if value else None
     p.emit(tree.AnnAssign(_define_scalar(p, buffer), p.expr(PrimType(buffer.dtype)), initial))
 
 

@@ -31,6 +31,7 @@ SPELLINGS: dict[type, str] = {
     **{prim.And: "and", prim.Or: "or"},
     **{prim.Min: "T.min", prim.Max: "T.max", prim.Mod: "T.truncmod"},
 }
+ARITHMETIC = {cls for cls, sign in SPELLINGS.items() if sign not in ("<<", ">>", "&", "|", "^")}
 CONSTANTS = (IntImm, FloatImm)
 
 
@@ -55,9 +56,9 @@ def typed(p: Printer, dtype: str, *args: object) -> tree.Expr:
 
 def creation(p: Printer, var: Var) -> tree.Expr:
     """The call that makes a new variable like this one."""
-    if isinstance(var.ty, PrimType):
+    if type(var.ty) is PrimType:
         return typed(p, var.dtype)
-    if not isinstance(var.ty, PointerType):
+    if not isinstance(var.ty, PointerType | PrimType):
         return p.call("T.var", var.ty)
     doc = p.expr(var.ty)
     return doc if isinstance(doc, tree.Call) else tree.Call(doc, [], [])
@@ -80,7 +81,8 @@ def binary(
 ) -> tree.Expr:
     """`operand` prints the operands that adapt to each other, where a dialect has its own way."""
     chain = [node]
-    while type(node.a) in SPELLINGS:  # a loop, since sums of thousands of terms occur
+    inner = ARITHMETIC if p.version.bit_functions else SPELLINGS
+    while type(node.a) in inner:  # a loop, since sums of thousands of terms occur
         node = node.a  # type: ignore[assignment]
         chain.append(node)
     doc: tree.Expr | None = None

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from irdsl.ir.attrs import Attrs
 from irdsl.ir.buffer import Buffer
 from irdsl.ir.expr import PrimExpr, Variable
 from irdsl.ir.node import Node
@@ -21,25 +24,38 @@ OPTION_ATTRS = {"s_tir": "s_tir", "persistent": "tirx.persistent_kernel"}
 
 @FUNCTIONS.register(PrimFunc)
 def _function(p: Printer, function: PrimFunc, name: str) -> tree.Stmt:
+    return print_prim_func(p, function, name, lambda: _parameters(p, function.params))
+
+
+def print_prim_func(
+    p: Printer,
+    function: PrimFunc,
+    name: str,
+    signature: Callable[[], list[tree.Parameter]],
+    after_attributes: Callable[[], None] = lambda: None,
+) -> tree.Stmt:
     options = {"private": True} if "global_symbol" not in function.attrs else {}
     options |= {option: True for option, key in OPTION_ATTRS.items() if function.attrs.get(key)}
     implied = [key for key in OPTION_ATTRS.values() if function.attrs.get(key) is True]
-    if function.attrs.get("global_symbol") == name:
+    if function.attrs.get("global_symbol") == name and not p.version.explicit_symbols:
         implied.append("global_symbol")
     outer = p.table, p.shared
     p.table, p.shared = EXPRESSIONS, {"s_tir": "s_tir" in options}
     p.open()
-    parameters = _parameters(p, function.params)
+    parameters = signature()
     void = isinstance(function.ret_type, TupleType) and not function.ret_type.fields
     returns = None if void else p.expr(function.ret_type)
     if attrs := function.attrs.without(*implied):
         p.emit(tree.ExprStmt(p.call("T.func_attr", attrs)))
+    after_attributes()
     if "s_tir" in options and (root := _implicit_root(function.body)):
-        p.emit(tree.Comment('# with T.sblock("root"):'))
+        p.emit(tree.Comment(f'# with {p.paths["T.sblock"].id}("root"):'))
         allocate(p, root)
     emit_body(p, root.body if "s_tir" in options and root else function.body)
     body = p.close()
     p.table, p.shared = outer
+    if p.version.only_s_tir:
+        options = {} if p.version.explicit_symbols else Attrs(options).without("s_tir")
     decorator = p.call("T.prim_func", **options) if options else p.paths["T.prim_func"]
     return tree.FunctionDef([decorator], tree.Name(name), [], parameters, returns, body)
 
@@ -52,6 +68,8 @@ def _parameters(p: Printer, params: tuple[Variable, ...]) -> list[tree.Parameter
     symbols = {
         var: None for var in variables_in(*parts) if var.dtype == "int64" and var not in given
     }
+    if p.version.declared_symbols:
+        symbols = {}
     p.type_variables |= dict.fromkeys(sorted(p.define(var).id for var in symbols))
     names = {param: p.define(param) for param in params if not isinstance(param, Buffer)}
     introduced: set[Variable] = set()

@@ -37,7 +37,9 @@ def emit_body(p: Printer, body: Stmt) -> None:
     """An attribute that holds the rest of the body needs no `with`."""
     while True:
         *first, last = statements(body)
-        flat = type(last) is AttrStmt and (not first or len(p.levels) > FLAT_DEPTH)
+        flat = type(last) is AttrStmt and (
+            not first or len(p.levels) > FLAT_DEPTH or p.version.only_s_tir
+        )
         if not flat or not isinstance(last, AttrStmt):
             return _emit_all(p, [*first, last])
         _emit_all(p, first)
@@ -52,7 +54,7 @@ def _emit_all(p: Printer, stmts: list[Stmt]) -> None:
             define_local(p, stmt.buffer, store.value)
             merged = n + 1
         elif n != merged:
-            STATEMENTS[type(stmt)](p, stmt)
+            p.statements[type(stmt)](p, stmt)
 
 
 def _initial_store(alloc: AllocBuffer, following: list[Stmt]) -> BufferStore | None:
@@ -91,6 +93,8 @@ def _annotation(p: Printer, stmt: AttrStmt) -> tuple[tree.Expr, Var | None, Stmt
     if stmt.attr_key == "tirx_hint" and isinstance(node, Attrs) and _is_hint(stmt, node):
         message = [node["message"]] if "message" in node else []
         return p.call("T.hint", *message, **node.without("message")), None, stmt.body
+    if call := p.attribute_call(stmt):
+        return call, None, stmt.body
     pairs: dict[str, tree.Expr] = {}
     body: Stmt = stmt
     while isinstance(body, AttrStmt) and _is_zero(body.node) and body.attr_key not in pairs:

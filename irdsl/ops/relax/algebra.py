@@ -9,9 +9,16 @@ from typing import Any
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
-from irdsl.ir.relax_types import DTensorType, FuncType, ShapeExpr, ShapeType, TensorType
+from irdsl.ir.relax_types import (
+    DTensorType,
+    FuncType,
+    PrimValueType,
+    ShapeExpr,
+    ShapeType,
+    TensorType,
+)
 from irdsl.ir.traverse import walk
-from irdsl.ir.types import ANY, AnyType, TupleType, Type
+from irdsl.ir.types import ANY, AnyType, PrimType, TupleType, Type, prim_type
 
 from .shapes import UNKNOWN, Dims, alike, same, same_dims, same_shape, show, simplified
 
@@ -52,6 +59,8 @@ class _Matcher:
             placed = placed and alike(expected.device_mesh, actual.device_mesh)
             inner = self.tensors(expected.tensor_ty, actual.tensor_ty)
             return min(inner, Fit.ALWAYS if placed else Fit.TOO_VAGUE)
+        if isinstance(expected, PrimType) and isinstance(actual, PrimType):
+            return self.scalars(expected, actual)
         if isinstance(actual, AnyType):
             return Fit.TOO_VAGUE
         return Fit.ALWAYS if alike(expected, actual) else Fit.NEVER
@@ -60,6 +69,14 @@ class _Matcher:
         if len(expected) != len(actual):
             return Fit.NEVER
         return min(map(self.types, expected, actual), default=Fit.ALWAYS)
+
+    def scalars(self, expected: PrimType, actual: PrimType) -> Fit:
+        if expected.dtype != actual.dtype:
+            return Fit.NEVER
+        if not isinstance(expected, PrimValueType):
+            return Fit.ALWAYS
+        known = isinstance(actual, PrimValueType)
+        return self.dim(expected.value, actual.value) if known else Fit.UNPROVEN
 
     def tensors(self, expected: TensorType, actual: TensorType) -> Fit:
         return min(
@@ -221,6 +238,11 @@ def _map_shapes(ty: Type, change: Callable[[Expr], Expr | None]) -> Type:
     if isinstance(ty, ShapeType) and ty.values is not None:
         shape = change(old := ShapeExpr(ty.values))
         return ty if shape is old else ShapeType(None, ty.ndim) if shape is None else shape.ty
+    if isinstance(ty, PrimValueType) and ty.dtype == "int64":
+        shape = change(old := ShapeExpr((ty.value,)))
+        if not isinstance(shape, ShapeExpr):
+            return prim_type(ty.dtype)
+        return ty if shape is old else ty.replace(value=shape.values[0])
     if isinstance(ty, TupleType):
         fields = tuple([_map_shapes(field, change) for field in ty.fields])
         return ty if fields == ty.fields else TupleType(fields)

@@ -9,9 +9,9 @@ from irdsl.ir.attrs import describe
 from irdsl.ir.expr import Expr, Range, Tuple
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import DeviceMesh
-from irdsl.ir.relax_types import DTensorType, FuncType, ShapeType, TensorType
+from irdsl.ir.relax_types import DTensorType, FuncType, PrimValueType, ShapeType, TensorType
 from irdsl.ir.types import ANY, VOID, TupleType, Type, prim_type
-from irdsl.ops.relax.values import as_int, as_ints, as_list, as_value
+from irdsl.ops.relax.values import as_int, as_ints, as_list, as_scalar, as_value
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import evaluate_text
 from irdsl.reader.library import Contextual, as_type
@@ -107,13 +107,16 @@ def _callable(
     return FuncType(types, ANY if ret is None else as_type(ret), pure, derive_func)
 
 
-@R.function("Prim")
-def _prim(dtype: Any = None, value: Any = None) -> Type:
-    """Up to 0.25 a scalar's type could name its value, which is an int64 unless it says so."""
-    if dtype is None and value is None:
+@R.contextual("Prim")
+def _prim(reader: Reader, dtype: Any = None, value: Any = None) -> Type:
+    """Up to 0.25 a scalar's type could name its value."""
+    if value is not None:
+        (value,) = dimensions(reader, [value])
+        known = as_scalar(value)
+        return PrimValueType(known.dtype, known)
+    if dtype is None:
         raise IRError("R.Prim needs a dtype")
-    default = "float64" if isinstance(value, float) else getattr(value, "dtype", "int64")
-    return prim_type(getattr(dtype, "dtype", dtype) or default)
+    return prim_type(getattr(dtype, "dtype", dtype))
 
 
 @R.contextual("DTensor", "dist.DTensor")

@@ -12,6 +12,7 @@ from irdsl.ir.buffer import (
     DEFAULT_ALIGNMENT,
     ROW_MAJOR,
     Buffer,
+    BufferForm,
     BufferLoad,
     BufferType,
     Layout,
@@ -50,9 +51,15 @@ def new_buffer(
     allocated_addr: Any = None,
     *,
     stride_dtype: str = "int32",
+    buffer_type: str = "",
+    axis_separators: Any = None,
 ) -> Buffer:
     """`data` lends only its scope. A string stride, or an `offset_factor`, makes a variable."""
     dims = _dims(reader, shape)
+    if axis_separators or buffer_type not in ("", "default"):
+        layout = BufferForm("" if buffer_type == "default" else buffer_type, axis_separators or ())
+        if buffer_type == "auto" and not strides:
+            strides = [Var("stride", dim.ty) for dim in dims]
     if data is not None:
         if not isinstance(getattr(data, "ty", None), PointerType):
             raise IRError(f"a buffer's data is a pointer, not {describe(data)}")

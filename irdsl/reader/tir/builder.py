@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from irdsl.ir.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
@@ -66,6 +67,7 @@ class Builder(Frame):
         self.root = BlockParts(0)
         self.block: BlockParts | None = None
         self.has_blocks = False
+        self.methods: dict[str, Callable[..., object]] = {}  # of a buffer, in an older TVM
         self.as_root: dict[Stmt, Stmt] = {}
         self.depth = 0
         self._declarations: dict[tree.Stmt, dict[str, tree.Expr]] = {}
@@ -119,6 +121,8 @@ class Builder(Frame):
             return attribute(reader, value.buffer, name)
         if not isinstance(value, Buffer):
             return MISSING
+        if name in self.methods:
+            return partial(self.methods[name], value)
         from .methods import buffer_member
 
         return buffer_member(reader, value, name)

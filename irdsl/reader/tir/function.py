@@ -31,10 +31,12 @@ from .library import T
 OPTION_ATTRS = {"s_tir": "s_tir", "persistent": "tirx.persistent_kernel"}
 
 
-def _read_signature(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> Signature:
+def read_signature(
+    reader: Reader, part: tree.Stmt, options: dict[str, Any], frame: Builder | None = None
+) -> Signature:
     if not isinstance(part, tree.FunctionDef):
         raise IRError("T.prim_func decorates a function")
-    builder = Builder(bool(options["s_tir"]))
+    builder = frame or Builder(bool(options["s_tir"]))
     scope = FunctionScope(reader, part, builder)
     with scope.entered():
         builder.header = part
@@ -51,7 +53,8 @@ def _read_signature(reader: Reader, part: tree.Stmt, options: dict[str, Any]) ->
         attrs = guarded(reader, part.name, _attrs, builder, part.name.id, options)
         if builder.matched and _uses_handles(builder, part):
             body = _without_handles(builder, body)
-        return PrimFunc(params, body, result, attrs)
+        handles = [param.name for param in builder.params] if builder.matched else []
+        return PrimFunc(params, body, result, attrs, tuple(handles))
 
     return Signature(lambda: signature_type(builder.params, result), result, define)
 
@@ -134,7 +137,7 @@ def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> Clo
 
 T.values |= {
     "prim_func": Decorator(
-        _read_signature, private=False, check_well_formed=True, s_tir=False, persistent=False
+        read_signature, private=False, check_well_formed=True, s_tir=False, persistent=False
     ),
     "macro": Decorator(_read_macro, hygienic=True),
     "inline": Decorator(_read_macro),

@@ -44,7 +44,7 @@ def _evaluate(value: Any) -> Evaluate:
     return Evaluate(as_prim(value) if isinstance(value, BufferRegion | Buffer) else value)
 
 
-def _scoped(reader: Reader, statements: list[tree.Stmt]) -> Stmt:
+def scoped(reader: Reader, statements: list[tree.Stmt]) -> Stmt:
     reader.scope.enter()
     try:
         return builder_of(reader).body(reader, statements)
@@ -75,14 +75,14 @@ def _if(reader: Reader, part: tree.If) -> None:
     test = attempt(reader, part.test)
     if test is not BROKEN and not isinstance(test, Expr):  # decided now, so it opens no scope
         return run(reader, part.body if truth(reader, test, part.test) else part.orelse)
-    then_case = _scoped(reader, part.body)
-    else_case = _scoped(reader, part.orelse) if part.orelse else None
+    then_case = scoped(reader, part.body)
+    else_case = scoped(reader, part.orelse) if part.orelse else None
     builder_of(reader).emit(reader, IfThenElse(_condition(test), then_case, else_case), part)
 
 
 def _while(reader: Reader, part: tree.While) -> None:
     condition = _condition(attempt(reader, part.test))
-    builder_of(reader).emit(reader, While(condition, _scoped(reader, part.body)), part)
+    builder_of(reader).emit(reader, While(condition, scoped(reader, part.body)), part)
 
 
 def _condition(value: Any) -> PrimExpr:

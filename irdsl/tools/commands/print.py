@@ -7,6 +7,7 @@ import argparse
 from irdsl.printer import script
 from irdsl.tools.console import print_script
 from irdsl.tools.files import add_version_argument, function_named, load_unit, write_output
+from irdsl.versions import NEWEST
 from irdsl.tools.jobs import parse_count
 
 
@@ -24,12 +25,13 @@ def run(options: argparse.Namespace) -> int:
     unit, version = load_unit(options.file, options.version)
     if options.function:
         unit = function_named(unit, options.function)
+    target = options.to or (None if version == NEWEST.name else version)
     if options.json:
         from irdsl.serialize import to_json
 
         write_output(options.output, f"{to_json(unit)}\n")
     elif options.output:
-        write_output(options.output, script(unit, options.width, options.to or version))
+        write_output(options.output, script(unit, options.width, target))
     else:
-        print_script(script(unit, options.width, options.to or version))
+        print_script(script(unit, options.width, target))
     return 0

@@ -173,7 +173,9 @@ def _reverse_sequence(x: TensorType, lengths: TensorType, seq_axis: int, batch_a
     return x
 
 
-def _layout_transform(x: TensorType, index_map: prim.IndexMap, pad_value: Expr | None) -> Type:
+def _layout_transform(
+    x: TensorType, index_map: prim.IndexMap, pad_value: Expr | None, **_: object
+) -> Type:
     if pad_value is not None and (dtype := as_scalar(pad_value).dtype) != x.dtype:
         raise IRError(f"the pad_value is {dtype}, but the data holds {x.dtype}")
     require_rank(x, "the data, for this index map,", len(index_map.initial_indices))
@@ -222,7 +224,12 @@ def _combined_reach(index: prim.BinaryOp, a: PrimExpr | None, b: PrimExpr | None
 
 
 def _finish_layout_transform(parts: Parts) -> None:
-    """A bare number to pad with has the dtype of the data."""
+    """A bare number to pad with has the dtype of the data. TVM 0.25 also had axis separators."""
+    for name in parts.attrs.keys() - {"index_map", "pad_value"}:
+        if name not in ("axis_separators", "input_axis_separators"):
+            raise IRError(f"there is no argument '{name}'")
+        if not parts.attrs[name]:
+            del parts.attrs[name]
     value, dtype = parts.attrs["pad_value"], parts.args[0].dtype
     if isinstance(value, int | float) and dtype and data_type(dtype).is_float:
         value = FloatImm(dtype, value)
@@ -270,6 +277,7 @@ row(
     index_map=one_of("an index map or a lambda", prim.IndexMap),
     pad_value=one_of("a number", int, float, PrimExpr)(),
     finish=_finish_layout_transform,
+    open=True,
 )
 row("shape_of", _shape_of, expr=TENSOR)
 row("size", lambda _: tensor((), "int64"), expr=TENSOR)

@@ -1,0 +1,113 @@
+"""Scalars in Relax. Up to 0.25 they were wrapped, and a variable was no symbol of a shape."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from irdsl.ir import prim
+from irdsl.ir.expr import Expr, PrimExpr, StringImm, Tuple, Variable
+from irdsl.ir.node import Node, node
+from irdsl.ir.relax import Binding, Call, Function, If, MatchCast, SeqExpr, Var
+from irdsl.ir.relax_types import PrimValueType
+from irdsl.ir.traverse import bottom_up, children, rewrite, walk
+from irdsl.ir.types import Type, prim_type
+from irdsl.versions import Version
+
+from .rules import refusal
+
+# The fields that hold operands.
+OPERANDS: dict[type, str] = {Call: "args", Tuple: "fields", SeqExpr: "body", If: "cond"}
+
+
+@node("legacy.PrimValue")
+class PrimValue(Expr):
+    """`R.prim_value(value)`."""
+
+    value: PrimExpr
+
+    @property
+    def ty(self) -> Type:
+        return PrimValueType(self.value.dtype, self.value)
+
+
+def with_wrapped_scalars(version: Version, function: Function) -> Function:
+    """A bound scalar becomes a Relax variable. Where it is also a symbol, its type defines that."""
+    parts = list(bottom_up(function))
+    if not any(map(_has_scalar, parts)):
+        return function
+    stand_ins = _stand_ins(version, parts)
+
+    def operand(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(operand, value))
+        return stand_ins.get(value) or (PrimValue(value) if _is_scalar(value) else value)
+
+    def wrapped(part: Node) -> Node | None:
+        if not _has_scalar(part):
+            return None
+        return part.replace(**{name: operand(getattr(part, name)) for name in _places(part)})
+
+    return rewrite(function, wrapped)
+
+
+def _is_scalar(value: object) -> bool:
+    return isinstance(value, PrimExpr) and not isinstance(value, StringImm)
+
+
+def _places(part: Node) -> tuple[str, ...]:
+    if isinstance(part, Binding | Function):
+        return ("params",) if isinstance(part, Function) else ("var", "value")
+    return (OPERANDS[type(part)],) if type(part) in OPERANDS else ()
+
+
+def _has_scalar(part: Node) -> bool:
+    held = (getattr(part, name) for name in _places(part))
+    return any(_is_scalar(it) for one in held for it in (one if type(one) is tuple else (one,)))
+
+
+def _stand_ins(version: Version, parts: list[Node]) -> dict[Node, Variable]:
+    symbols = {it for part in parts for it in _symbols(part)}
+    found: dict[Node, Variable] = {}
+    for part in parts:
+        for param in part.params if isinstance(part, Function) else ():
+            if isinstance(param, prim.Var) and param in symbols:
+                found[param] = Var(f"{param.name}_value", PrimValueType(param.dtype, param))
+            elif isinstance(param, prim.Var):
+                found[param] = Var(param.name, param.ty)
+        if isinstance(part, Binding) and isinstance(var := part.var, prim.Var):
+            if var in symbols:
+                raise refusal(version, f"the computed scalar '{var.name}' as a symbol", part.span)
+            bound = isinstance(part.value, PrimExpr) and not isinstance(part, MatchCast)
+            known = bound and not isinstance(part.value, Variable)
+            ty = PrimValueType(var.dtype, part.value) if known else var.ty
+            found[var] = Var(var.name, ty)
+    return found
+
+
+def _symbols(part: Node) -> list[Node]:
+    """The variables in a dimension or in arithmetic, as opposed to whole operands."""
+    if isinstance(part, Variable | Binding | Function) or type(part) in OPERANDS:
+        return []
+    return [child for child in children(part) if isinstance(child, prim.Var)]
+
+
+def with_plain_scalars(version: Version, function: Function) -> Function:
+    """A parameter of type `R.Prim(value=n)` becomes `n` itself. Other such types lose the value."""
+    if not any(isinstance(part, PrimValueType) for part in bottom_up(function)):
+        return function
+    symbols: dict[Node, Node] = {}
+    for part in bottom_up(function):
+        for param in part.params if isinstance(part, Function) else ():
+            if isinstance(ty := param.ty, PrimValueType):
+                if not isinstance(ty.value, Variable) or ty.value in symbols.values():
+                    raise refusal(version, "a parameter of a given value", param.span)
+                symbols[param] = ty.value
+            elif any(isinstance(inner, PrimValueType) for inner in walk(ty)):
+                raise refusal(version, "R.Prim(value=...) inside a parameter's type", param.span)
+        if isinstance(part, MatchCast) and any(type(it) is PrimValueType for it in walk(part.ty)):
+            raise refusal(version, "R.match_cast to R.Prim(value=...)", part.span)
+    return rewrite(rewrite(function, symbols.get), _without_value)
+
+
+def _without_value(part: Node) -> Node | None:
+    return prim_type(part.dtype) if isinstance(part, PrimValueType) else None

@@ -1,0 +1,140 @@
+"""The rows that tell the versions apart. Names are as a script has them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from . import NEWEST, OLDEST, Version
+
+
+class Renamed(NamedTuple):
+    """Up to the version `until`, what is now `new` was `old`."""
+
+    until: int
+    old: str
+    new: str
+
+
+# Where a name changed twice, the later row comes first.
+NAMES = (
+    Renamed(26, "T.ptx.ldmatrix_legacy", "T.ptx_legacy.ldmatrix"),
+    Renamed(26, "T.ptx.mma.legacy", "T.ptx_legacy.mma"),
+    Renamed(25, "R.Object", "R.Any"),
+    Renamed(24, "T.ptx_ldmatrix", "T.ptx_legacy.ldmatrix"),
+    Renamed(24, "T.ptx_mma", "T.ptx_legacy.mma"),
+    Renamed(24, "T.mma_fill", "T.cuda.mma_fill_legacy"),
+    Renamed(24, "T.mma_store", "T.cuda.mma_store_legacy"),
+    Renamed(23, "T.block", "T.sblock"),
+    Renamed(23, "T.block_attr", "T.sblock_attr"),
+    Renamed(23, "T.alloc_buffer", "T.sblock_alloc_buffer"),
+)
+KEYWORDS = (
+    Renamed(25, "out_sinfo", "out_ty"),
+    Renamed(25, "sinfo_args", "ty_args"),
+    Renamed(25, "struct_info", "ty"),
+    Renamed(25, "annotate_struct_info", "annotate_ty"),
+)
+DTYPES = (
+    Renamed(19, "e4m3_float8", "float8_e4m3fn"),
+    Renamed(19, "e5m2_float8", "float8_e5m2"),
+)
+
+
+def old_to_new(rows: tuple[Renamed, ...], version: Version) -> dict[str, str]:
+    return {row.old: row.new for row in rows if version.minor <= row.until}
+
+
+def new_to_old(rows: tuple[Renamed, ...], version: Version) -> dict[str, str]:
+    return {new: old for old, new in old_to_new(rows, version).items()}
+
+
+class Attribute(NamedTuple):
+    """An operator has this attribute in some versions. In the others it acts as with `usual`."""
+
+    operator: str
+    name: str
+    usual: object
+    since: int = OLDEST.minor
+    until: int = NEWEST.minor
+
+
+ATTRIBUTES = (
+    Attribute("R.layout_transform", "axis_separators", [], until=25),
+    Attribute("R.layout_transform", "input_axis_separators", [], since=18, until=25),
+    Attribute("R.ccl.allgather", "in_group", True, since=18),
+    Attribute("R.ccl.allreduce", "in_group", True, since=18),
+    Attribute("R.nn.batch_norm", "training", True, since=20),
+    Attribute("R.take", "mode", "fast", since=22),
+    Attribute("R.hint_on_device", "memory_scope", "global", since=23),
+    Attribute("R.image.affine_grid", "align_corners", True, since=26),
+    Attribute("R.vision.multibox_transform_loc", "apply_softmax", True, since=27),
+)
+
+
+class Operands(NamedTuple):
+    """Before the version `since`, an operator took only `count` operands. The rest were `usual`."""
+
+    since: int
+    count: int
+    usual: tuple[int, ...]
+
+
+OPERANDS = {
+    "R.memory.alloc_tensor": Operands(23, 4, (0,)),
+    "R.vm.alloc_tensor": Operands(23, 4, (0,)),
+    "T.tvm_storage_sync": Operands(25, 1, (False, -1)),
+}
+
+
+class Default(NamedTuple):
+    """Up to the version `until`, a parameter that was left out had this value."""
+
+    until: int
+    operator: str
+    name: str
+    value: object
+
+
+DEFAULTS = (
+    Default(19, "R.nn.avg_pool1d", "count_include_pad", False),
+    Default(19, "R.nn.avg_pool3d", "count_include_pad", False),
+    Default(20, "R.image.resize2d", "cubic_alpha", -0.5),
+)
+# The last versions in which an unset dtype was "void", and a slice's bounds were attributes.
+VOID_DTYPES, CONSTANT_SLICES = 25, 17
+
+# The version that brought each name. One that ends in a dot stands for all names under it.
+INTRODUCED = {
+    16: """R. T.anylist_getitem T.anylist_resetitem T.anylist_setitem_call_cpacked
+        T.anylist_setitem_call_packed T.tvm_thread_invariant T.vscale""",
+    18: """R.left_shift R.right_shift R.memory.ensure_zero_offset R.memory.view R.scatter_nd
+        R.multinomial_from_uniform T.dp4a T.get_active_lane_mask T.masked_load T.masked_store""",
+    19: "R.eye R.eye_like R.floor_mod R.gather_elements R.gather_nd R.mod R.one_hot",
+    20: "R.nn.selu R.nn.softplus T.ignore_loop_partition",
+    21: """R.bucketize R.hamming_window R.index_put R.index_tensor R.log_add_exp R.meshgrid
+        R.nn.attention_bias R.nn.instance_norm R.nn.pixel_shuffle R.nn.prelu R.nn.relu6 R.outer
+        R.slice_scatter R.stack R.trunc T.handle_add_byte_offset""",
+    22: "R.call_py_func T.break_loop T.continue_loop T.thread_return",
+    23: "R.image.grid_sample R.median R.nonzero R.size R.vision.",
+    24: """R.atan2 R.image.affine_grid R.image.resize3d R.nn.batch_flatten R.nn.conv3d_transpose
+        R.vision.multibox_transform_loc R.vision.roi_align R.vision.roi_pool""",
+    25: """R.vision.get_valid_counts R.vision.non_max_suppression T.cuda. T.metal. T.nki.
+        T.nvshmem. T.ptx. T.webgpu. T.filter T.fma T.hint T.print_buffer T.ptr_byte_offset
+        T.selector T.tvm_global_barrier_kinit T.tvm_kernel_replace_point T.tvm_warp_shuffle_xor
+        T.TensorMap""",
+    26: "R.reverse_sequence",
+    27: "T.s_tir. T.tensormap_encode_tiled T.Tuple",
+}
+# The last version that had each name. The reader keeps a call of one as that of an unknown operator.
+REMOVED = {
+    23: "T.tvm_thread_context T.tvm_check_return",
+    24: """T.create_barriers T.ptx_arrive_barrier T.ptx_arrive_barrier_expect_tx T.ptx_commit_group
+        T.ptx_cp_async T.ptx_cp_async_barrier T.ptx_cp_async_bulk T.ptx_init_barrier_thread_count
+        T.ptx_mma_sp T.ptx_wait_barrier T.ptx_wait_group""",
+}
+
+
+def absent_names(version: Version) -> set[str]:
+    lists = [names for since, names in INTRODUCED.items() if version.minor < since]
+    lists += [names for until, names in REMOVED.items() if version.minor > until]
+    return {name for names in lists for name in names.split()}

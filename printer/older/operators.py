@@ -1,0 +1,79 @@
+"""The calls of Relax operators."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from irdsl.ir.expr import IntImm, Tuple
+from irdsl.ops.relax.operator import Spelling
+from irdsl.versions.conversion.kernels import TirVars
+from irdsl.versions.conversion.scalars import PrimValue
+from irdsl.versions.differences import (
+    ATTRIBUTES,
+    CONSTANT_SLICES,
+    KEYWORDS,
+    OPERANDS,
+    VOID_DTYPES,
+    new_to_old,
+)
+
+from .context import without_point
+
+if TYPE_CHECKING:
+    from .context import TargetPrinter
+
+SLICE_PARTS = ("axes", "begin", "end", "strides")
+
+
+def respelled(p: TargetPrinter, spelling: Spelling) -> Spelling:
+    name, args, options = spelling
+    version, path = p.version, f"R.{name}"
+    args, options = without_usual_operands(p, path, args), _attributes(p, path, options)
+    if version.minor <= VOID_DTYPES:
+        options |= {key: "void" for key in ("out_dtype", "dtype") if options.get(key, 0) is None}
+    if version.whole_floats:
+        options = {key: _without_points(value) for key, value in options.items()}
+    if name == "strided_slice" and version.minor <= CONSTANT_SLICES:
+        args, options = args[:1], _slice_attributes(p, args[1:]) | options
+    match args:
+        case [kernel, Tuple(fields=[*inputs, TirVars(shape=shape)])]:
+            args, options = [kernel, Tuple(tuple(inputs))], options | {"tir_vars": shape}
+    keywords = new_to_old(KEYWORDS, version)
+    return Spelling(name, args, {keywords.get(key, key): it for key, it in options.items()})
+
+
+def _attributes(p: TargetPrinter, path: str, given: dict[str, Any]) -> dict[str, Any]:
+    options = dict(given)
+    for operator, name, usual, since, until in ATTRIBUTES:
+        if operator != path:
+            continue
+        if since <= p.version.minor <= until:
+            options[name] = options.pop(name, usual) if usual == [] else options.get(name, usual)
+        elif (value := options.pop(name, usual)) != usual:
+            raise p.refuse(f"{path} with {name}={value!r}")
+    return options
+
+
+def without_usual_operands(p: TargetPrinter, path: str, args: list[Any]) -> list[Any]:
+    row = OPERANDS.get(path)
+    if row is None or p.version.minor >= row.since:
+        return args
+    for given, usual in zip(args[row.count :], row.usual, strict=False):
+        number = given.value if isinstance(given, PrimValue) else given
+        if not (isinstance(number, IntImm) and number.value == usual):
+            raise p.refuse(f"{path} with more than {row.count} operands")
+    return args[: row.count]
+
+
+def _without_points(value: Any) -> Any:
+    return [*map(_without_points, value)] if isinstance(value, list) else without_point(value)
+
+
+def _slice_attributes(p: TargetPrinter, operands: list[Any]) -> dict[str, Any]:
+    options: dict[str, Any] = dict.fromkeys(SLICE_PARTS)
+    for name, whole in zip(SLICE_PARTS, operands, strict=False):
+        if not (isinstance(whole, Tuple) and all(type(it) is PrimValue for it in whole.fields)):
+            raise p.refuse(f"R.strided_slice whose {name} are variables")
+        values = [getattr(it, "value", it) for it in whole.fields]
+        options[name] = [it.value if isinstance(it, IntImm) else it for it in values]
+    return options
