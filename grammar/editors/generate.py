@@ -7,7 +7,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from irdsl.tools.vocabulary import DIALECTS, DTYPE, kind_of, words_of
+from irdsl.tools.vocabulary import DIALECTS, DTYPE, kind_of, old_words_of, words_of
 
 HERE = Path(__file__).parent
 VIM_MARK = "\" The rest is written by generate.py, from irdsl's tables.\n"
@@ -18,7 +18,7 @@ def word_lists() -> dict[tuple[str, str], list[str]]:
     """The words of each prefix and kind."""
     lists: dict[tuple[str, str], list[str]] = {}
     for prefix in DIALECTS:
-        for word in words_of(prefix):
+        for word in sorted({*words_of(prefix), *old_words_of(prefix)}):
             lists.setdefault((prefix, kind_of(prefix, word) or "operator"), []).append(word)
     return dict(sorted(lists.items()))
 

@@ -7,12 +7,15 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from irdsl.compare.equal import structural_hash
 from irdsl.errors import ParseError
 from irdsl.ir.span import Source, Span
 from irdsl.printer import wrap_text
+from irdsl.reader.api import read
 from irdsl.syntax.collector import paused_gc
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.tree import Constant, ExprStmt, File, Tree
+from irdsl.versions.detect import detect
 
 BYTE_ORDER_MARK = "\ufeff"
 LINE_END = re.compile(r"\r\n?|\n")
@@ -37,7 +40,7 @@ def format_source(text: str, width: int = 100, *, filename: str | None = None) -
 
 
 def _verify(source: Source, tree: File, formatted: str) -> None:
-    """The IR is made from the syntax tree alone, so an equal tree means equal IR."""
+    """The IR is made from the syntax tree and the version, so these must stay as they were."""
     try:
         result = parse_tree(Source(formatted))
     except ParseError as error:
@@ -47,6 +50,16 @@ def _verify(source: Source, tree: File, formatted: str) -> None:
             raise _bug(source, old[0], "this would change its meaning")
     if _comment_letters(tree) != _comment_letters(result):
         raise _bug(source, 0, "a comment would change")
+    other = Source(formatted)
+    before, after = detect(source).version.name, detect(other).version.name
+    if before != after and _hashes(source, tree) != _hashes(other, result):
+        message = f"cannot format: the result would read as TVM {after} and not as {before}"
+        raise ParseError(f"{message}, with other IR", Span(source, 0, 0))
+
+
+def _hashes(source: Source, tree: File) -> list[int]:
+    units = read(source, tree, recover=True).units
+    return [structural_hash(unit.node, map_free_vars=True) for unit in units]
 
 
 def _bug(source: Source, offset: int, reason: str) -> ParseError:

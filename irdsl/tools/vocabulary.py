@@ -8,6 +8,7 @@ from typing import Literal
 
 from irdsl.reader.library import PATHS, library
 from irdsl.reader.scope import MISSING
+from irdsl.versions.differences import NAMES
 
 Kind = Literal["type", "form", "operator"]
 
@@ -27,6 +28,11 @@ def words_of(dialect: str) -> list[str]:
     return names.names() if names else []
 
 
+def old_words_of(dialect: str) -> dict[str, str]:
+    """Words of earlier TVM versions, such as `block`, with today's."""
+    return {row.old[2:]: row.new[2:] for row in NAMES if row.old[0] == dialect}
+
+
 def meaning_of(dialect: str, word: str) -> object:
     names = library(dialect)
     return names.lookup(word) if names else MISSING
@@ -38,7 +44,8 @@ def kind_of(dialect: str, word: str) -> Kind | None:
     if dialect == "T" and re.fullmatch(DTYPE, word):
         return "type"
     if not names or (meaning := names.lookup(word)) is MISSING:
-        return None
+        new = old_words_of(dialect).get(word)
+        return kind_of(dialect, new) if new else None
     if word[0].isupper():
         return "type"
     return "form" if word in names.values and type(meaning) is not FunctionType else "operator"

@@ -66,6 +66,15 @@ def test_wrong_output_is_refused(wrong, monkeypatch):
         irdsl.format_source(MESSY)
 
 
+def test_output_that_would_read_as_another_version_is_refused(monkeypatch):
+    old = "# from tvm.script import tir as T\n" + TIDY.replace(
+        "T.evaluate(a + 1)", "x: T.int32 = a"
+    )
+    monkeypatch.setattr(formatter, "wrap_text", lambda text, width: text.replace("from ", "from  "))
+    with pytest.raises(irdsl.ParseError, match="would read as TVM"):
+        irdsl.format_source(old)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-be"])
 @pytest.mark.parametrize(("mark", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
 def test_encoding_line_ends_and_mode_are_kept(encoding, mark, line_end, tmp_path):

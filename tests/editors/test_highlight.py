@@ -36,6 +36,7 @@ def test_pygments_finds_the_lexer():
         ("R.Tensor((1,))", "Tensor", token.Keyword.Type),
         ("T.float16x4(0)", "float16x4", token.Keyword.Type),
         ("with T.sblock('b'):", "sblock", token.Keyword),
+        ("with T.block('b'):", "block", token.Keyword),
         ("# from tvm.script import relax as Rx\nRx.add(a, b)", "add", token.Name.Builtin),
         ("f(axis=1e-3)", "axis", token.Name.Attribute),
         ("f(axis=1e-3)", "1e-3", token.Number.Float),

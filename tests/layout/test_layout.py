@@ -1,10 +1,10 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from irdsl.printer.layout import BlockString
 
 from irdsl.ir.span import Source
 from irdsl.printer import expression_text, layout
-from irdsl.printer.layout import BlockString
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 
@@ -65,7 +65,7 @@ class A(b):
     def f[n](a: b, c: d = 1) -> e:
         a, b = c, d
         (a,) = (b,)
-        a: b = (c, d)
+        a: b = c, d
         a += 1
         for i, j in a:
             with a as (b, c), d:
@@ -100,6 +100,11 @@ def test_long_sums_do_not_recurse(width):
         nested = tree.Binary(op, nested, A)
     assert layout([tree.Return(total)], width).count("+ a") == 5000
     assert layout([tree.Return(nested)], width).count("* a") == 300
+
+
+@pytest.mark.parametrize("text", ["x = a" + "[bb]" * 200, "x" + " = a" * 1500])
+def test_long_chains_wrap(text):
+    assert layout(read(layout(read(text), 60))) == text + "\n"
 
 
 def compounds(inner):

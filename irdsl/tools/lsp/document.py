@@ -16,6 +16,7 @@ from irdsl.reader.pasted import clean
 from irdsl.reader.prefixes import DECORATOR
 from irdsl.syntax.collector import paused_gc
 from irdsl.verify.text import Report
+from irdsl.versions.detect import detect
 
 from .names import Occurrence, embedded_occurrences, script_occurrences
 from .parts import Part, Parts, Place
@@ -55,6 +56,7 @@ class Document:
         self.text = ""
         self.parts = Parts("")
         self._version: str | None = None
+        self._doubts: list[Finding] = []  # about the version
         self._fresh: set[str] = set()  # the parts of the latest reading
         self._analyses = {"0": Analysis("")}
         # A function keeps the spans of the reading that made it, however the text has moved since.
@@ -66,8 +68,12 @@ class Document:
             text = ""  # most Python holds no IR, and is not worth parsing
         old = self.parts
         self.text, self.parts = text, Parts(text, whole=self.is_python or not _is_plain(text))
-        if self.parts.frame != old.frame:
-            self._analyses, self._version = {}, None
+        # A part of a module must be read in the version of the whole.
+        detection = detect(Source(text)) if self.parts.functions else None
+        version = detection.version.name if detection else None
+        self._doubts = [self._finding(it) for it in detection.warnings] if detection else []
+        if (self.parts.frame, version) != (old.frame, self._version):
+            self._analyses, self._version = {}, version
         before = self._analyses
         self._analyses = {
             name: before[name]
@@ -85,7 +91,8 @@ class Document:
                 self._analyse()
 
     def findings(self) -> list[Finding]:
-        return [it for part in self.parts.all for it in self._analyses[part.name].findings]
+        found = (it for part in self.parts.all for it in self._analyses[part.name].findings)
+        return [*self._doubts, *found]
 
     def function(self, name: str) -> BaseFunc | None:
         return self._analyses[name].function if name in self._analyses else None
@@ -118,7 +125,6 @@ class Document:
         report = Report(self.parts.reduced(known), self.filename, self._version, known)
         functions: dict[str, BaseFunc] = {}
         for reading in report.readings if self.parts.functions else ():
-            self._version = reading.version
             for _, node in reading.units:
                 if isinstance(node, IRModule) and node.span:
                     self._parts_of[node.span.source] = self.parts

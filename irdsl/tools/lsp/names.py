@@ -15,6 +15,7 @@ from irdsl.ir.span import Source
 from irdsl.reader.api import Reading, read
 from irdsl.reader.extract import find_units
 from irdsl.reader.library import PREFIXES
+from irdsl.reader.module import Module
 from irdsl.reader.python import BUILTINS
 from irdsl.reader.scope import Namespace
 from irdsl.syntax.parser import parse_tree
@@ -48,6 +49,7 @@ class _Index:
         self.values: dict[int, object] = {}
         self.roles: dict[int, Role] = {}
         self.definitions: set[int] = set()
+        self._undefined: set[int] = set()
         self._leaders: dict[int, int] = {}
         self._first_of: dict[tuple[Variable, str], int] = {}
         for name, span, value in reading.definitions:
@@ -81,33 +83,33 @@ class _Index:
         self._leaders[second] = first
 
     def add_mentions(self, written: list[Mention]) -> None:
-        latest: dict[tuple[int, str], int] = {}
         predefined = predefined_names(self.source.text)
-        unread = set()
+        functions = {it.path: it.start for it in written if it.role == "function" and it.scope < 0}
+        latest: dict[tuple[int, str], int] = {}
         for start, path, role, scope in written:
-            name, _, rest = path.partition(".")
-            before = latest.get((scope, name), latest.get((-1, name)))
-            self.roles[start] = role
-            if start not in self.names:
-                if before is None and role == "use" and name in predefined:
+            name, _, member = path.partition(".")
+            before = latest.get((scope, name))
+            if before is None and role in ("use", "string"):
+                before = latest.get((-1, name))
+                if before is None and start not in self.names and name in predefined:
                     continue
-                self.names[start] = name
-                if before is not None and role not in ("parameter", "function"):
-                    self.join(start, before)
-                elif role in ("use", "string"):
-                    unread.add(start)
-                else:
-                    self.definitions.add(start)
-            elif before in unread and before is not None:  # `"n"` comes before `n = T.int64()`
-                self.join(start, before)
+            self._add_mention(start, name, role, before)
             latest[scope, name] = start
-            self._add_member(start + len(name) + 1, rest, latest)
+            if member in functions and isinstance(self.values.get(self.leader(start)), Module):
+                self._add_mention(start + len(name) + 1, member, "use", functions[member])
 
-    def _add_member(self, start: int, name: str, latest: dict[tuple[int, str], int]) -> None:
-        """The `f` of a `cls.f` that was not read."""
-        if start not in self.names and (function := latest.get((-1, name))) is not None:
-            self.names[start] = name
-            self.join(start, function)
+    def _add_mention(self, start: int, name: str, role: Role, before: int | None) -> None:
+        self.roles[start] = role
+        is_read = start in self.names
+        self.names[start] = name
+        if before is None or (not is_read and role in ("parameter", "function")):
+            if not is_read:
+                (self._undefined if role in ("use", "string") else self.definitions).add(start)
+        elif not is_read:
+            self.join(start, before)
+        elif self.leader(before) in self._undefined:  # "n" comes before `n = T.int64()`
+            self._undefined.remove(self.leader(before))
+            self.join(start, before)
 
     def occurrences(self, parts: Parts) -> list[Occurrence]:
         def place(offset: int) -> Place:

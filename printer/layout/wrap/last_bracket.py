@@ -19,7 +19,7 @@ def open_last_bracket(line: Line, width: int, use_optional: bool = False) -> Ope
             break
         if opened.head.fits(width):
             return opened
-        if not line.tokens[len(opened.head.tokens) - 1].text:
+        if line.is_optional(opened):
             # As in Black, optional parentheses that were once needed stay, if only as a tail.
             shown = [token for part in opened for token in part.tokens]
             return open_last_bracket(Line(shown, line.depth), width, use_optional)

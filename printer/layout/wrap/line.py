@@ -92,6 +92,10 @@ class Line:
         tokens = [*self.tokens[:end], Token("operator", ","), *self.tokens[end:]]
         return Line(tokens, self.depth, self.inside, self.must_split)
 
+    def is_optional(self, opened: Opened) -> bool:
+        """Whether a cut of this line is at optional parentheses."""
+        return not self.tokens[len(opened.head.tokens) - 1].text
+
     def opened(self, close: int) -> Opened:
         """The line cut inside the bracket that closes at a place."""
         tokens, closing = self.tokens, self.tokens[close]

@@ -43,7 +43,7 @@ def _places(tokens: list[Token]) -> list[tuple[int, int, bool]]:
         case "from":
             return [] if tokens[-1].text == "*" else [(find("import")[0] + 1, end, True)]
     signs = find(*ASSIGNMENTS)
-    values = [(a + 1, b, False) for a, b in pairwise([*signs, end])]
+    values = [(sign + 1, end, False) for sign in signs[-1:]]
     if signs and (_is_bracketed(tokens[: signs[0]]) or min(find(","), default=end) < signs[0]):
         return [(0, signs[0], True), *values]
     return values

@@ -29,16 +29,13 @@ def split(line: Line, width: int, level: int = 0) -> list[str]:
     if line.tokens[0].text == "from":
         opened = opened._replace(body=opened.body.with_trailing_comma())
     texts = finish(opened)
-    if display_width(texts[0]) > width and _has_unused_parentheses(line, opened):
-        other = finish(open_last_bracket(line, width, use_optional=True) or opened)
-        if all(display_width(text) <= width for text in other):
-            return other
+    if display_width(texts[0]) > width and not line.is_optional(opened):
+        other = open_last_bracket(line, width, use_optional=True)
+        if other and line.is_optional(other):
+            other_texts = finish(other)
+            if all(display_width(text) <= width for text in other_texts):
+                return other_texts
     return texts
-
-
-def _has_unused_parentheses(line: Line, parts: Sequence[Line]) -> bool:
-    optional = sum(not token.text for token in line.tokens)
-    return 0 < optional == sum(not token.text for part in parts for token in part.tokens)
 
 
 def _unsplit(line: Line) -> list[str]:

@@ -119,13 +119,13 @@ syntax keyword tvmscriptType R.ShapeExpr R.ShapeType R.StringImm R.Tensor R.Tens
 syntax keyword tvmscriptType R.TupleGetItem R.TupleType
 syntax keyword tvmscriptForm T.alloc_buffer T.alloc_local T.alloc_scalar T.alloc_shared T.axis.R
 syntax keyword tvmscriptForm T.axis.S T.axis.opaque T.axis.reduce T.axis.remap T.axis.scan
-syntax keyword tvmscriptForm T.axis.spatial T.bind T.buffer T.buffer_decl T.buffer_store
-syntax keyword tvmscriptForm T.buffer_var T.comm_reducer T.decl_buffer T.decl_scalar T.env_thread
-syntax keyword tvmscriptForm T.func_attr T.grid T.index_map T.init T.inline T.launch_thread T.let
-syntax keyword tvmscriptForm T.local_scalar T.macro T.match_buffer T.meta_var T.parallel T.prim_func
-syntax keyword tvmscriptForm T.ptr T.reads T.sblock T.sblock_alloc_buffer T.sblock_attr T.serial
-syntax keyword tvmscriptForm T.shared_scalar T.smem T.thread_binding T.tmem T.unroll T.vectorized
-syntax keyword tvmscriptForm T.where T.writes
+syntax keyword tvmscriptForm T.axis.spatial T.bind T.block T.block_attr T.buffer T.buffer_decl
+syntax keyword tvmscriptForm T.buffer_store T.buffer_var T.comm_reducer T.decl_buffer T.decl_scalar
+syntax keyword tvmscriptForm T.env_thread T.func_attr T.grid T.index_map T.init T.inline
+syntax keyword tvmscriptForm T.launch_thread T.let T.local_scalar T.macro T.match_buffer T.meta_var
+syntax keyword tvmscriptForm T.parallel T.prim_func T.ptr T.reads T.sblock T.sblock_alloc_buffer
+syntax keyword tvmscriptForm T.sblock_attr T.serial T.shared_scalar T.smem T.thread_binding T.tmem
+syntax keyword tvmscriptForm T.unroll T.vectorized T.where T.writes
 syntax keyword tvmscriptOperator T.abs T.acos T.acosh T.address_of T.all T.any T.anylist_getitem
 syntax keyword tvmscriptOperator T.anylist_resetitem T.anylist_setitem_call_cpacked
 syntax keyword tvmscriptOperator T.anylist_setitem_call_packed T.asin T.asinh T.assume T.atan
@@ -199,14 +199,14 @@ syntax keyword tvmscriptOperator T.masked_store T.max T.max_value
 syntax keyword tvmscriptOperator T.metal.make_filled_simdgroup_matrix T.metal.simd_shuffle
 syntax keyword tvmscriptOperator T.metal.simd_shuffle_down T.metal.simd_shuffle_up
 syntax keyword tvmscriptOperator T.metal.simdgroup_load T.metal.simdgroup_multiply_accumulate
-syntax keyword tvmscriptOperator T.metal.simdgroup_store T.min T.min_value T.nd_mem_alloc_with_scope
-syntax keyword tvmscriptOperator T.nearbyint T.nextafter T.nki.activation T.nki.activation_reduce
-syntax keyword tvmscriptOperator T.nki.affine_select T.nki.identity T.nki.load T.nki.matmul
-syntax keyword tvmscriptOperator T.nki.memset T.nki.reciprocal T.nki.scalar_tensor_scalar
-syntax keyword tvmscriptOperator T.nki.scalar_tensor_tensor T.nki.store T.nki.tensor_copy
-syntax keyword tvmscriptOperator T.nki.tensorreduce T.nki.tensorscalar T.nki.tensorscalar_reduce
-syntax keyword tvmscriptOperator T.nki.tensortensor T.nvshmem.barrier_all T.nvshmem.fence
-syntax keyword tvmscriptOperator T.nvshmem.getmem_nbi T.nvshmem.getmem_nbi.block
+syntax keyword tvmscriptOperator T.metal.simdgroup_store T.min T.min_value T.mma_fill T.mma_store
+syntax keyword tvmscriptOperator T.nd_mem_alloc_with_scope T.nearbyint T.nextafter T.nki.activation
+syntax keyword tvmscriptOperator T.nki.activation_reduce T.nki.affine_select T.nki.identity
+syntax keyword tvmscriptOperator T.nki.load T.nki.matmul T.nki.memset T.nki.reciprocal
+syntax keyword tvmscriptOperator T.nki.scalar_tensor_scalar T.nki.scalar_tensor_tensor T.nki.store
+syntax keyword tvmscriptOperator T.nki.tensor_copy T.nki.tensorreduce T.nki.tensorscalar
+syntax keyword tvmscriptOperator T.nki.tensorscalar_reduce T.nki.tensortensor T.nvshmem.barrier_all
+syntax keyword tvmscriptOperator T.nvshmem.fence T.nvshmem.getmem_nbi T.nvshmem.getmem_nbi.block
 syntax keyword tvmscriptOperator T.nvshmem.getmem_nbi.warp T.nvshmem.my_pe T.nvshmem.n_pes
 syntax keyword tvmscriptOperator T.nvshmem.putmem_nbi T.nvshmem.putmem_nbi.block
 syntax keyword tvmscriptOperator T.nvshmem.putmem_nbi.warp T.nvshmem.putmem_signal_nbi
@@ -221,10 +221,11 @@ syntax keyword tvmscriptOperator T.ptx.cos T.ptx.cp T.ptx.createpolicy T.ptx.cvt
 syntax keyword tvmscriptOperator T.ptx.cvta T.ptx.discard T.ptx.div T.ptx.dp2a T.ptx.dp4a
 syntax keyword tvmscriptOperator T.ptx.elect_sync T.ptx.ex2 T.ptx.fabric T.ptx.fence T.ptx.fma
 syntax keyword tvmscriptOperator T.ptx.fns T.ptx.getctarank T.ptx.griddepcontrol T.ptx.isspacep
-syntax keyword tvmscriptOperator T.ptx.ld T.ptx.ldmatrix T.ptx.ldu T.ptx.lg2 T.ptx.lop3 T.ptx.mad
-syntax keyword tvmscriptOperator T.ptx.mad24 T.ptx.mapa T.ptx.match T.ptx.max T.ptx.mbarrier
-syntax keyword tvmscriptOperator T.ptx.min T.ptx.mma T.ptx.mov T.ptx.movmatrix T.ptx.mul T.ptx.mul24
-syntax keyword tvmscriptOperator T.ptx.multimem_cp T.ptx.multimem_ld_reduce T.ptx.multimem_red
+syntax keyword tvmscriptOperator T.ptx.ld T.ptx.ldmatrix T.ptx.ldmatrix_legacy T.ptx.ldu T.ptx.lg2
+syntax keyword tvmscriptOperator T.ptx.lop3 T.ptx.mad T.ptx.mad24 T.ptx.mapa T.ptx.match T.ptx.max
+syntax keyword tvmscriptOperator T.ptx.mbarrier T.ptx.min T.ptx.mma T.ptx.mma.legacy T.ptx.mov
+syntax keyword tvmscriptOperator T.ptx.movmatrix T.ptx.mul T.ptx.mul24 T.ptx.multimem_cp
+syntax keyword tvmscriptOperator T.ptx.multimem_ld_reduce T.ptx.multimem_red
 syntax keyword tvmscriptOperator T.ptx.multimem_red_async T.ptx.multimem_st T.ptx.multimem_st_async
 syntax keyword tvmscriptOperator T.ptx.neg T.ptx.not_ T.ptx.or_ T.ptx.popc T.ptx.pred T.ptx.prefetch
 syntax keyword tvmscriptOperator T.ptx.prefetchu T.ptx.prmt T.ptx.rcp T.ptx.red T.ptx.red_async
@@ -234,27 +235,27 @@ syntax keyword tvmscriptOperator T.ptx.shl T.ptx.shr T.ptx.sin T.ptx.slct T.ptx.
 syntax keyword tvmscriptOperator T.ptx.spdecompress T.ptx.sqrt T.ptx.st T.ptx.st_async T.ptx.st_bulk
 syntax keyword tvmscriptOperator T.ptx.stmatrix T.ptx.sub T.ptx.szext T.ptx.tanh T.ptx.tcgen05
 syntax keyword tvmscriptOperator T.ptx.tensormap_cp_fenceproxy T.ptx.tensormap_replace T.ptx.testp
-syntax keyword tvmscriptOperator T.ptx.vote_sync T.ptx.wgmma T.ptx.xor T.ptx_legacy.ldmatrix
-syntax keyword tvmscriptOperator T.ptx_legacy.mma T.q_multiply_shift T.q_multiply_shift_per_axis
-syntax keyword tvmscriptOperator T.ramp T.reduce T.reinterpret T.ret T.round T.rsqrt
-syntax keyword tvmscriptOperator T.s_tir.cp_async_raw T.s_tir.cp_async_raw.legacy T.s_tir.ldg32
-syntax keyword tvmscriptOperator T.scope_id T.selector T.shift_left T.shift_right T.sigmoid T.sin
-syntax keyword tvmscriptOperator T.sinh T.sqrt T.start_profile_intrinsic T.static_assert T.tan
-syntax keyword tvmscriptOperator T.tanh T.target T.tensormap_encode_tiled T.texture2d_load
-syntax keyword tvmscriptOperator T.texture2d_store T.thread.add T.thread.binary_chain
-syntax keyword tvmscriptOperator T.thread.binary_reduce T.thread.cast T.thread.copy
-syntax keyword tvmscriptOperator T.thread.copy_async T.thread.exp T.thread.exp2 T.thread.fdiv
-syntax keyword tvmscriptOperator T.thread.fill T.thread.fma T.thread.gemm T.thread.gemm_async
-syntax keyword tvmscriptOperator T.thread.log2 T.thread.max T.thread.maximum T.thread.memset
-syntax keyword tvmscriptOperator T.thread.min T.thread.minimum T.thread.mul T.thread.permute_layout
-syntax keyword tvmscriptOperator T.thread.reciprocal T.thread.reduce_negate T.thread.select
-syntax keyword tvmscriptOperator T.thread.silu T.thread.sqrt T.thread.sub T.thread.sum
-syntax keyword tvmscriptOperator T.thread.unary_reduce T.thread.zero T.thread_id T.thread_id_in_wg
-syntax keyword tvmscriptOperator T.thread_return T.tid_in_wg T.tile.add T.tile.binary_chain
-syntax keyword tvmscriptOperator T.tile.binary_reduce T.tile.cast T.tile.copy T.tile.copy_async
-syntax keyword tvmscriptOperator T.tile.exp T.tile.exp2 T.tile.fdiv T.tile.fill T.tile.fma
-syntax keyword tvmscriptOperator T.tile.gemm T.tile.gemm_async T.tile.log2 T.tile.max T.tile.maximum
-syntax keyword tvmscriptOperator T.tile.memset T.tile.min T.tile.minimum T.tile.mul
+syntax keyword tvmscriptOperator T.ptx.vote_sync T.ptx.wgmma T.ptx.xor T.ptx_ldmatrix
+syntax keyword tvmscriptOperator T.ptx_legacy.ldmatrix T.ptx_legacy.mma T.ptx_mma T.q_multiply_shift
+syntax keyword tvmscriptOperator T.q_multiply_shift_per_axis T.ramp T.reduce T.reinterpret T.ret
+syntax keyword tvmscriptOperator T.round T.rsqrt T.s_tir.cp_async_raw T.s_tir.cp_async_raw.legacy
+syntax keyword tvmscriptOperator T.s_tir.ldg32 T.scope_id T.selector T.shift_left T.shift_right
+syntax keyword tvmscriptOperator T.sigmoid T.sin T.sinh T.sqrt T.start_profile_intrinsic
+syntax keyword tvmscriptOperator T.static_assert T.tan T.tanh T.target T.tensormap_encode_tiled
+syntax keyword tvmscriptOperator T.texture2d_load T.texture2d_store T.thread.add
+syntax keyword tvmscriptOperator T.thread.binary_chain T.thread.binary_reduce T.thread.cast
+syntax keyword tvmscriptOperator T.thread.copy T.thread.copy_async T.thread.exp T.thread.exp2
+syntax keyword tvmscriptOperator T.thread.fdiv T.thread.fill T.thread.fma T.thread.gemm
+syntax keyword tvmscriptOperator T.thread.gemm_async T.thread.log2 T.thread.max T.thread.maximum
+syntax keyword tvmscriptOperator T.thread.memset T.thread.min T.thread.minimum T.thread.mul
+syntax keyword tvmscriptOperator T.thread.permute_layout T.thread.reciprocal T.thread.reduce_negate
+syntax keyword tvmscriptOperator T.thread.select T.thread.silu T.thread.sqrt T.thread.sub
+syntax keyword tvmscriptOperator T.thread.sum T.thread.unary_reduce T.thread.zero T.thread_id
+syntax keyword tvmscriptOperator T.thread_id_in_wg T.thread_return T.tid_in_wg T.tile.add
+syntax keyword tvmscriptOperator T.tile.binary_chain T.tile.binary_reduce T.tile.cast T.tile.copy
+syntax keyword tvmscriptOperator T.tile.copy_async T.tile.exp T.tile.exp2 T.tile.fdiv T.tile.fill
+syntax keyword tvmscriptOperator T.tile.fma T.tile.gemm T.tile.gemm_async T.tile.log2 T.tile.max
+syntax keyword tvmscriptOperator T.tile.maximum T.tile.memset T.tile.min T.tile.minimum T.tile.mul
 syntax keyword tvmscriptOperator T.tile.permute_layout T.tile.reciprocal T.tile.reduce_negate
 syntax keyword tvmscriptOperator T.tile.select T.tile.silu T.tile.sqrt T.tile.sub T.tile.sum
 syntax keyword tvmscriptOperator T.tile.unary_reduce T.tile.zero T.trunc T.truncdiv T.truncmod
