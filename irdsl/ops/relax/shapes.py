@@ -254,7 +254,6 @@ def show(value: Node | Dims) -> str:
         return f"({', '.join(map(show, value))}{',' * (len(value) == 1)})"
     if isinstance(value, IntImm | Variable):
         return str(value.value) if isinstance(value, IntImm) else value.name
-    try:
-        return value.script().strip().splitlines()[-1]
-    except (ImportError, IRError):
-        return repr(value)
+    if isinstance(value, PrimExpr) and value.dtype == "int64":  # in a shape, numbers print bare
+        return show(ShapeExpr((value,))).removeprefix("R.shape([").removesuffix("])")
+    return value.script().strip().splitlines()[-1]

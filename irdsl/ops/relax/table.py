@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from importlib import import_module
 
 from irdsl.errors import suggestion
+from irdsl.extensions import load_extensions
 from irdsl.ir.fields import IRError
 from irdsl.ir.relax import Call
 from irdsl.ir.types import ANY, TupleType, Type
@@ -20,7 +20,6 @@ FAMILIES = (
     *("convolution", "reduction", "creation", "indexing", "memory", "quantization", "image"),
     *("vision", "training", "distributed"),
 )
-ENTRY_POINT_GROUP = "irdsl.extensions"
 
 OPERATORS: dict[str, Operator] = {}
 
@@ -90,23 +89,9 @@ def from_ty_args(*_: object, ty_args: tuple[Type, ...], **__: object) -> Type:
     return ty_args[0] if ty_args else ANY
 
 
-@cache
-def load_extensions() -> None:
-    """Import what installed packages offer. Importing is what declares their operators."""
-    from importlib.metadata import entry_points
-
-    for entry in entry_points(group=ENTRY_POINT_GROUP):
-        try:
-            entry.load()
-        except Exception as error:  # one broken package must not stop every parse
-            import warnings
-
-            warnings.warn(f"cannot load the irdsl extension {entry.name}: {error}", stacklevel=2)
-
-
 def build(name: str, /, *args: object, **kwargs: object) -> Call:
     """A typed call of `R.name`, from the arguments that a script would pass."""
     operator = lookup(name.removeprefix(PREFIX))
     if operator is None:
         raise IRError(f"there is no operator {name!r}{suggestion(name, script_names())}")
-    return operator.make(args, kwargs)
+    return operator.build(*args, **kwargs)

@@ -75,7 +75,8 @@ def _strided_slice(x: TensorType, *bounds: Expr, assume_inbound: bool) -> Type:
         raise IRError("axes, begin, end and strides must have one length")
     if len(lists) < len(found) or (old := known_dims(x)) is None:
         return x if found[0] == [] else shaped(x, None, x.ndim)
-    axes, begins, ends, strides = [*lists, [ONE] * len(lists[0])][:4]
+    axes, begins, ends = lists[:3]
+    strides: Dims = lists[3] if len(lists) > 3 else [ONE] * len(axes)
     dims = list(old)
     named = axes_of(as_ints(axes), x.ndim)
     for axis, begin, end, stride in zip(named, begins, ends, strides, strict=True):
