@@ -14,7 +14,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 GAP_COST = 10  # of leaving one element unmatched
-FIRST_STEPS, LATER_STEPS = 4000, 300
+# The steps that a search may take, and how hard it is pulled towards evening out the lengths.
+# A full pull finds a long insertion at once, but would lead a search that stops early astray.
+FIRST_SEARCH, LATER_SEARCH = (4000, GAP_COST), (300, GAP_COST // 2)
 
 Keys = tuple[Sequence[Hashable], Sequence[Hashable]]
 Cost = Callable[[int, int], int | None]
@@ -49,7 +51,7 @@ def align(levels: Sequence[Keys], cost: Cost) -> list[Match]:
         left, right, level = waiting.pop()
         if not (left and right):
             continue
-        path = _search(strict, cost, left, right, LATER_STEPS if level else FIRST_STEPS)
+        path = _search(strict, cost, left, right, *(LATER_SEARCH if level else FIRST_SEARCH))
         finished = path.i == left.stop or path.j == right.stop
         anchors: list[Match] = []
         while not (finished or anchors) and level < len(levels):
@@ -65,10 +67,10 @@ def align(levels: Sequence[Keys], cost: Cost) -> list[Match]:
     return sorted(matches)
 
 
-def _search(keys: Keys, cost: Cost, left: range, right: range, steps: int) -> _Path:
+def _search(keys: Keys, cost: Cost, left: range, right: range, steps: int, pull: int) -> _Path:
     """The cheapest path to the end of either list, or the most promising one after some steps."""
     ours, theirs = keys
-    goal = right.stop - left.stop
+    goal, uneven = right.stop - left.stop, abs(len(left) - len(right))
     queue: list[tuple[int, int, int, int, _Path]] = []
     furthest: dict[int, int] = {}  # on each diagonal
     best, best_gain, count = _Path(left.start, right.start, 0, None), 0, 0
@@ -76,12 +78,12 @@ def _search(keys: Keys, cost: Cost, left: range, right: range, steps: int) -> _P
     def offer(spent: int, path: _Path) -> None:
         nonlocal count
         count += 1
-        unavoidable = GAP_COST * abs(goal - path.j + path.i)
-        heappush(queue, (spent + unavoidable, -min(path.length, 1), -count, spent, path))
+        estimate = spent + pull * (abs(goal - path.j + path.i) - uneven)
+        heappush(queue, (estimate, -path.length, -count, spent, path))
 
     offer(0, best)
     for _ in range(steps):
-        *_, spent, path = heappop(queue)
+        estimate, _, _, spent, path = heappop(queue)
         i, j = path.i, path.j
         if furthest.get(j - i, -1) >= i:
             continue
@@ -91,7 +93,7 @@ def _search(keys: Keys, cost: Cost, left: range, right: range, steps: int) -> _P
         path = _Path(i, j, path.length + i - path.i, path.before)
         if i == left.stop or j == right.stop:
             return path
-        gain = (GAP_COST + 1) * (i - left.start + j - right.start) - spent
+        gain = (GAP_COST + 1) * (i - left.start + j - right.start) - estimate
         if gain > best_gain:
             best, best_gain = path, gain
         offer(spent + GAP_COST, _Path(i, j + 1, 0, path))

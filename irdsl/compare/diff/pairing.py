@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from typing import Any, Literal, NamedTuple
 
 from irdsl.compare.canonical import Step, scalar_token
@@ -23,7 +23,7 @@ from .outline import NESTED, Item, compared_fields
 Nature = Literal["written", "free", "type", "scope", "rewired", "known"]
 
 ATOMS = (Op, IntImm, FloatImm, StringImm, GlobalVar)
-MOST_SOURCES, DEEPEST_INLINING = 200, 16
+STEPS_PER_USE, DEEPEST_INLINING = 50, 16
 
 # Two values, their key, the trail of what holds them, their field's role, and whether they lie in
 # a type that may have been inferred. A plain tuple, since there is one for every value compared.
@@ -74,6 +74,7 @@ class Pairing:
         self.partners: tuple[dict[Variable, Variable], dict[Variable, Variable]] = {}, {}
         self._equal_types: set[tuple[Type, Type]] = set()
         self._inlining = 0
+        self._steps_left = 8 * sum(map(len, definers))  # keeps all the searches together linear
 
     def pair(self, left: Variable, right: Variable) -> None:
         if left not in self.partners[0] and right not in self.partners[1]:
@@ -163,16 +164,21 @@ class Pairing:
         if self.stranger(left, 0) and self.stranger(right, 1):
             return True
         ours, theirs = self.partners[1].get(right), self.partners[0].get(left)
-        return ours in self.sources(left, 0) or theirs in self.sources(right, 1)
+        return self._stems_from(left, ours, 0) or self._stems_from(right, theirs, 1)
 
-    def sources(self, variable: Variable, side: int) -> Iterator[Variable]:
-        """What a variable is computed from, by bindings that the other side lacks."""
-        queue = [variable]
+    def _stems_from(self, variable: Variable, source: Variable | None, side: int) -> bool:
+        """Whether one variable is computed from another, by bindings that the other side lacks."""
+        self._steps_left += STEPS_PER_USE
+        queue, seen = [variable], {variable}
         for each in queue:
             item = self.stranger(each, side)
             if item and isinstance(item.step.value, Binding | Bind | DeclBuffer):
-                yield from item.uses
-                queue += item.uses[: max(MOST_SOURCES - len(queue), 0)]
+                if source in item.uses or self._steps_left < 0:
+                    return source in item.uses
+                self._steps_left -= len(item.uses)
+                queue += [it for it in item.uses if it not in seen]
+                seen.update(item.uses)
+        return False
 
     def _inlined(self, left: object, right: object) -> bool:
         """Whether one side spells out a value that only the other side gives a name."""

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from irdsl.errors import shorten
 from irdsl.ir.span import Source
+from irdsl.syntax.collector import paused_gc
 
 from .changes import Change
 from .explain import count
@@ -14,6 +16,7 @@ from .marks import Mark
 from .places import Place
 
 WIDTH = 120
+_REPEATS = re.compile(r"(\.\w+)(?:\1\b){7,}")
 MOST_REPORTED = 20
 MOST_ROWS, MOST_MARKS = 6, 6  # of one side of a change, and of one row
 COLOURS = {"-": "red", "+": "green", " ": "dim"}
@@ -102,7 +105,8 @@ def render(
     changes: Sequence[Change], width: int = WIDTH, context: int = 1, paint: Paint | None = None
 ) -> str:
     """The changes, with carets under what differs unless `paint` gives colours."""
-    return "\n".join("\n".join([*_lines(it, width, context, paint), ""]) for it in changes)
+    with paused_gc():
+        return "\n".join("\n".join([*_lines(it, width, context, paint), ""]) for it in changes)
 
 
 def report(changes: Sequence[Change]) -> str:
@@ -129,11 +133,8 @@ def title(change: Change) -> str:
 
 
 def short_path(change: Change, width: int) -> str:
-    path = change.path
-    return shorten(
-        path if len(path) <= width else f"{path[: width // 2]}...{path[3 - width // 2 :]}",
-        width + 1,
-    )
+    path = _REPEATS.sub(lambda run: f"{run[1]}{{{len(run[0]) // len(run[1])}}}", change.path)
+    return shorten(_fitted([path, ""], width)[0], width)
 
 
 def _lines(change: Change, width: int, context: int, paint: Paint | None) -> Iterator[str]:
