@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from irdsl import __version__
 
@@ -45,9 +46,16 @@ REQUESTS = {
 }
 
 
+class _Protocol(LanguageServerProtocol):
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: Any) -> Iterator[Any]:
+        """pygls must not apply an edit: it clamps the range in place, to lines it miscounts."""
+        yield self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE], (params,), None
+
+
 class Server(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("irdsl", __version__)
+        super().__init__("irdsl", __version__, protocol_cls=_Protocol)
         self.views: dict[str, View] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
         # pygls marks each handler with attributes, which a bound method cannot take.
