@@ -73,7 +73,8 @@ def _has_spelling(call: Call) -> bool:
         check_parts(operator, call.args, call.attrs)
     except Mismatch:
         return False
-    return True
+    # A tensor in the place of a kernel would read as the kernel of that name.
+    return "call_tir" not in operator.name or isinstance(call.args[0].ty, FuncType | AnyType)
 
 
 def _is_name(word: object) -> bool:

@@ -45,6 +45,9 @@ NORMAL = {
     "a typed packed function": binding(
         relax.Call(relax.ExternFunc("f", relax.FuncType([ROW], ROW)), [X], ty=ROW)
     ),
+    "a tensor as a kernel": binding(
+        relax.Call("relax.call_tir", [X, relax.Tuple([])], ty_args=[ROW], ty=ROW)
+    ),
     "a field of a literal tuple": binding(relax.TupleGetItem(relax.Tuple([X]), 0)),
     "scalars of every width": returning(
         relax.Tuple([tir.IntImm(dtype, 1) for dtype in ("int8", "int32", "int64", "bool")])
