@@ -9,7 +9,8 @@ from irdsl.ir.attrs import Attrs
 from irdsl.ir.construct import define
 from irdsl.ir.expr import FloatImm, GlobalVar, IntImm, Op, Range, Variable
 from irdsl.ir.fields import Field
-from irdsl.ir.node import Node
+from irdsl.ir.node import CLASSES, Node
+from irdsl.ir.prim import BinaryOp
 from irdsl.ir.types import Type
 
 from .canonical import Numbering, scalar_token
@@ -18,6 +19,8 @@ Writer = Callable[[Any, list[str], dict[Node, str], Numbering], None]
 
 # The reader shares these, so the text of each is worth keeping during one comparison.
 SHARED = (Type, IntImm, FloatImm, Op, Range, GlobalVar)
+# These nest to the left by the thousand in a long sum, so a loop goes through them.
+CHAINED = {c for c in CLASSES.values() if issubclass(c, BinaryOp) and c.positional == ("a", "b")}
 
 
 class _Writers(dict[type, Writer]):
@@ -46,7 +49,18 @@ def _write_map(items: Attrs, out: list[str], known: dict[Node, str], numbering: 
             WRITERS[type(item)](item, out, known, numbering)
 
 
-WRITERS = _Writers({tuple: _write_tuple, Attrs: _write_map})
+def _write_chain(node: Any, out: list[str], known: dict[Node, str], numbering: Numbering) -> None:
+    operands = []
+    while type(node) in CHAINED:
+        out.append(node.type_key)
+        operands.append(node.b)
+        node = node.a
+    operands.append(node)
+    for x in reversed(operands):
+        out.append(known[x]) if x in known else WRITERS[type(x)](x, out, known, numbering)
+
+
+WRITERS = _Writers({tuple: _write_tuple, Attrs: _write_map, **dict.fromkeys(CHAINED, _write_chain)})
 
 _ANY = "WRITERS[x.__class__](x, out, known, numbering)"
 _NODE = f"out.append(known[x]) if x in known else {_ANY}"

@@ -15,7 +15,7 @@ from irdsl.ir.fields import Field
 from irdsl.ir.node import Node
 
 from .canonical import Numbering, scalar_token
-from .compiled import SHARED, definition_lines
+from .compiled import CHAINED, SHARED, definition_lines
 
 
 class Pairing(Numbering):
@@ -71,7 +71,21 @@ def _same_map(a: Attrs, b: Any, pairs: dict[Node, Node], numbering: Pairing) -> 
     return True
 
 
-TESTS = _Tests({tuple: _same_tuple, Attrs: _same_map})
+def _same_chain(a: Any, b: Any, pairs: dict[Node, Node], numbering: Pairing) -> bool:
+    operands = []
+    while type(a) in CHAINED:
+        if type(a) is not type(b):
+            return False
+        operands.append((a.b, b.b))
+        a, b = a.a, b.a
+    operands.append((a, b))
+    for x, y in reversed(operands):
+        if not (pairs.get(x) is y or TESTS[type(x)](x, y, pairs, numbering)):
+            return False
+    return True
+
+
+TESTS = _Tests({tuple: _same_tuple, Attrs: _same_map, **dict.fromkeys(CHAINED, _same_chain)})
 
 _ANY = "TESTS[x.__class__](x, y, pairs, numbering)"
 _NODE = f"if not (x in pairs and pairs[x] is y or {_ANY}): return False"
