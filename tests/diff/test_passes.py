@@ -1,0 +1,139 @@
+import json
+
+import pytest
+
+START = """\
+# from tvm.script import ir as I
+
+@I.ir_module
+class Module:
+    @R.function
+    def main(x: R.Tensor((4,), dtype="float32")) -> R.Tensor((4,), dtype="float32"):
+        a: R.Tensor((4,), dtype="float32") = R.add(x, x)
+        b: R.Tensor((4,), dtype="float32") = R.exp(a)
+        return b
+"""
+RENAMED = START.replace("a:", "lv:").replace("(a)", "(lv)")
+CHANGED = RENAMED.replace("add", "multiply")
+ILL_TYPED = CHANGED.replace("b: R.Tensor((4,)", "b: R.Tensor((5,)")
+STAGES = {"Start": START, "Rename": RENAMED, "Change": CHANGED, "Idle": CHANGED}
+
+
+def dump(when, name, text):
+    return (
+        f'{when} Running Pass: transform.PassInfo(opt_level=0, name="{name}", required=())\n{text}'
+    )
+
+
+def log(stages, when="After"):
+    return "".join(dump(when, name, text) for name, text in stages.items())
+
+
+@pytest.fixture
+def report(run):
+    def report(text, *options):
+        return json.loads(run("passes", "log", "--json", *options, files={"log": text})[1])
+
+    return report
+
+
+def verdicts(report):
+    return [(it["name"], it["changed"]) for it in report["passes"]]
+
+
+AFTER = [("Start", None), ("Rename", False), ("Change", True), ("Idle", False)]
+
+
+def test_a_log_of_dumps_after_passes(report):
+    found = report(f"[12:00:00] compiling\n{log(STAGES)}done\n")
+    assert verdicts(found) == AFTER
+    assert found["passes"][2]["functions"] == {"changed": ["main"], "added": [], "removed": []}
+    assert found["first_failure"] is None
+
+
+def test_a_dump_before_a_pass_shows_what_the_previous_one_did(report):
+    found = report(log({"Rename": START, "Change": RENAMED, "Last": CHANGED}, "Before"))
+    assert verdicts(found) == [("Rename", False), ("Change", True), ("Last", None)]
+
+
+def test_both_instruments_list_each_pass_once(report):
+    steps = [
+        ("Before", "sequential", START),
+        ("Before", "Change", START),
+        ("After", "Change", CHANGED),
+        ("After", "sequential", CHANGED),
+    ]
+    found = report("".join(dump(*step) for step in steps))
+    assert verdicts(found) == [("sequential", False), ("Change", True)]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "After Running Pass: The meta data of the pass - pass name: P, opt_level: 0",
+        "Print IR after: P",
+    ],
+)
+def test_other_headings(report, heading):
+    assert verdicts(report(f"{log({'Start': START})}{heading}\n{CHANGED}"))[1] == ("P", True)
+
+
+def test_a_folder_is_read_in_the_order_of_its_numbers(run):
+    files = {f"d/{n}_{name}.py": text for n, (name, text) in enumerate(STAGES.items(), 998)}
+    assert verdicts(json.loads(run("passes", "d", "--json", files=files)[1])) == AFTER
+    assert "d/999_Rename.py:7:49 -> d/1000_Change.py:7:49" in run("passes", "d", "--pass", "3")[1]
+
+
+def test_the_diff_of_one_pass_has_the_lines_of_the_log(run):
+    files = {"log": log({"Start": START, "Idle": START, "Change": CHANGED})}
+    status, out, _ = run("passes", "log", "--pass", "Change", files=files)
+    assert status == 0
+    assert "changed in main: log:18:48 -> log:28:49" in out
+    status, _, err = run("passes", "log", "--pass", "Chnage")
+    assert status == 2
+    assert "did you mean 'Change'?" in err
+
+
+@pytest.mark.parametrize("broken", [ILL_TYPED, CHANGED.replace("(lv)", "(nowhere)")])
+def test_the_first_pass_after_which_check_fails(run, report, broken):
+    text = log(STAGES | {"Break": broken, "Later": broken})
+    failure = report(text)["first_failure"]
+    assert (failure["name"], failure["when"], failure["errors"][0]["line"]) == (
+        "Break",
+        "after",
+        49,
+    )
+    status, out, _ = run("passes", "log")
+    assert status == 1
+    assert "check first fails after pass 5, Break" in out
+    assert run("passes", "log", "--no-check")[0] == 0
+
+
+def test_a_log_may_be_cut_off_anywhere(report):
+    whole, last = log(STAGES), dump("After", "Last", START)
+    for length in range(last.index("\n"), len(last) - 1, 7):
+        found = report(whole + last[:length])
+        assert verdicts(found) == [*AFTER, ("Last", None)], last[:length]
+        assert found["first_failure"] is None, last[:length]
+
+
+def test_a_cut_dump_does_not_lose_the_later_ones(report):
+    found = report(log({"Start": START, "Cut": START[:-70], "Change": CHANGED}))
+    assert verdicts(found) == [("Start", None), ("Cut", None), ("Change", True)]
+    assert "cut off" in found["passes"][1]["note"]
+
+
+def test_a_text_with_no_passes_is_refused(run):
+    status, _, err = run("passes", "log", files={"log": START})
+    assert status == 2
+    assert "holds no dumps of passes" in err
+
+
+@pytest.mark.parametrize("sample", ["print_after_all.log", "print_before_all.log", "dump_ir"])
+def test_what_tvm_wrote(run, shared, sample):
+    found = json.loads(run("passes", shared / "samples" / sample, "--json")[1])
+    assert len(found["passes"]) == 15
+    assert [name for name, changed in verdicts(found) if changed][:5] == [
+        *("LegalizeOps", "AnnotateTIROpPattern", "FuseOps"),
+        *("CanonicalizeRelaxBindings", "FuseTIRInner"),
+    ]
