@@ -7,7 +7,7 @@ from math import gcd
 
 from irdsl.ir.prim import Add, Div, FloorDiv, FloorMod, Max, Min, Mod, Mul, Sub
 
-from .bounds import Bounds, bounds, congruence
+from .bounds import INFINITE, Bounds, bounds, congruence
 from .identities import RULES
 from .patterns import CONSTANT_NAMES, Formula, Match, Rule
 from .sums import Digit, Sum
@@ -143,9 +143,11 @@ class Reducer:
 
     def _extremum(self, head: Head, a: Term, b: Term) -> Term:
         (a_low, a_high), (b_low, b_high) = self.bounds(a), self.bounds(b)
-        if head is Min:
-            return a if a_high <= b_low else b if b_high <= a_low else None
-        return a if a_low >= b_high else b if b_low >= a_high else None
+        if _in_order(a_high, b_low):
+            return a if head is Min else b
+        if _in_order(b_high, a_low):
+            return b if head is Min else a
+        return None
 
     def _tiled(self, head: Head, a: Term, b: Term) -> Term:
         """Division of `x * 4 + y` by a multiple of 4, where `y` is known to be less than 4."""
@@ -184,6 +186,11 @@ _BY_BOUNDS = {
     FloorDiv: Reducer._tiled,
     FloorMod: Reducer._tiled,
 }
+
+
+def _in_order(high: int, low: int) -> bool:
+    """An infinite bound decides nothing: TVM keeps `min(n, 2**63 - 1)`, a slice to the end."""
+    return high <= low and high < INFINITE and low > -INFINITE
 
 
 def _cancelled(head: Head, a: Term, b: Term) -> Term:
