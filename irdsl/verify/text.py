@@ -62,7 +62,6 @@ class Report:
             self.unreadable = True
         else:
             self.units += max(len(reading.units), 1)
-            self.findings += reading.warnings
             self._add(reading, check_reading(reading, self.known))
 
     def _embedded(self, text: str, filename: str | None, version: str | None) -> None:
@@ -80,7 +79,7 @@ class Report:
 
     def _add(self, reading: Reading, checked: list[Diagnostic]) -> None:
         self.readings.append(reading)
-        self.findings += [error.diagnostic for error in reading.errors]
+        self.findings += [*reading.warnings, *(error.diagnostic for error in reading.errors)]
         self.findings += [it for it in checked if not (it.span and self._is_waived(it.span))]
         for error in reading.errors:
             self.unreadable |= error.span.start in self._outline_of(error.span).syntax_errors
