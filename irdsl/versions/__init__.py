@@ -28,6 +28,7 @@ class Version:
     counts_llvm_operands = Until(21)  # the number of operands follows an LLVM intrinsic's name
     unit_steps = Until(22)  # a loop has no step
     tir_namespace = Until(23)  # `tir` for `tirx`, in the header and in attribute keys
+    signed_symbols = Until(23)  # type rules do not take a symbolic dimension to be a size
     nested_definitions = Until(23)  # lets, assertions and allocations have a body
     only_s_tir = Until(24)  # no tile dialect: no layouts, and `x = ...` is a let
     matched_handles = Until(25)  # a buffer that is not plain is a handle and a T.match_buffer
@@ -37,6 +38,8 @@ class Version:
     pointer_reductions = Until(25)  # the value of "reduce_scope" is a null pointer
     wrapped_scalars = Until(25)  # R.Prim and R.prim_value
     late_scalars = Until(25)  # a kernel takes scalars after its outputs, from `tir_vars`
+    result_first = Until(25)  # the symbols of a Relax result are declared before the others
+    sliced_loads = Until(26)  # A[0:4] for A[T.Ramp(0, 1, 4)]
     declared_symbols = Until(26)  # `n = T.int64()` in the body, and no TypeVar
     bit_functions = Until(26)  # T.shift_left(a, b) for a << b
     predicates = Until(26)  # A.vload(i, predicate=mask) for T.masked_load

@@ -59,6 +59,7 @@ UNTIL = (
     *_marks(26, '"relax.expr.Constant" "tirx.StringImm"'),
     *_marks(26, "T.shift_ T.bitwise_", dump=True),
     Mark(26, "def ", r'[^\n]*(Tensor\(\(|Shape\(\[)[^()\n]*"', dump=True),
+    Mark(26, 'T.Buffer(("', r"[^\n]*:\n +\w+ = T\.int64\(\)\n", dump=True),
 )
 # Among the versions up to 0.23, which read alike, these tell how the text would be printed.
 EARLY = (

@@ -125,7 +125,7 @@ INTRODUCED = {
     26: "R.reverse_sequence",
     27: "T.s_tir. T.tensormap_encode_tiled T.Tuple",
 }
-# The last version that had each name. The reader keeps a call of one as that of an unknown operator.
+# The last version that had each name. A call of one is read as that of an unknown operator.
 REMOVED = {
     23: "T.tvm_thread_context T.tvm_check_return",
     24: """T.create_barriers T.ptx_arrive_barrier T.ptx_arrive_barrier_expect_tx T.ptx_commit_group

@@ -7,7 +7,7 @@ nothing, or refuses it.
 
 # An AttrStmt around a let, an assertion or an allocation whose body ends before its sequence does.
 SCOPE = "legacy.scope"
-# An AttrStmt for T.realize. Its node is the region and the condition, and its value the scope.
+# An AttrStmt for T.realize. Its node is the buffer, ranges and condition, and its value the scope.
 REALIZE = "legacy.realize"
 # A function's attribute, which lists its size variables.
 SIZE_VARIABLES = "legacy.size_vars"

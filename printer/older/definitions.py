@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from irdsl.arith import fold
-from irdsl.ir.buffer import BufferRegion
 from irdsl.ir.expr import IntImm, StringImm
 from irdsl.ir.prim import Var
 from irdsl.ir.stmt import (
@@ -36,7 +35,9 @@ def _opened(p: TargetPrinter) -> None:
 @override("statements", "only_s_tir", Bind)
 def _let(p: TargetPrinter, stmt: Bind) -> None:
     value = p.expr(stmt.value)
-    if p.can_define(stmt.var):
+    if stmt.var.dtype == "void" and p.can_define(stmt.var):
+        p.emit(tree.Assign([p.define(stmt.var)], value))
+    elif p.can_define(stmt.var):
         annotation = p.expr(stmt.var.ty)
         p.emit(tree.AnnAssign(p.define(stmt.var), annotation, value))
     else:
@@ -141,15 +142,12 @@ def attribute_call(p: TargetPrinter, stmt: AttrStmt) -> tree.Expr | None:
 
 
 def _realize(p: TargetPrinter, stmt: AttrStmt) -> tree.Expr:
-    region, condition = stmt.node
-    assert isinstance(region, BufferRegion)
-    ends = [(part.min, fold.add(part.min, part.extent)) for part in region.region]
+    buffer, region, condition = stmt.node
+    ends = [(part.min, fold.add(part.min, part.extent)) for part in region]
     slices: list[tree.Expr] = [
         tree.Slice(p.expr(start), p.expr(stop), None) for start, stop in ends
     ]
-    place = tree.Subscript(
-        p.expr(region.buffer), slices[0] if len(ends) == 1 else tree.Tuple(slices)
-    )
+    place = tree.Subscript(p.expr(buffer), slices[0] if len(ends) == 1 else tree.Tuple(slices))
     scope = [] if isinstance(stmt.value, IntImm) else [stmt.value]
     options = {} if getattr(condition, "value", None) == 1 else {"condition": condition}
     return p.call("T.realize", place, *scope, **options)

@@ -49,6 +49,8 @@ def _signature(
     p: Printer, scope: Scope, function: Function
 ) -> tuple[list[tree.Parameter], tree.Expr]:
     scope.parameters, parameters = set(function.params), []
+    if p.version.result_first:
+        p.expr(function.ret_ty)
     for param in function.params:
         ty = annotation(p, param.ty)
         name = p.docs[param] if param in scope.introduced else p.define(param)

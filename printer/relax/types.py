@@ -7,7 +7,14 @@ from collections.abc import Sequence
 from irdsl.ir.expr import IntImm, PrimExpr, Variable
 from irdsl.ir.module import DeviceMesh, VDevice
 from irdsl.ir.node import Node
-from irdsl.ir.relax_types import DTensorType, FuncType, PrimValueType, ShapeExpr, ShapeType, TensorType
+from irdsl.ir.relax_types import (
+    DTensorType,
+    FuncType,
+    PrimValueType,
+    ShapeExpr,
+    ShapeType,
+    TensorType,
+)
 from irdsl.ir.traverse import walk
 from irdsl.ir.types import AnyType, TupleType, Type
 from irdsl.ops.relax.shapes import alike

@@ -7,8 +7,8 @@ import argparse
 from irdsl.printer import script
 from irdsl.tools.console import print_script
 from irdsl.tools.files import add_version_argument, function_named, load_unit, write_output
-from irdsl.versions import NEWEST
 from irdsl.tools.jobs import parse_count
+from irdsl.versions import NEWEST
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from irdsl.ir.relax_types import TensorType
+from irdsl.ir.types import ANY
 from irdsl.reader.context import Dialect, Reader
 from irdsl.reader.file import Unit, read_file
 from irdsl.reader.library import PATHS, Contextual, lookup_path
@@ -44,10 +46,21 @@ class OlderDialect(Dialect):
             return found
         if path in KERNEL_CALLS and self.version.late_scalars:
             return Contextual(partial(self.late_scalars.call, found))
+        if path == "R.split" and self.version.signed_symbols:
+            return Contextual(partial(_split, found))
         for row in DEFAULTS:
             if row.operator == path and self.version.minor <= row.until:
                 return Contextual(partial(_with_default, found, row.name, row.value))
         return found
+
+
+def _split(operator: Any, reader: Reader, /, *args: Any, **options: Any) -> object:
+    call = operator.function(reader, *args, **options)
+    whole = call.args[0].ty
+    typed = call.ty is ANY or call.ty is getattr(reader.frame, "annotation", None)
+    if typed or not isinstance(whole, TensorType):
+        return call
+    return call.replace(ty=operator.operator.rule(whole, **call.attrs, sizes=False))
 
 
 def _with_default(

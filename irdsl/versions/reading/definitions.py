@@ -93,7 +93,8 @@ def _pointed_at(value: object) -> Expr | None:
 def realize(
     reader: Reader, buffer_slice: Any, storage_scope: Any = 0, condition: Any = True
 ) -> Opening:
-    node, scope = (as_region(reader, buffer_slice), as_prim(condition)), as_prim(storage_scope)
+    part, scope = as_region(reader, buffer_slice), as_prim(storage_scope)
+    node = part.buffer, part.region, as_prim(condition)
     return Opening(lambda body: AttrStmt(node, legacy.REALIZE, scope, body))
 
 

@@ -95,7 +95,9 @@ def _agree(shapes: Sequence[Dims], what: str) -> bool:
     return all(same_dims(shapes[0], dims) for dims in shapes[1:])
 
 
-def _split(x: TensorType, indices_or_sections: int | Sequence[int], axis: int) -> Type:
+def _split(
+    x: TensorType, indices_or_sections: int | Sequence[int], axis: int, sizes: bool = True
+) -> Type:
     check_axis(x, axis)
     cuts = indices_or_sections
     count = cuts if isinstance(cuts, int) else len(cuts) + 1
@@ -107,7 +109,7 @@ def _split(x: TensorType, indices_or_sections: int | Sequence[int], axis: int) -
         return TupleType((spelled(x),) * count)
 
     def part(length: PrimExpr) -> Type:
-        return shaped(x, replaced(dims, axis, simplified(length)))
+        return shaped(x, replaced(dims, axis, simplified(length, sizes=sizes)))
 
     whole = dims[axis]
     if isinstance(cuts, int):
