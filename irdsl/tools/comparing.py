@@ -10,12 +10,15 @@ from typing import Any
 
 from irdsl.compare.diff import Change
 from irdsl.compare.diff.view import WIDTH, render, summary
-from irdsl.ir.expr import MetadataRef
+from irdsl.ir.attrs import Attrs
+from irdsl.ir.expr import BaseFunc, MetadataRef
+from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import bottom_up
 from irdsl.ir.types import OmittedType
 
 from .console import paint
+from .files import functions_of
 
 NOT_COMPARED = (
     "the metadata table was left out, so the contents of constants were not compared; "
@@ -38,6 +41,10 @@ def add_ignore_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY",
         help="leave out an attribute or annotation, such as op_pattern; may be repeated",
     )
+
+
+def as_module(unit: IRModule | BaseFunc) -> IRModule:
+    return unit if isinstance(unit, IRModule) else IRModule(Attrs(functions_of(unit)))
 
 
 def omits_metadata(root: Node) -> bool:

@@ -92,6 +92,7 @@ CASES = {
     "parameter": (GRAPH, {"main(x": "main(w: R.Tensor((4, 4), 'float32'), x"}, ["added - 9"]),
     "attribute": (GRAPH, {'"num_input": 1': '"num_input": 2'}, ["changed 10 10"]),
     "module attribute": (GRAPH, {'"level": 1': '"level": 1, "b": 2'}, ["added - 3"]),
+    "no module attribute": (GRAPH, {'I.module_attrs({"level": 1})': ""}, ["removed 3 -"]),
     "function renamed": (GRAPH, {"helper": "aid"}, ["removed 5 -", "added - 5"]),
     "two edits": (GRAPH, {"tanh": "sin", "exp": "log"}, ["changed 6 6", "changed 14 14"]),
     "extent and its axis": (KERNEL, {"grid(8, 8)": "grid(8, 4)"}, ["changed 3 3"]),

@@ -161,18 +161,16 @@ class _Finder:
 
     def values(self, name: str | None, left: Step, right: Step, a: object, b: object) -> None:
         """Compare two values, of which only `a` and `b` count."""
-        if a is b:
-            return
-        (one, ours), (other, theirs) = canonical(a), canonical(b)
-        free = [[], []] if self.map_free_vars else [ours.free(), theirs.free()]
-        if one == other and free[0] == free[1]:
+        if structural_equal(a, b, self.map_free_vars):
             return
         classes = type(left.value), type(right.value)
         if classes[0] is not classes[1] and any(
             issubclass(c, BaseFunc | IRModule) for c in classes
         ):
             return self.edits.append((name, _at(left, right)))
-        found = Comparison(left, right, {v for side in free for _, v in side}, self.known)
+        numberings = [] if self.map_free_vars else [canonical(a)[1], canonical(b)[1]]
+        free = {variable for numbering in numberings for _, variable in numbering.free()}
+        found = Comparison(left, right, free, self.known)
         self.edits += [(name, edit) for edit in found.edits]
         self.echoes += [(name, edit) for edit in found.echoes]
         if not (found.edits or found.echoes):

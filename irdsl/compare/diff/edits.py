@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from irdsl.compare.canonical import Step
 from irdsl.ir.expr import Variable
+from irdsl.ir.relax import Binding
 
 from .inferred import follows_loop, is_inferred_region, types_differ
 from .matching import match
@@ -84,7 +85,7 @@ class Comparison:
         parent = item.parent
         if parent and parent in self._lone:
             self._lone[item] = self._lone[parent]
-        elif not (parent and parent.partner and not parent.partner.children):
+        elif not (parent and _lost_its_body(parent)):
             self._lone[item] = Edit(left, right)
             return self._lone[item]
         return None
@@ -170,6 +171,11 @@ class Comparison:
             if partner and self.pairing.differ(variable.ty, partner.ty):
                 self._causes.setdefault(variable, cause)
                 cause.retyped += counts and variable in item.defines
+
+
+def _lost_its_body(item: Item) -> bool:
+    """Whether a branch or a nested function became a plain value, which is one change."""
+    return item.kind is Binding and item.partner is not None and not item.partner.children
 
 
 def _foremost(differences: list[Difference]) -> list[Difference]:

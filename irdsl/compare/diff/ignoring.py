@@ -50,7 +50,7 @@ def _with_names_of(left: IRModule, right: IRModule) -> IRModule:
     for name in set(names.values()).intersection(right).difference(names):
         names[name] = next(new for n in range(len(taken)) if (new := f"{name}_{n}") not in taken)
         taken.add(names[name])
-    renamed = _renamed(right, names)
+    renamed: IRModule = _renamed(right, names)
     return renamed.replace(functions={names.get(n, n): f for n, f in renamed.functions.items()})
 
 

@@ -6,8 +6,7 @@ In a flat list, a loop that was put around a body is one insertion.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from irdsl.compare.canonical import Step
@@ -47,7 +46,7 @@ class Item:
         *("defines", "uses", "callees", "shape", "inputs", "origins", "users", "inside"),
     )
 
-    def __init__(self, step: Step, kind: Hashable, role: Role = "compared") -> None:
+    def __init__(self, step: Step, kind: object, role: Role = "compared") -> None:
         self.step = step
         self.parts = [] if isinstance(step.value, SECTIONS) else [step]
         self.role = role
@@ -105,16 +104,22 @@ class Outline:
                 item.inside = hash(tuple([(it.shape, it.inside) for it in item.children]))
 
 
-@cache
-def compared_fields(cls: type[Node]) -> tuple[tuple[str, Role], ...]:
-    return tuple((field.name, field.role) for field in cls.declared if field.compared)
+class _Fields(dict[type, list[tuple[str, Role]]]):
+    """The names and roles of the compared fields of each node class, from the last to the first."""
+
+    def __missing__(self, cls: type[Node]) -> list[tuple[str, Role]]:
+        fields = self[cls] = [(it.name, it.role) for it in cls.declared if it.compared][::-1]
+        return fields
+
+
+FIELDS = _Fields()
 
 
 def inner_steps(step: Step) -> list[Step]:
     """The way to each compared value directly inside a value."""
     value = step.value
     if isinstance(value, Node):
-        return [Step(getattr(value, name), name, step) for name, _ in compared_fields(type(value))]
+        return [Step(getattr(value, name), name, step) for name, _ in FIELDS[type(value)][::-1]]
     if isinstance(value, tuple):
         return [Step(item, position, step) for position, item in enumerate(value)]
     if isinstance(value, Attrs):
@@ -159,7 +164,7 @@ def _nested(top: Step) -> Iterator[tuple[object, Item]]:
 def _section(top: Step) -> Iterator[tuple[object, Item]]:
     """The items of a function or a block: first its other fields, and then its statements."""
     node: Any = top.value
-    fields = zip(inner_steps(top), compared_fields(type(node)), strict=True)
+    fields = zip(inner_steps(top), FIELDS[type(node)][::-1], strict=True)
     bodies = []
     for step, (name, role) in fields:
         if isinstance(step.value, SBlock):
@@ -211,20 +216,15 @@ def _scan(item: Item) -> bool:
             nests = True
             tokens.pop()
         else:
-            if cls is GlobalVar:
+            if isinstance(value, GlobalVar):
                 item.callees.append(value)
-            for name, role in _shape_fields(cls):
-                if role == "compared":
-                    stack.append(getattr(value, name))
-                else:
+            for name, role in FIELDS[cls]:
+                if role != "compared":
                     _define(item, getattr(value, name), role, stack)
+                elif name != "ty":
+                    stack.append(getattr(value, name))
     item.shape = hash(tuple(tokens))
     return nests
-
-
-@cache
-def _shape_fields(cls: type[Node]) -> list[tuple[str, Role]]:
-    return [field for field in reversed(compared_fields(cls)) if field != ("ty", "compared")]
 
 
 def _define(item: Item, value: object, role: Role, stack: list[Any]) -> None:

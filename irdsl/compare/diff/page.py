@@ -28,9 +28,10 @@ article { margin: .6rem 0; border: 1px solid var(--rule); border-radius: 6px; ov
 header, ul { margin: 0; padding: .35rem .75rem; background: var(--band); }
 header b { margin-right: .5rem; } ul { list-style: none; }
 code, table { font: 13px/1.5 ui-monospace, Menlo, Consolas, monospace; }
-.sides { display: grid; grid-template-columns: 1fr 1fr; border-block: 1px solid var(--rule); }
-.sides > :first-child { border-right: 1px solid var(--rule); }
-@media (max-width: 50rem) { .sides { grid-template-columns: 1fr; } }
+.sides { display: grid; grid-template: repeat(3, auto) / 1fr 1fr; grid-auto-flow: column;
+  align-items: start; column-gap: 4px; border-block: 1px solid var(--rule); }
+.sides > :nth-child(3n + 1) { align-self: end; }
+@media (max-width: 50rem) { .sides { display: block; } }
 table { width: 100%; border-collapse: collapse; table-layout: fixed; color: var(--faint); }
 th { width: 4em; padding-right: .75em; text-align: right; vertical-align: top; font-weight: 400;
   color: var(--faint); user-select: none; }
@@ -70,28 +71,27 @@ def remark(heading: str, text: str) -> str:
 
 def _article(change: Change) -> str:
     left, right = excerpts(change, WIDTH, CONTEXT, MOST_ROWS)
+    sides = "\n".join([*_tables(left, "old", "del"), *_tables(right, "new", "ins")])
     notes = "".join(f"<li>{_text(note)}</li>" for note in change.notes)
     return (
         f"<article><header><b>{change.kind}</b> <code>{_text(short_path(change, WIDTH))}</code>"
-        f'</header>\n<div class="sides"><div>{"".join(_table(left, "old", "del"))}</div>\n'
-        f"<div>{''.join(_table(right, 'new', 'ins'))}</div></div>\n"
+        f'</header>\n<div class="sides">{sides}</div>\n'
         f"{notes and f'<ul>{notes}</ul>'}</article>"
     )
 
 
-def _table(excerpt: Excerpt | None, style: str, tag: str) -> Iterator[str]:
-    if excerpt:
-        yield "<table>"
-        yield from (_row(row, "", tag) for row in excerpt.before)
-        yield from (_row(row, f' class="{style}"', tag) for row in excerpt.rows)
-        yield from (_row(row, "", tag) for row in excerpt.after)
-        yield "</table>"
+def _tables(excerpt: Excerpt | None, style: str, tag: str) -> Iterator[str]:
+    """Three cells of the grid, so that the changed lines of both sides start level."""
+    for rows, kind in zip(
+        excerpt or Excerpt([], [], []), ("context", style, "context"), strict=True
+    ):
+        yield f'<table class="{kind}">{"".join(_row(row, tag) for row in rows)}</table>'
 
 
-def _row(row: Row, attributes: str, tag: str) -> str:
+def _row(row: Row, tag: str) -> str:
     pieces = map(_text, row.pieces)
     code = "".join(f"<{tag}>{it}</{tag}>" if n % 2 else it for n, it in enumerate(pieces))
-    return f"<tr{attributes}><th>{row.number or ''}</th><td>{code}</td></tr>"
+    return f"<tr><th>{row.number or ''}</th><td>{code}</td></tr>"
 
 
 def _text(text: str) -> str:

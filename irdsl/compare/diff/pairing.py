@@ -16,7 +16,7 @@ from irdsl.ir.relax import Binding
 from irdsl.ir.stmt import Bind, DeclBuffer
 from irdsl.ir.types import Type
 
-from .outline import NESTED, Item, compared_fields
+from .outline import FIELDS, NESTED, Item
 
 # "type" may have been inferred. "scope" is whether a variable leaves its dataflow block. "rewired"
 # uses a variable that was added or removed, and "known" repeats a change outside the function.
@@ -232,12 +232,12 @@ def _opened(trail: Trail, stack: list[Trail]) -> bool:
 
 def _push_fields(trail: Trail, stack: list[Trail], inferred: bool) -> bool:
     left, right = trail[:2]
-    fields = compared_fields(type(left))
-    if type(left) is not type(right) and fields != compared_fields(type(right)):
+    fields = FIELDS[type(left)]
+    if type(left) is not type(right) and fields != FIELDS[type(right)]:
         return False
     # Whether a variable's type is inferred depends on its definition.
     typed = None if isinstance(left, Variable) else "dtype" if isinstance(left, Cast) else "ty"
-    for name, role in reversed(fields):
+    for name, role in fields:
         follows = inferred or (name == typed and role == "compared")
         stack.append((getattr(left, name), getattr(right, name), name, trail, role, follows))
     return True

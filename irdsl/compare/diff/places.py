@@ -131,9 +131,8 @@ def fragment(value: object) -> str:
 
 
 def locate(edit: Edit, sides: tuple[Side, Side]) -> tuple[Place | None, Place | None]:
-    left, right = (
-        item and side.span_of(item) for item, side in zip(edit.items, sides, strict=True)
-    )
+    pairs = zip(edit.items, sides, strict=True)
+    left, right = (side.span_of(item) if item else None for item, side in pairs)
     if not (left and right):
         return left and Place(left, []), right and Place(right, [])
     marks: tuple[set[Mark], set[Mark]] = set(), set()
@@ -180,9 +179,8 @@ def _item_span(step: Step) -> Span | None:
         return _result_span(outer.span)
     defined = getattr(value, "var", None) or getattr(value, "buffer", value)
     if isinstance(step.key, int) and isinstance(defined, Variable) and defined.span:
-        return phrase(
-            defined.span.source, defined.span.start, until_comma=step.parent.key == "params"
-        )
+        is_parameter = step.parent is not None and step.parent.key == "params"
+        return phrase(defined.span.source, defined.span.start, until_comma=is_parameter)
     if outer is None:
         return getattr(value, "span", None)
     return _field_span(step, outer)

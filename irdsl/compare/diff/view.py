@@ -79,7 +79,8 @@ def _line(source: Source, row: int) -> str:
 def _pieces(source: Source, row: int, indent: int, marks: list[Mark]) -> list[str]:
     text, (at, end) = source.text, source.line_bounds(source.line_starts[row])
     code = end - len(text[at:end].lstrip())
-    at, pieces = at + indent, []
+    at += indent
+    pieces: list[str] = []
     for start, stop in marks:
         start, stop = max(start, at, code), min(stop, end)
         if start < stop and len(pieces) < 2 * MOST_MARKS:

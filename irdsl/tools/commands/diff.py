@@ -22,7 +22,6 @@ from irdsl.tools.files import (
     display_name,
     find_files,
     function_named,
-    functions_of,
     load_unit,
     write_output,
 )
@@ -132,9 +131,7 @@ def _compare(options: argparse.Namespace, pair: Pair) -> Outcome:
         return _one_sided(options, pair)
     left, right = (_side(path, options) for path in pair[:2])
     if not (pair.left and pair.right):
-        for side in (left, right):
-            if not isinstance(side.root, IRModule):
-                side.root = IRModule(functions_of(side.root))
+        left.root, right.root = map(comparing.as_module, (left.root, right.root))
     changes = changes_between(left, right, True, options.ignore_private_names, options.ignore_attrs)
     not_compared = any(comparing.omits_metadata(side.root) for side in (left, right))
     return _outcome(options, pair, changes, not_compared)

@@ -19,7 +19,7 @@ from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source
 from irdsl.reader.api import only_unit, read
 from irdsl.syntax.parser import parse_tree
-from irdsl.tools.files import functions_of
+from irdsl.tools.comparing import as_module
 from irdsl.verify import check
 
 from .dumps import Dump
@@ -56,7 +56,7 @@ class State:
             if not _stops_short(source.text, error):
                 self.problem, self.error = "the dump cannot be read", error.diagnostic
             return
-        self.module = unit if isinstance(unit, IRModule) else IRModule(functions_of(unit))
+        self.module = as_module(unit)
         self.problem = None
 
     @cached_property
@@ -98,7 +98,7 @@ class Pass:
 
     @cached_property
     def modules(self) -> tuple[IRModule, IRModule] | None:
-        one, other = self.before and self.before.module, self.after and self.after.module
+        one, other = (it.module if it else None for it in (self.before, self.after))
         return None if one is None or other is None else (one, other)
 
     @cached_property
