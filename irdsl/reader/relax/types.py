@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from irdsl.ir.attrs import describe
-from irdsl.ir.expr import Expr, Range, Tuple
+from irdsl.ir.expr import Expr, Range, Tuple, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import DeviceMesh
 from irdsl.ir.relax_types import DTensorType, FuncType, PrimValueType, ShapeType, TensorType
@@ -112,7 +112,7 @@ def _prim(reader: Reader, dtype: Any = None, value: Any = None) -> Type:
     """Up to 0.25 a scalar's type could name its value."""
     if value is not None:
         (value,) = dimensions(reader, [value])
-        known = as_scalar(value)
+        known = as_prim(as_scalar(value))
         return PrimValueType(known.dtype, known)
     if dtype is None:
         raise IRError("R.Prim needs a dtype")
