@@ -123,6 +123,18 @@ def test_a_cut_dump_does_not_lose_the_later_ones(report):
     assert "cut off" in found["passes"][1]["note"]
 
 
+def test_a_pass_on_another_module_is_no_baseline(report):
+    empty = "# from tvm.script import ir as I\n@I.ir_module\nclass Module:\n    pass\n"
+    found = report(log({"Start": START, "Inner": empty, "Outer": RENAMED}))
+    assert verdicts(found) == [("Start", None), ("Inner", None), ("Outer", False)]
+
+
+def test_a_last_pass_may_remove_the_last_function(report):
+    two = START + START[START.index("    @R") :].replace("main", "unused")
+    found = report(log({"Start": two, "Prune": START}))
+    assert found["passes"][1]["functions"]["removed"] == ["unused"]
+
+
 def test_a_text_with_no_passes_is_refused(run):
     status, _, err = run("passes", "log", files={"log": START})
     assert status == 2

@@ -95,7 +95,6 @@ def _show_all(found: Numbered, options: argparse.Namespace, write: Write) -> int
 
 
 def _row(number: int, each: Pass) -> dict[str, Any]:
-    remark = each.problem or ("since the last dump that could be read" if each.bridges else None)
     return {
         "index": number,
         "name": each.name,
@@ -103,7 +102,7 @@ def _row(number: int, each: Pass) -> dict[str, Any]:
         "functions": each.functions,
         "file": each.filename,
         "line": each.line,
-        "note": remark,
+        "note": each.note,
     }
 
 
@@ -164,12 +163,8 @@ def _show_diffs(found: Numbered, options: argparse.Namespace, write: Write) -> i
             write(f"{_line(row).lstrip()}\n\n{shown}" if changes else _line(row).lstrip())
         if options.html:
             heading = f"{number}. {each.name}"
-            is_known = each.problem is None
-            sections.append(
-                page.section(changes, (), heading)
-                if is_known
-                else page.remark(heading, row["note"])
-            )
+            unknown = page.remark(heading, each.note or "")
+            sections.append(page.section(changes, (), heading) if each.modules else unknown)
     if options.json:
         write(json.dumps({"passes": rows}, indent=2))
     if options.html:

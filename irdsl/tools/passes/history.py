@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from functools import cached_property
@@ -24,6 +25,7 @@ from irdsl.verify import check
 
 from .dumps import Dump
 
+MOST_MODULES = 4
 CUT_OFF = "the dump is cut off or damaged"
 
 
@@ -59,6 +61,10 @@ class State:
         self.module = as_module(unit)
         self.problem = None
 
+    @property
+    def names(self) -> set[str]:
+        return set(self.module or ())
+
     @cached_property
     def errors(self) -> list[Diagnostic]:
         if self.module is None:
@@ -78,23 +84,20 @@ def _stops_short(text: str, error: ParseError) -> bool:
 class Pass:
     """One run of a pass. `before` or `after` is None if the dumps do not show that side.
 
-    `bridges` says that `before` is an earlier dump, since the one that belongs there is unreadable.
+    `note` says why its effect is unknown, or what is unusual about the dump it is compared with.
     """
 
     def __init__(
-        self, dump: Dump, before: State | None, after: State | None, options: Options
+        self,
+        dump: Dump,
+        states: tuple[State | None, State | None],
+        note: str | None,
+        options: Options,
     ) -> None:
         self.name, self.filename, self.line = dump.name, dump.filename, dump.line
-        self.before, self.after = before, after
+        self.before, self.after = states
+        self.note = note
         self.options = options
-        self.bridges = False
-
-    @property
-    def problem(self) -> str | None:
-        """Why it is unknown what the pass changed."""
-        if self.after is None or self.after.problem:
-            return self.after.problem if self.after else "there is no dump after it"
-        return None if self.before else "there is no dump before it"
 
     @cached_property
     def modules(self) -> tuple[IRModule, IRModule] | None:
@@ -134,28 +137,54 @@ class Pass:
         return changes_between(a, b, True, *self.options[1:])
 
 
+class _Baselines:
+    """The latest dump of each of a few modules, since a pass may run others on a new module."""
+
+    def __init__(self) -> None:
+        self.states: deque[State] = deque(maxlen=MOST_MODULES)
+        self.has_gap = False
+
+    def advance(self, state: State) -> tuple[State | None, str | None]:
+        """The dump to compare a new one with, and a note if that is not simply the one before."""
+        latest = self.states[-1] if self.states else None
+        had_gap, self.has_gap = self.has_gap, state.module is None
+        if state.module is None:
+            return latest, state.problem
+        alike = (it for it in reversed(self.states) if it.names & state.names)
+        related = latest if latest and latest.names == state.names else next(alike, None)
+        if related:
+            self.states.remove(related)
+        self.states.append(state)
+        if latest is None:
+            return None, "there is no dump before it"
+        if related:
+            is_direct = related is latest and not had_gap
+            return related, None if is_direct else "since the last readable dump of this module"
+        if not state.names:
+            return None, "the dump is of an empty module"
+        return latest, "no function is left of the dump before, so this may be another module"
+
+
 def passes(dumps: Iterable[Dump], options: Options) -> Iterator[Pass]:
     """Each step from one dump to the next belongs to the pass that ended or began there."""
     begun: list[str] = []  # the passes that were listed when a pass inside them began
     opening: Dump | None = None
-    before: State | None = None
-    bridges = False
+    baselines, state = _Baselines(), None
     for dump, state in _states(dumps, options.version):
-        ends_opening = opening and dump.is_after and dump.name == opening.name
-        owner = dump if dump.is_after and not opening else opening
-        if opening and not ends_opening:
-            begun.append(opening.name)
-        if owner:
-            found = Pass(owner, before, state, options)
-            found.bridges = bridges
-            if owner is dump and dump.name in begun and not found.changed:
+        before, note = baselines.advance(state)
+        if opening:
+            yield Pass(opening, (before, state), note, options)
+            if not (dump.is_after and dump.name == opening.name):
+                begun.append(opening.name)
+        elif dump.is_after:
+            found = Pass(dump, (before, state), note, options)
+            if dump.name in begun and not found.changed:
                 begun.remove(dump.name)
             else:
                 yield found
         opening = None if dump.is_after else dump
-        before, bridges = (state, False) if state.module is not None else (before, bool(before))
     if opening:
-        yield Pass(opening, before, None, options)
+        yield Pass(opening, (state, None), "there is no dump after it", options)
 
 
 def _states(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dump, State]]:
@@ -165,9 +194,14 @@ def _states(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dump, 
         assert dump
         old, new = (it.text.strip() if it else "" for it in (state.source, dump.source))
         if new != old:
-            is_beginning = following is None and old.startswith(new)
+            is_beginning = following is None and _is_beginning(new, old)
             state = State(None if is_beginning else dump.source, version)
         else:
             state = copy(state)
             state.source = dump.source
         yield dump, state
+
+
+def _is_beginning(new: str, old: str) -> bool:
+    """Whether a text is an earlier one up to the middle of a function, and so was cut off there."""
+    return old.startswith(new) and not old[len(new) :].lstrip().startswith("@")
