@@ -95,9 +95,10 @@ def detect(source: Source) -> Detection:
 
 def _detect(source: Source) -> Detection:
     text, dump = source.text, HEADER in source.text
+    flat = _unwrapped(text)
 
     def present(marks: tuple[Mark, ...], floor: int = 0) -> Iterator[int]:
-        return (m.minor for m in marks if m.minor >= floor and _find(text, m, dump) >= 0)
+        return (m.minor for m in marks if m.minor >= floor and _find(flat, m, dump) >= 0)
 
     floor = next(present(SINCE), OLDEST.minor)
     version = Version(next(present(UNTIL, floor), NEWEST.minor))
@@ -112,6 +113,17 @@ def _detect(source: Source) -> Detection:
             copy = Source(text, source.filename, source.first_line, source.margins)
             warnings.append(Diagnostic("warning", message, Span(copy, at, at + len(mark.text))))
     return Detection(version, tuple(warnings))
+
+
+def _unwrapped(text: str) -> str:
+    """The marks are as TVM prints them, on one line, and must be found in Black's layout too."""
+    if "(\n" not in text:
+        return text
+    text = re.sub(r"#.*[(\[,]$", r"\g<0> ", text, flags=re.MULTILINE)  # a comment ends its line
+    text = re.sub(r"\n(?:(?<=[(\[,]\n) +| *(?=[)\]]))", "\r", text)
+    for wrapped, flat in ((",\r)", ")"), (",\r", ", "), ("= (\r", "= "), ("\r", "")):
+        text = text.replace(wrapped, flat)
+    return text
 
 
 def _find(text: str, mark: Mark, dump: bool) -> int:

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 import irdsl
+from irdsl.ir.span import Source
 from irdsl.syntax.lexer import pieces
 from irdsl.tools import formatter
 from irdsl.tools.cli import main
+from irdsl.versions.detect import detect
 
 CASES = sorted((Path(__file__).parent / "format").glob("*.in"))
 MESSY = "@T.prim_func\ndef f( a:T.int32 ): #é\n  T.evaluate(a+1)\n"
@@ -64,6 +66,17 @@ def test_wrong_output_is_refused(wrong, monkeypatch):
     monkeypatch.setattr(formatter, "wrap_text", lambda text, width: wrong)
     with pytest.raises(irdsl.ParseError, match="cannot format"):
         irdsl.format_source(MESSY)
+
+
+def test_wrapping_keeps_the_detected_version():
+    old = """\
+# from tvm.script import tirx as T
+@T.prim_func(s_tir=True)
+def f(a: T.handle):
+    A = T.match_buffer(a, (4,))
+"""
+    texts = (old, irdsl.format_source(old, 20))
+    assert [detect(Source(text)).version.name for text in texts] == ["0.25", "0.25"]
 
 
 def test_output_that_would_read_as_another_version_is_refused(monkeypatch):
