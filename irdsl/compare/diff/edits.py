@@ -14,6 +14,8 @@ from .matching import match
 from .outline import Item, Outline
 from .pairing import Difference, Pairing
 
+MOST_SIFTED = 100  # differences in one item, each of which may lie very deep
+
 Kind = Literal["changed", "added", "removed"]
 
 
@@ -55,9 +57,8 @@ class Comparison:
         self._passed_over: set[Variable] = set()
         self._moved = match(*self.outlines)
         for item in self.outlines[0].items:
-            for variables in zip(
-                item.defines, item.partner.defines if item.partner else (), strict=False
-            ):
+            counterparts = item.partner.defines if item.partner else []
+            for variables in zip(item.defines, counterparts, strict=False):
                 self.pairing.pair(*variables)
         edits = [edit for row in self._rows() if (edit := self._edit(*row))]
         for edit in edits:
@@ -107,22 +108,25 @@ class Comparison:
             return left in self._moved
         return ours.partner is not theirs or left.slot != right.slot
 
-    def _note_rewiring(self, edit: Edit) -> None:
+    def _rewirings(self, edit: Edit) -> Iterator[tuple[Edit, Item, Difference]]:
+        """The added or removed statements that an edit's items use, each with its user."""
         for difference in edit.differences:
-            for side, value in enumerate(difference.values):
-                lone = (
-                    self.pairing.stranger(value, side) if difference.nature == "rewired" else None
-                )
-                if lone in self._lone and (user := edit.items[side]):
-                    self._lone[lone].rewired.append(user)
-                    self._passed_over.update(
-                        it for it in difference.values if isinstance(it, Variable)
-                    )
+            if difference.nature == "rewired":
+                for side, user in enumerate(edit.items):
+                    definer = self.pairing.stranger(difference.values[side], side)
+                    if user and definer and definer in self._lone:
+                        yield self._lone[definer], user, difference
+
+    def _note_rewiring(self, edit: Edit) -> None:
+        for lone, user, difference in self._rewirings(edit):
+            lone.rewired.append(user)
+            self._passed_over.update(it for it in difference.values if isinstance(it, Variable))
 
     def _classify(self, edit: Edit) -> None:
         left, right = edit.items
         if not (left and right):
-            return self.edits.append(edit)
+            self.edits.append(edit)
+            return
         cause = self._cause(edit, left, right)
         own = [it for it in edit.differences if self._is_own(it, left, right, cause)]
         if edit.moved or (own and not self._is_inferred(left, right, own)):
@@ -133,20 +137,17 @@ class Comparison:
             self.echoes.append(edit)
         if cause:
             self._spread(cause, left, counts=cause is not edit)
-        return None
 
     def _cause(self, edit: Edit, left: Item, right: Item) -> Edit | None:
         """The edit that explains why an item has another type, if one does."""
         for variable in left.uses:
             if variable in self._causes:
                 return self._causes[variable]
-        for difference in edit.differences:
-            if difference.nature == "rewired":
-                for side, value in enumerate(difference.values):
-                    if (lone := self.pairing.stranger(value, side)) and lone in self._lone:
-                        return self._lone[lone]
-        elsewhere = any(it.nature in ("known", "rewired") for it in edit.differences)
-        return Edit(left, right) if elsewhere or types_differ(left, right) else None
+        for lone, _, _ in self._rewirings(edit):
+            return lone
+        is_outside = any(it.nature == "known" for it in edit.differences)
+        # An edit in a callee or a body is not at hand, so one that is never shown stands for it.
+        return Edit(left, right) if is_outside or types_differ(left, right) else None
 
     def _is_own(self, difference: Difference, left: Item, right: Item, cause: Edit | None) -> bool:
         if difference.nature == "type":
@@ -189,4 +190,6 @@ def _foremost(differences: list[Difference]) -> list[Difference]:
             trail = trail[3]
         return bool(trail) and difference.key != "op"
 
-    return [it for it in written if not is_in_other_call(it)] if 0 < len(calls) < 100 else written
+    if len(written) > MOST_SIFTED:
+        return written
+    return [it for it in written if not is_in_other_call(it)]

@@ -72,21 +72,22 @@ def _difference(difference: Difference, sides: tuple[Side, Side]) -> str:
         return _variables(difference, sides)
     if isinstance(a, IntImm | FloatImm) and type(a) is type(b) and repr(a.value) == repr(b.value):
         return f"the same number, {a.value}, is {a.dtype} on the left and {b.dtype} on the right"
-    step = difference.step(0)
+    field = _subject(difference.step(0))
+    subject = field and f"{field}: "
     if isinstance(a, bytes) and isinstance(b, bytes):
         return _contents(difference.trail[3][:2] if difference.trail[3] else ())
     if isinstance(a, Attrs) and isinstance(b, Attrs):
         alone = [("left", [k for k in a if k not in b]), ("right", [k for k in b if k not in a])]
         return "; ".join(f"only the {side} has {_shown(tuple(k))[1:-1]}" for side, k in alone if k)
     if isinstance(a, tuple) and isinstance(b, tuple) and len(a) != len(b):
-        return f"{_subject(step)}: {count(len(a), 'element')} on the left, {len(b)} on the right"
+        return f"{subject}{count(len(a), 'element')} on the left, {len(b)} on the right"
     if isinstance(a, BaseFunc | IRModule) or isinstance(b, BaseFunc | IRModule):
         one, other = _kind(a), _kind(b)
     elif type(a) is not type(b) and all(isinstance(it, (BinaryOp, *NESTED)) for it in (a, b)):
         one, other = type(a).__name__, type(b).__name__
     elif (one := _shown(a)) == (other := _shown(b)):
         one, other = _kind(a), _kind(b)
-    return f"{_subject(step)}{': ' * bool(_subject(step))}{one} becomes {other}"
+    return f"{subject}{one} becomes {other}"
 
 
 def _variables(difference: Difference, sides: tuple[Side, Side]) -> str:

@@ -81,7 +81,10 @@ def _moves(left: Outline, right: Outline) -> set[Item]:
     moved = set()
     for item in _left_over(left):
         operands = [it.partner for it in _operands(item, left) if it]
-        if candidates := waiting.get(_effect(item, operands)):
+        candidates = [] if item.partner else waiting.get(_effect(item, operands), [])
+        while candidates and candidates[-1].partner:  # it has moved with what is around it
+            candidates.pop()
+        if candidates:
             other = candidates.pop()
             _pair(item, other)
             for inner in zip(item.descendants(), other.descendants(), strict=False):

@@ -84,7 +84,7 @@ class Pairing:
         inferred = left.kind == "ret_ty"
         return [
             Difference(nature, trail, (a, b))
-            for a, b in zip(left.parts, right.parts, strict=True)
+            for a, b in zip(left.parts, right.parts, strict=False)
             for nature, trail in self._compare((a.value, b.value, None, None, left.role, inferred))
         ]
 

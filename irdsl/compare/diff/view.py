@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from irdsl.errors import shorten
+from irdsl.ir.expr import BaseFunc
 from irdsl.ir.span import Source
 from irdsl.syntax.collector import paused_gc
 
@@ -122,14 +123,11 @@ def summary(changes: Sequence[Change]) -> str:
     return f"{count(len(changes), 'change')}{where}"
 
 
-def title(change: Change) -> str:
+def _title(change: Change) -> str:
     if change.function is None:
         return change.kind
-    is_whole = (
-        change.path.startswith("functions[")
-        and change.path.count("]") == 1
-        and change.path.endswith("]")
-    )
+    item = change._edit.item
+    is_whole = item.kind == "whole" and isinstance(item.step.value, BaseFunc)
     return f"{change.kind} {'function' if is_whole else 'in'} {change.function}"
 
 
@@ -141,7 +139,7 @@ def short_path(change: Change, width: int) -> str:
 def _lines(change: Change, width: int, context: int, paint: Paint | None) -> Iterator[str]:
     styled = paint or (lambda text, *styles: text)
     places = [f"{it.filename}:{it.line}:{it.column}" for it in (change.left, change.right) if it]
-    yield f"{styled(shorten(title(change), width), 'bold')}: {shorten(' -> '.join(places), 400)}"
+    yield f"{styled(shorten(_title(change), width), 'bold')}: {shorten(' -> '.join(places), 400)}"
     yield styled(f"  at {short_path(change, 2 * width)}", "dim")
     left, right = excerpts(change, max(width - 11, 30), context, MOST_ROWS)
     around = left or right or Excerpt([], [], [])
