@@ -125,8 +125,8 @@ class Host:
             elif isinstance(statement, tree.ClassDef):
                 name = statement.name.id
                 inner = place._replace(names=place.names.new_child(), path=(*place.path, name))
-                yield from self._block(statement.body, inner)
                 self._bind(place.names, [name], statement, "is a Python class")
+                yield from self._block(statement.body, inner)
             elif isinstance(statement, tree.With):
                 targets = target_names(target for _, target in statement.items if target)
                 self._bind(place.names, targets, statement, self._at("is set by `with`", statement))

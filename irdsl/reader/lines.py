@@ -8,12 +8,15 @@ import re
 STATEMENT = r"""(?x:
     [#] | @\w+[ \t]*(?:[.(#]|$) | (?:def|class)[ \t]+(?:\w+[ \t]*[(\[:]|\S.*:[ \t]*$)
     | import[ \t]+[\w.]+[ \t]*(?:[,;#]|as\b|$) | from[ \t]+[\w.]+[ \t]+import\b
-    | (?:if|elif|else|for|while|with|try|except|finally|async)\b.*[:(][ \t]*(?:[#]|$)
+    | (?:if|elif|else|for|while|with|try|except|finally|async)\b
+      (?:.*[:(][ \t]*(?:[#]|$) | [^:\n]*:[ ]*[\w.]+[ ]*[=(\[])
     | (?:return|assert|pass|raise|del)\b | [rRfbu]?(?:"{3}|'{3}) | [)}] | \](?:[ \t,)]|$)
-    | (?!\w+=\S+[ ]+\w+=)[^\W\d][\w.]*(?:
-        [(\[](?![^()\[\]]*[)\]](?::|[ ]\w))
-        | (?:,[ ]*\w+)*(?::[ ]*[\w.]+(?:[(\[].*[)\]])?)?[ \t]*[-+*]?=[ \t]*[^\s#@=]
-    )
+    # A call or a subscript, unless it heads a sentence.
+    | [^\W\d][\w.]*[(\[](?![^()\[\]\n]*[)\]](?::|[ ]\w))
+    # An assignment, but not `step=1 loss=2`, nor `(pid=1)`.
+    | (?!\w+=\S+[ ]+\w+= | [(\[][^)\]\n]*=)
+      [*(\[]*[^\W\d][\w.]*[)\]]*(?:,(?:[ ]*[*(\[]*\w+)?[)\]]*)*
+      (?::[ ]*[\w.]+(?:[(\[].*[)\]])?)?[ \t]*[-+*/%&|^<>]{0,2}=[ \t]*[^\s#@=]
 )"""
 
 _COLOUR = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\([0-B]|\][^\a\x1b\n]*(?:\a|\x1b\\))"

@@ -71,6 +71,7 @@ def test_values_come_from_the_scopes_around_a_unit(template):
         ("N = 1\ndef g():\n  global N\n  N = 2\nUNIT", "'N' may be changed by a function"),
         ("D = 1\ndef g():\n  return D\nD = 2\nN = g()\nUNIT", "'N' is computed by Python"),
         ("g = lambda: D\nD = 2\ndef t():\n  D = 1\n  N = g() + D\n  UNIT", "'N' is computed"),
+        ("@R.rewriter\nclass N:\n  UNIT", "'N' is a Python class"),
         ("with x as N:\n  UNIT", "'N' is set by `with` on line 4"),
         ("import pytest\nwith pytest.raises(E):\n  UNIT", "undefined name 'N'"),
     ],

@@ -118,9 +118,21 @@ def test_a_constant_among_log_lines_is_kept_if_it_is_used():
     assert statements(clean(text)) == statements(Source(f"N = 4\n{FUNCTION}"))
 
 
-def test_code_without_log_lines_loses_nothing():
-    text = f'"""Some\nprose here."""\nopen("f", "w")\n{FUNCTION}'
-    assert clean(text).text == text
+@pytest.mark.parametrize(
+    "code",
+    [
+        '"""Some\nprose here."""\nopen("f", "w")',
+        "first, *rest = 2, 3, 4",
+        "(a, b), [c] = x",
+        "a, = x",
+        "N //= 2",
+        "N: tuple[int, int] = 1, 2",
+        "if N > 2: M = 1",
+        "sizes = [\n1,\n]",
+    ],
+)
+def test_code_without_log_lines_loses_nothing(code):
+    assert clean(f"{code}\n{FUNCTION}").text == f"{code}\n{FUNCTION}"
 
 
 @pytest.mark.parametrize("line", ["[10:00:01] another thread", "A[2] = = 3", "oops", "x = 1"])
