@@ -8,6 +8,7 @@ from math import isfinite
 from typing import Any
 
 from irdsl.errors import ParseError
+from irdsl.extensions import load_extensions
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import Variable
 from irdsl.ir.fields import IRError
@@ -112,9 +113,11 @@ def _decoded(value: Any, nodes: list[Node]) -> Any:
 
 
 def node_class(type_key: object) -> type[Node]:
-    """The class with a key, among ours and those that the user's code has declared."""
+    """The class with a key, among ours and those of the user's code or of an extension."""
     if type_key not in CLASSES:
         from irdsl.ir import relax, stmt, tensor, tile  # noqa: F401
+    if type_key not in CLASSES:
+        load_extensions()
     if not isinstance(type_key, str) or type_key not in CLASSES:
         raise IRError(f"unknown node type {type_key!r}")
     return CLASSES[type_key]
