@@ -67,7 +67,7 @@ class BufferStore(Stmt):
 
 @node("tirx.AllocBuffer")
 class AllocBuffer(Stmt):
-    """`spelling` is the function by which an old TVM wrote it, if that was not the usual one."""
+    """`spelling` is the function by which an old TVM wrote it, such as `allocate`."""
 
     buffer: Buffer = binds(pattern=True)
     annotations: Attrs = EMPTY

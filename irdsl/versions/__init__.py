@@ -24,6 +24,8 @@ class Version:
     explicit_symbols = Until(13)  # no `private=`: a function is public if it has a global_symbol
     calls_ret = Until(15)  # T.ret(x) for `return x`
     whole_floats = Until(17)  # T.float32(10)
+    constant_slices = Until(17)  # the bounds of R.strided_slice are attributes
+    padding_operand = Until(19)  # R.nn.pad takes its value as a tensor
     boxed_attributes = Until(20)  # {"key": T.bool(True)}
     counts_llvm_operands = Until(21)  # the number of operands follows an LLVM intrinsic's name
     unit_steps = Until(22)  # a loop has no step
@@ -37,6 +39,7 @@ class Version:
     pointer_variables = Until(25)  # a buffer's data is a variable, and a call's pointer untyped
     pointer_reductions = Until(25)  # the value of "reduce_scope" is a null pointer
     wrapped_scalars = Until(25)  # R.Prim and R.prim_value
+    void_dtypes = Until(25)  # an unset dtype is "void"
     late_scalars = Until(25)  # a kernel takes scalars after its outputs, from `tir_vars`
     result_first = Until(25)  # the symbols of a Relax result are declared before the others
     sliced_loads = Until(26)  # A[0:4] for A[T.Ramp(0, 1, 4)]

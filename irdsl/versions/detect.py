@@ -48,6 +48,8 @@ SINCE = (
 UNTIL = (
     *(Mark(23, f"{start}from tvm.script import tir", r"(?!\w)") for start in ("# ", "")),
     *_marks(23, 'T.block( T.allocate( T.allocate_const( T.LetStmt( T.realize( "tir.noalias"'),
+    Mark(23, "R.device(dev_type="),
+    Mark(23, "R.nn.pad(", r"\w+, R\.const"),
     Mark(24, "T.sblock(", dump=True),
     *_marks(25, 'sinfo= sinfo_args= tir_vars= is_size_var= axis_separators= out_dtype="void"'),
     *_marks(25, "R.Object R.Prim( R.prim_value(", dump=True),
@@ -56,6 +58,7 @@ UNTIL = (
     Mark(25, "T.handle(", r'"void", "global"\)', dump=True),
     Mark(25, '"reduce_scope", T.reinterpret("handle"', dump=True),
     Mark(26, " predicate="),
+    *_marks(26, ".ptx.mma.legacy( .ptx.ldmatrix_legacy(", dump=True),
     *_marks(26, '"relax.expr.Constant" "tirx.StringImm"'),
     *_marks(26, "T.shift_ T.bitwise_", dump=True),
     Mark(26, "def ", r'[^\n]*(Tensor\(\(|Shape\(\[)[^()\n]*"', dump=True),
@@ -64,9 +67,11 @@ UNTIL = (
 # Among the versions up to 0.23, which read alike, these tell how the text would be printed.
 EARLY = (
     Mark(17, "T.float", r"\d+\(-?\d+\)"),
+    Mark(19, "R.nn.pad(", r"\w+, R\.const"),
     Mark(19, '"e4m3_float8"'),
     Mark(19, '"e5m2_float8"'),
     Mark(20, '"tir.noalias": T.bool('),
+    Mark(21, "R.device(dev_type="),
 )
 # What changed its meaning after a version, and what it meant until then.
 AMBIGUOUS = {

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from irdsl.ir.dtype import SMALL_FLOATS
+
 from . import NEWEST, OLDEST, Version
 
 
@@ -34,10 +36,14 @@ KEYWORDS = (
     Renamed(25, "struct_info", "ty"),
     Renamed(25, "annotate_struct_info", "annotate_ty"),
 )
+DEVICE_KEYWORDS = (Renamed(21, "dev_type", "device_type"), Renamed(21, "dev_id", "index"))
 DTYPES = (
     Renamed(19, "e4m3_float8", "float8_e4m3fn"),
     Renamed(19, "e5m2_float8", "float8_e5m2"),
 )
+# The version that brought each dtype.
+NEW_DTYPES = dict.fromkeys(SMALL_FLOATS, 21)
+NEW_DTYPES |= {"float8_e4m3fn": 13, "float8_e5m2": 13, "float4_e2m1fn": 20}
 
 
 def old_to_new(rows: tuple[Renamed, ...], version: Version) -> dict[str, str]:
@@ -65,7 +71,6 @@ ATTRIBUTES = (
     Attribute("R.ccl.allreduce", "in_group", True, since=18),
     Attribute("R.nn.batch_norm", "training", True, since=20),
     Attribute("R.take", "mode", "fast", since=22),
-    Attribute("R.hint_on_device", "memory_scope", "global", since=23),
     Attribute("R.image.affine_grid", "align_corners", True, since=26),
     Attribute("R.vision.multibox_transform_loc", "apply_softmax", True, since=27),
 )
@@ -76,10 +81,11 @@ class Operands(NamedTuple):
 
     since: int
     count: int
-    usual: tuple[int, ...]
+    usual: tuple[object, ...]
 
 
 OPERANDS = {
+    "R.hint_on_device": Operands(23, 2, ("global",)),
     "R.memory.alloc_tensor": Operands(23, 4, (0,)),
     "R.vm.alloc_tensor": Operands(23, 4, (0,)),
     "T.tvm_storage_sync": Operands(25, 1, (False, -1)),
@@ -96,12 +102,10 @@ class Default(NamedTuple):
 
 
 DEFAULTS = (
-    Default(19, "R.nn.avg_pool1d", "count_include_pad", False),
-    Default(19, "R.nn.avg_pool3d", "count_include_pad", False),
+    Default(20, "R.nn.avg_pool1d", "count_include_pad", False),
+    Default(20, "R.nn.avg_pool3d", "count_include_pad", False),
     Default(20, "R.image.resize2d", "cubic_alpha", -0.5),
 )
-# The last versions in which an unset dtype was "void", and a slice's bounds were attributes.
-VOID_DTYPES, CONSTANT_SLICES = 25, 17
 
 # The version that brought each name. One that ends in a dot stands for all names under it.
 INTRODUCED = {

@@ -109,9 +109,9 @@ class TargetPrinter(Printer):
     def finished(self, statements: list[tree.Stmt]) -> list[tree.Stmt]:
         if not (dtypes := new_to_old(DTYPES, self.version)):
             return statements
-        from irdsl.versions.reading.trees import with_dtypes
+        from irdsl.versions.reading.trees import with_words
 
-        return with_dtypes(tree.File(statements, []), dtypes).body
+        return with_words(tree.File(statements, []), dtypes).body
 
 
 def _old_key(key: object) -> object:

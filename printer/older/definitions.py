@@ -34,7 +34,8 @@ def _opened(p: TargetPrinter) -> None:
 
 @override("statements", "only_s_tir", Bind)
 def _let(p: TargetPrinter, stmt: Bind) -> None:
-    value = p.expr(stmt.value)
+    is_text = isinstance(stmt.value, StringImm)
+    value = p.call("T.StringImm", stmt.value) if is_text else p.expr(stmt.value)
     if stmt.var.dtype == "void" and p.can_define(stmt.var):
         p.emit(tree.Assign([p.define(stmt.var)], value))
     elif p.can_define(stmt.var):
@@ -79,7 +80,7 @@ def _allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
     buffer = alloc.buffer
     if legacy.UNDECLARED in alloc.annotations:
         return define_buffer(p, buffer, "T.Buffer")
-    if alloc.spelling or alloc.annotations:
+    if alloc.spelling == "allocate" or alloc.annotations:
         made, pointer = _allocator(p, alloc), Var(buffer.name, buffer.data.ty)
         p.shared[buffer, "pointer"] = pointer
         p.emit(tree.Assign([p.define(pointer)], made))

@@ -10,10 +10,9 @@ from irdsl.versions.conversion.kernels import TirVars
 from irdsl.versions.conversion.scalars import PrimValue
 from irdsl.versions.differences import (
     ATTRIBUTES,
-    CONSTANT_SLICES,
+    DEVICE_KEYWORDS,
     KEYWORDS,
     OPERANDS,
-    VOID_DTYPES,
     new_to_old,
 )
 
@@ -29,17 +28,22 @@ def respelled(p: TargetPrinter, spelling: Spelling) -> Spelling:
     name, args, options = spelling
     version, path = p.version, f"R.{name}"
     args, options = without_usual_operands(p, path, args), _attributes(p, path, options)
-    if version.minor <= VOID_DTYPES:
+    if version.void_dtypes:
         options |= {key: "void" for key in ("out_dtype", "dtype") if options.get(key, 0) is None}
     if version.whole_floats:
         options = {key: _without_points(value) for key, value in options.items()}
-    if name == "strided_slice" and version.minor <= CONSTANT_SLICES:
+    if name == "strided_slice" and version.constant_slices:
         args, options = args[:1], _slice_attributes(p, args[1:]) | options
     match args:
         case [kernel, Tuple(fields=[*inputs, TirVars(shape=shape)])]:
             args, options = [kernel, Tuple(tuple(inputs))], options | {"tir_vars": shape}
-    keywords = new_to_old(KEYWORDS, version)
-    return Spelling(name, args, {keywords.get(key, key): it for key, it in options.items()})
+        case [data, Spelling(name="device") as device, *rest]:
+            args = [data, _renamed(device, new_to_old(DEVICE_KEYWORDS, version)), *rest]
+    return _renamed(Spelling(name, args, options), new_to_old(KEYWORDS, version))
+
+
+def _renamed(call: Spelling, keywords: dict[str, str]) -> Spelling:
+    return call._replace(kwargs={keywords.get(key, key): it for key, it in call.kwargs.items()})
 
 
 def _attributes(p: TargetPrinter, path: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -60,7 +64,7 @@ def without_usual_operands(p: TargetPrinter, path: str, args: list[Any]) -> list
         return args
     for given, usual in zip(args[row.count :], row.usual, strict=False):
         number = given.value if isinstance(given, PrimValue) else given
-        if not (isinstance(number, IntImm) and number.value == usual):
+        if (number.value if isinstance(number, IntImm) else number) != usual:
             raise p.refuse(f"{path} with more than {row.count} operands")
     return args[: row.count]
 

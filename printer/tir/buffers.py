@@ -172,7 +172,7 @@ def _load(p: Printer, load: BufferLoad) -> tree.Expr:
         if (scalar := p.shared.get((load.buffer, "scalar"))) and is_first(load.indices):
             return scalar  # type: ignore[no-any-return]
         name = _name(p, load.buffer)
-    if p.version.sliced_loads:
+    if p.version.sliced_loads and "vscale" not in load.dtype:
         return _indexed(name, [_store_index(p, index) for index in load.indices])
     return _indexed(name, p.exprs(load.indices))
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any
 
 from irdsl.ir import prim
 from irdsl.ir.expr import Expr, PrimExpr, StringImm, Tuple, Variable
 from irdsl.ir.node import Node, node
-from irdsl.ir.relax import Binding, Call, Function, If, MatchCast, SeqExpr, Var
+from irdsl.ir.relax import Binding, Call, Function, If, MatchCast, SeqExpr, Var, VarBinding
 from irdsl.ir.relax_types import PrimValueType
 from irdsl.ir.traverse import bottom_up, children, rewrite, walk
 from irdsl.ir.types import Type, prim_type
@@ -24,10 +25,7 @@ class PrimValue(Expr):
     """`R.prim_value(value)`."""
 
     value: PrimExpr
-
-    @property
-    def ty(self) -> Type:
-        return PrimValueType(self.value.dtype, self.value)
+    ty: Type
 
 
 def with_wrapped_scalars(version: Version, function: Function) -> Function:
@@ -35,17 +33,20 @@ def with_wrapped_scalars(version: Version, function: Function) -> Function:
     parts = list(bottom_up(function))
     if not any(map(_has_scalar, parts)):
         return function
-    stand_ins = _stand_ins(version, parts)
+    stand_ins = _stand_ins(version, function, parts)
 
     def operand(value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(operand, value))
-        return stand_ins.get(value) or (PrimValue(value) if _is_scalar(value) else value)
+        return stand_ins.get(value) or (PrimValue(value, value.ty) if _is_scalar(value) else value)
 
     def wrapped(part: Node) -> Node | None:
         if not _has_scalar(part):
             return None
-        return part.replace(**{name: operand(getattr(part, name)) for name in _places(part)})
+        fields = {name: operand(getattr(part, name)) for name in _places(part)}
+        if isinstance(part, VarBinding) and isinstance(fields["value"], PrimValue):
+            fields["value"] = fields["value"].replace(ty=fields["var"].ty)
+        return part.replace(**fields)
 
     return rewrite(function, wrapped)
 
@@ -60,13 +61,20 @@ def _places(part: Node) -> tuple[str, ...]:
     return (OPERANDS[type(part)],) if type(part) in OPERANDS else ()
 
 
-def _has_scalar(part: Node) -> bool:
+def _operands(part: Node) -> list[Node]:
     held = (getattr(part, name) for name in _places(part))
-    return any(_is_scalar(it) for one in held for it in (one if type(one) is tuple else (one,)))
+    return [it for one in held for it in (one if type(one) is tuple else (one,))]
 
 
-def _stand_ins(version: Version, parts: list[Node]) -> dict[Node, Variable]:
+def _has_scalar(part: Node) -> bool:
+    return any(map(_is_scalar, _operands(part)))
+
+
+def _stand_ins(version: Version, function: Function, parts: list[Node]) -> dict[Node, Variable]:
+    """A variable's type names its value only where no other type has to follow suit."""
     symbols = {it for part in parts for it in _symbols(part)}
+    uses = Counter(it for part in parts if not isinstance(part, Call) for it in _operands(part))
+    uses[function.body.body] -= isinstance(function.ret_ty, PrimValueType)
     found: dict[Node, Variable] = {}
     for part in parts:
         for param in part.params if isinstance(part, Function) else ():
@@ -77,10 +85,9 @@ def _stand_ins(version: Version, parts: list[Node]) -> dict[Node, Variable]:
         if isinstance(part, Binding) and isinstance(var := part.var, prim.Var):
             if var in symbols:
                 raise refusal(version, f"the computed scalar '{var.name}' as a symbol", part.span)
-            bound = isinstance(part.value, PrimExpr) and not isinstance(part, MatchCast)
-            known = bound and not isinstance(part.value, Variable)
-            ty = PrimValueType(var.dtype, part.value) if known else var.ty
-            found[var] = Var(var.name, ty)
+            value, named = part.value, isinstance(part, VarBinding) and uses[var] == 1
+            known = named and isinstance(value, PrimExpr) and value not in found
+            found[var] = Var(var.name, PrimValueType(var.dtype, value) if known else var.ty)
     return found
 
 

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-from irdsl.ir.buffer import BUFFER_DATA, Buffer, BufferForm, RowMajor
-from irdsl.ir.expr import IntImm, Op
+from functools import reduce
+from typing import Any
+
+from irdsl.arith import fold
+from irdsl.arith.simplify import simplify
+from irdsl.ir.buffer import BUFFER_DATA, Buffer, BufferForm, BufferType, RowMajor
+from irdsl.ir.dtype import data_type
+from irdsl.ir.expr import FloatImm, IntImm, Op
 from irdsl.ir.node import Node
-from irdsl.ir.prim import Call, Var, is_call
+from irdsl.ir.prim import Call, Cast, Var, is_call
 from irdsl.ir.relax import Function
+from irdsl.ir.relax_types import TensorType
 from irdsl.ir.stmt import AllocBuffer, AttrStmt, Bind, DeclBuffer, For, PrimFunc, SeqStmt
 from irdsl.ir.tile import ScopeIdDef, TilePrimitiveCall
 from irdsl.ir.types import HANDLE, PointerType
 from irdsl.versions import legacy
+from irdsl.versions.differences import NEW_DTYPES
 
 from .rules import Conversion, Rule
 
@@ -44,10 +52,18 @@ def _buffer(c: Conversion, buffer: Buffer) -> Node | None:
     return None
 
 
-def _allocation(c: Conversion, alloc: AllocBuffer) -> None:
+def _allocation(c: Conversion, alloc: AllocBuffer) -> Node | None:
+    """T.allocate knew only a size, so a buffer with strides is declared over one."""
     for key, what in OLD_ALLOCATIONS.items():
         if key in alloc.annotations and not c.version.nested_definitions:
             raise c.refuse(what, alloc)
+    buffer, ty = alloc.buffer, alloc.buffer.ty
+    if not (c.version.nested_definitions and ty.strides and ty.shape) or alloc.spelling:
+        return None
+    size = simplify(reduce(fold.maximum, map(fold.mul, ty.shape, ty.strides)))
+    memory = Buffer(f"{buffer.name}_data", BufferType((size,), ty.dtype, ty.storage_scope))
+    allocation = AllocBuffer(memory, alloc.annotations, "allocate", span=alloc.span)
+    return SeqStmt((allocation, DeclBuffer(buffer, memory.data, span=alloc.span)))
 
 
 def _view(c: Conversion, view: DeclBuffer) -> Node | None:
@@ -94,6 +110,12 @@ def _call(c: Conversion, call: Call) -> Node | None:
     return None
 
 
+def _typed(c: Conversion, part: Any) -> None:
+    since = NEW_DTYPES.get(data_type(part.dtype).element, 0) if part.dtype else 0
+    if c.version.minor < since:
+        raise c.refuse(f"the dtype {part.dtype}", part)
+
+
 def _tile(c: Conversion, stmt: Node) -> None:
     if c.version.only_s_tir:
         raise c.refuse("the tile dialect", stmt)
@@ -109,6 +131,7 @@ RULES: dict[type, Rule] = {
     AttrStmt: _attribute,
     For: _loop,
     Call: _call,
+    **dict.fromkeys((BufferType, TensorType, FloatImm, Cast), _typed),
     ScopeIdDef: _tile,
     TilePrimitiveCall: _tile,
 }

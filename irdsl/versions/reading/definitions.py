@@ -8,7 +8,7 @@ from irdsl.compare.equal import structural_equal
 from irdsl.ir.buffer import BUFFER_DATA, Buffer
 from irdsl.ir.expr import Expr, IntImm, Variable, as_prim
 from irdsl.ir.prim import Call, Var, is_call
-from irdsl.ir.stmt import AllocBuffer, AttrStmt, Stmt
+from irdsl.ir.stmt import AllocBuffer, AttrStmt, DeclBuffer, Stmt
 from irdsl.ir.types import PrimType
 from irdsl.reader.access import as_region
 from irdsl.reader.context import Reader
@@ -73,17 +73,24 @@ def free_buffer(version: Version, reader: Reader, /, *args: Any, **options: Any)
 
 def declare(reader: Reader, /, *args: Any, **options: Any) -> Buffer:
     """An allocation and then a declaration of all of it are what T.decl_buffer alone makes."""
-    stmts, buffer = builder_of(reader).stmts, decl_buffer(reader, *args, **options)
-    first, data = stmts[-2] if len(stmts) > 1 else None, getattr(stmts[-1], "data", None)
-    if not (isinstance(first, AllocBuffer) and first.spelling and not first.annotations):
-        return buffer
-    if _pointed_at(data) is not first.buffer or not structural_equal(
-        first.buffer.ty, buffer.ty, True
-    ):
-        return buffer
-    stmts[-2:] = [first.replace(spelling="")]
-    builder_of(reader).visible.add(first.buffer)
-    return first.buffer
+    builder, buffer = builder_of(reader), decl_buffer(reader, *args, **options)
+    stmts = builder.stmts
+    if isinstance(stmts[-1], DeclBuffer):
+        first = stmts[-2] if len(stmts) > 1 else None
+        if not (isinstance(first, AllocBuffer) and _declares_all(stmts[-1], first)):
+            return buffer
+        buffer = first.buffer
+        builder.visible.add(buffer)
+        stmts.pop()
+    stmts.append(stmts.pop().replace(spelling="decl_buffer"))
+    return buffer
+
+
+def _declares_all(view: DeclBuffer, alloc: AllocBuffer) -> bool:
+    if alloc.spelling != "allocate" or alloc.annotations:
+        return False
+    same_type = structural_equal(alloc.buffer.ty, view.buffer.ty)
+    return same_type and _pointed_at(view.data) is alloc.buffer
 
 
 def _pointed_at(value: object) -> Expr | None:

@@ -95,20 +95,20 @@ def _intrinsic(name: str, *args: object) -> Node:
 
 
 def _attributes(version: Version, args: list[Any], options: dict[str, Any]) -> object:
-    """The dict of T.func_attr or T.block_attr, or the annotations of a loop."""
+    """Those of a function, a block or a target, or the annotations of a loop."""
 
     def changed(value: Any) -> Any:
-        return _plain(value, version) if isinstance(value, dict) else value
+        return _plain(value) if isinstance(value, dict) else value
 
     return [changed(arg) for arg in args], {name: changed(it) for name, it in options.items()}
 
 
-def _plain(value: Any, version: Version) -> Any:
-    """A number in an attribute was once a node, and the prefix of a key `tir`."""
+def _plain(value: Any) -> Any:
+    """A flag in an attribute was once a node, and the prefix of a key `tir`."""
     if isinstance(value, dict):
-        return {_key(key): _plain(item, version) for key, item in value.items()}
+        return {_key(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item, version) for item in value]
+        return [_plain(item) for item in value]
     if isinstance(value, IntImm) and value.dtype == "bool":
         return bool(value.value)
     return value
@@ -144,6 +144,7 @@ def _buffer(version: Version, newest: Any) -> object:
     return type(newest)(partial(definitions.free_buffer, version))
 
 
+ATTRIBUTE_HOLDERS = "T.func_attr T.sblock_attr T.target R.func_attr I.module_attrs I.vdevice"
 LOOPS = "T.serial T.parallel T.vectorized T.unroll T.thread_binding"
 # In a version with the habit, these names have the form.
 FORMS: tuple[tuple[str, str, Callable[[Version, Any], object]], ...] = (
@@ -151,7 +152,7 @@ FORMS: tuple[tuple[str, str, Callable[[Version, Any], object]], ...] = (
     ("pointer_reductions", "T.attr", _with_arguments(_reduction)),
     ("pointer_variables", "T.Buffer T.buffer T.buffer_decl", _buffer),
     ("pointer_variables", "T.match_buffer T.sblock_alloc_buffer", _with_arguments(_own_data)),
-    ("tir_namespace", f"T.func_attr T.sblock_attr {LOOPS}", _with_arguments(_attributes)),
+    ("tir_namespace", f"{ATTRIBUTE_HOLDERS} {LOOPS}", _with_arguments(_attributes)),
     ("tir_namespace", "T.call_llvm_intrin T.call_llvm_pure_intrin", _with_arguments(_uncounted)),
     ("nested_definitions", "T.LetStmt", _instead(definitions.let)),
     ("nested_definitions", "T.allocate", _instead(definitions.allocate)),

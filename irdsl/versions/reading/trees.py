@@ -54,9 +54,9 @@ def _note(reader: Reader, variable: object, is_size: bool) -> None:
 _NOTE = Value(Contextual(_note))
 
 
-def with_dtypes(file: tree.File, dtypes: dict[str, str]) -> tree.File:
-    """A dtype may be a string or a name, and may have lanes."""
-    pattern = re.compile(rf"(\w+\.|)({'|'.join(dtypes)})(x\d+|)")
+def with_words(file: tree.File, words: dict[str, str]) -> tree.File:
+    """Rename words that stand as strings or after a prefix. A dtype may have lanes."""
+    pattern = re.compile(rf"(\w+\.|)({'|'.join(words)})(x\d+|)")
 
     def renamed(part: tree.Tree) -> tree.Tree | None:
         if not isinstance(part, tree.Name | tree.Constant):
@@ -64,6 +64,6 @@ def with_dtypes(file: tree.File, dtypes: dict[str, str]) -> tree.File:
         word = part.id if isinstance(part, tree.Name) else part.value
         if not (isinstance(word, str) and (found := pattern.fullmatch(word))):
             return None
-        return type(part)(f"{found[1]}{dtypes[found[2]]}{found[3]}", part.start, part.end)
+        return type(part)(f"{found[1]}{words[found[2]]}{found[3]}", part.start, part.end)
 
     return cast(tree.File, rewrite(file, renamed))
