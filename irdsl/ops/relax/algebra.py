@@ -75,8 +75,9 @@ class _Matcher:
             return Fit.NEVER
         if not isinstance(expected, PrimValueType):
             return Fit.ALWAYS
-        known = isinstance(actual, PrimValueType)
-        return self.dim(expected.value, actual.value) if known else Fit.UNPROVEN
+        if not isinstance(actual, PrimValueType):
+            return Fit.UNPROVEN
+        return self.dim(expected.value, actual.value)
 
     def tensors(self, expected: TensorType, actual: TensorType) -> Fit:
         return min(

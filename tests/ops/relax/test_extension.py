@@ -53,7 +53,8 @@ def test_an_entry_point_is_loaded_for_an_unknown_name(tmp_path):
 
 
 def test_known_names_do_not_search_for_entry_points():
-    code = "import irdsl, sys; irdsl.parse(sys.stdin.read()); print('importlib.metadata' in sys.modules)"
+    code = "import irdsl, sys; irdsl.parse(sys.stdin.read())\n"
+    code += "print('importlib.metadata' in sys.modules)"
     assert python("-c", code, input=function("R.nn.relu(R.add(x, x))")).stdout == "False\n"
 
 

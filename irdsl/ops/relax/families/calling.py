@@ -26,7 +26,7 @@ from ..parameters import (
 )
 from ..shapes import same_shape, show
 from ..table import from_ty_args, row
-from ..values import as_list, as_types, as_value
+from ..values import as_list, as_types, as_value, refuse
 
 DICT_ATTRS = "ir.DictAttrs"
 
@@ -140,6 +140,8 @@ def _assertion(condition: Expr, *_: Expr) -> Type:
 def _finish_packed(parts: Parts) -> None:
     """The function is the callee. Attributes name their class first, as TVM prints them."""
     parts.op = parts.args.pop(0)
+    if not isinstance(parts.op, ExternFunc):
+        raise refuse("the name of a packed function first", parts.op)
     key = parts.attrs.pop("attrs_type_key") or DICT_ATTRS
     if key != DICT_ATTRS:
         parts.attrs = {"attrs_type_key": key, **parts.attrs}
