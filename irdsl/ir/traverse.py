@@ -83,6 +83,20 @@ def rewrite(node: N, function: Callable[[Any], Node | None]) -> N:
     return result
 
 
+def substitute(node: N, replacements: dict[Any, Any]) -> N:
+    """Put nodes in the place of others. The types of variables are not looked into."""
+
+    def inside(part: Node) -> list[Node]:
+        return [] if part in replacements or isinstance(part, Variable) else children(part)
+
+    changed = dict(replacements)
+    for old in bottom_up(node, inside) if changed else ():
+        if old not in changed and not isinstance(old, Variable):
+            changed[old] = _rebuilt(old, changed)
+    result: N = changed.get(node, node)
+    return result
+
+
 def _rebuilt(node: Node, changed: dict[Node, Any]) -> Node:
     fields = {}
     for name in child_fields(node.declared):
