@@ -48,6 +48,13 @@ def main(A: T.Buffer((8, 8), "int32"), B: T.Buffer((8, 8), "int32"), n: T.int32)
     else:
         B[1, 1] = n * 3 + 1
 """
+VIEW = """\
+@T.prim_func
+def main():
+    A = T.alloc_buffer((16,), "float16")
+    B = T.decl_buffer((4, 4), "float16", data=A.data)
+    B[0, 0] = B[1, 1]
+"""
 IN_BLOCK = "\n            "
 
 # A text, its replacements, and each change as "kind left-line right-line".
@@ -103,6 +110,8 @@ CASES = {
         {'B: T.Buffer((8, 8), "int32")': 'B: T.Buffer((8, 8), "int64")'},
         ["changed 2 2"],
     ),
+    "a buffer and its view": (VIEW, {"float16": "float32"}, ["changed 3 3"]),
+    "a view alone": (VIEW, {"(4, 4)": "(2, 8)"}, ["changed 4 4"]),
     "guard": (KERNEL, {"A[k, 1] = n": f"if k < n:{IN_BLOCK}A[k, 1] = n"}, ["added - 9"]),
     "out of a loop": (
         KERNEL,

@@ -9,7 +9,7 @@ from irdsl.compare.canonical import Step
 from irdsl.ir.expr import Variable
 from irdsl.ir.relax import Binding
 
-from .inferred import follows_loop, is_inferred_region, types_differ
+from .inferred import follows_loop, is_in_view, is_inferred_region, types_differ
 from .matching import match
 from .outline import Item, Outline
 from .pairing import Difference, Pairing
@@ -150,7 +150,7 @@ class Comparison:
         return Edit(left, right) if is_outside or types_differ(left, right) else None
 
     def _is_own(self, difference: Difference, left: Item, right: Item, cause: Edit | None) -> bool:
-        if difference.nature == "type":
+        if difference.nature == "type" or is_in_view(left, difference):
             return cause is None
         if difference.nature == "scope":
             same_block = left.parent is not None and left.parent.partner is right.parent

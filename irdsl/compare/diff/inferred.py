@@ -8,9 +8,10 @@ from irdsl.arith.simplify import same
 from irdsl.compare.equal import structural_equal
 from irdsl.ir.fields import IRError
 from irdsl.ir.relax import Binding
-from irdsl.ir.stmt import For
+from irdsl.ir.stmt import DeclBuffer, For
 
 from .outline import Item, Outline
+from .pairing import Difference
 
 
 def types_differ(left: Item, right: Item) -> bool:
@@ -25,6 +26,16 @@ def _type_givers(item: Item) -> list[Any]:
     if isinstance(item.step.value, Binding) and item.children:
         return [item.step.value.value]
     return item.callees
+
+
+def is_in_view(item: Item, difference: Difference) -> bool:
+    """Whether a difference is in the type of a view, which follows the buffer that it views."""
+    if not isinstance(item.step.value, DeclBuffer):
+        return False
+    trail = difference.trail
+    while trail[3] and trail[3][3]:
+        trail = trail[3]
+    return trail[2] == "buffer"
 
 
 def is_inferred_region(item: Item) -> bool:
