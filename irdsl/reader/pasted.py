@@ -10,6 +10,7 @@ from json import detect_encoding
 from irdsl.errors import ParseError
 from irdsl.ir.span import Source, Span
 from irdsl.reader.lines import STATEMENT, plain, without_underlines
+from irdsl.syntax.parser import parse_tree
 
 _STRAY_LINE = re.compile(rf"(?m)\n(?![ \t\n]|\Z|{STATEMENT})")
 # A text is taken whole only if its first two lines of code start at the margin or open a block.
@@ -74,7 +75,22 @@ def _is_all_code(text: str) -> bool:
     """A quick test that spares clean text the scan of each line."""
     has_decorator = text.startswith("@") or "\n@" in text
     starts_well = not _STRAY_LINE.match("\n" + text[:4096]) and not _ODD_START.match(text)
-    return has_decorator and starts_well and not _STRAY_LINE.search(text)
+    if not (has_decorator and starts_well):
+        return False
+    stray = _STRAY_LINE.search(text)
+    return not stray or _strays_are_in_brackets(text, stray.start())
+
+
+def _strays_are_in_brackets(text: str, first: int) -> bool:
+    """Inside brackets, code may go on at the margin."""
+    before = text[:first]
+    if sum(map(before.count, "([{")) <= sum(map(before.count, ")]}")):
+        return False
+    try:
+        body = parse_tree(Source(text)).body
+    except ParseError:
+        return False
+    return not any(_STRAY_LINE.match(text, it.start - 1) for it in body if it.start)
 
 
 def _joined(sources: list[Source]) -> Source:

@@ -137,6 +137,14 @@ def test_what_is_not_a_script_is_left_alone(name, text, reason, tmp_path, capsys
     assert (bad.read_text("utf-8"), good.read_text("utf-8")) == (text, TIDY)
 
 
+def test_brackets_that_go_on_at_the_margin_are_no_log(tmp_path):
+    file = tmp_path / "a.tvms"
+    file.write_text(MESSY.replace("a+1", "a+\n1"), "utf-8")
+    assert irdsl.structural_equal(irdsl.load(file), irdsl.parse(TIDY))
+    assert main(["fmt", str(file)]) == 0
+    assert file.read_text("utf-8") == TIDY
+
+
 def test_standard_input():
     command = [sys.executable, "-m", "irdsl", "fmt", "-"]
     done = subprocess.run(command, input=MESSY.encode(), capture_output=True)
