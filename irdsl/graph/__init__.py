@@ -1,1 +1,19 @@
-"""The dataflow view of a Relax function."""
+"""The dataflow view of a Relax function: uses, edits and placement on devices."""
+
+from .graph import Graph
+from .lowered import LoweredGraph, LowerInfo, Residence, has_dynamic_tensor
+from .model import Operation, Output, Region, Use
+from .quantization import Quantization
+
+__all__ = [
+    "Graph",
+    "LowerInfo",
+    "LoweredGraph",
+    "Operation",
+    "Output",
+    "Quantization",
+    "Region",
+    "Residence",
+    "Use",
+    "has_dynamic_tensor",
+]

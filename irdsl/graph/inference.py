@@ -1,0 +1,156 @@
+"""Works types out anew after an edit, and takes the edit back if one no longer holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from heapq import heappop, heappush
+
+from irdsl.ir.expr import Expr, Variable
+from irdsl.ir.fields import IRError
+from irdsl.ir.normal import is_untyped_field
+from irdsl.ir.relax import Call, Function, If
+from irdsl.ir.relax_types import FuncType
+from irdsl.ir.types import Type
+from irdsl.ops.relax.algebra import Fit, defined_by, erase, fit, join
+from irdsl.ops.relax.calls import infer
+from irdsl.ops.relax.kernels import check_kernel_call
+from irdsl.ops.relax.shapes import alike, show
+
+from .links import Links
+from .model import Operation, Region, arity
+from .rebuild import Operands
+
+CURRENT = Operands()
+
+
+def current_type(op: Operation) -> Type:
+    """The type that an operation has with its present operands. IRError if they do not fit."""
+    if isinstance(op.value, Function) and op.regions:
+        params = tuple([it.var.ty for it in op.regions[0].parameters])
+        return FuncType(params, result_type(op.regions[0], params), op.value.is_pure)
+    if op.regions:
+        types = [erase(it.result.var.ty, _Symbols(op)) for it in op.regions]
+        return join(*types) if isinstance(op.value, If) else types[0]
+    value, old = CURRENT.value(op), op.var.ty
+    if op.name == "match_cast":
+        if fit(value.ty, old) == Fit.NEVER:
+            raise IRError(f"{show(value.ty)} can never match {show(old)}")
+    elif isinstance(value, Call):
+        inferred = inferred_type(op, value)
+        if inferred is not None and fit(inferred, old) != Fit.ALWAYS:
+            return inferred
+    elif op.name != "parameter" and not is_untyped_field(value):
+        return value.ty
+    return old
+
+
+def inferred_type(op: Operation, call: Call) -> Type | None:
+    """None if the rule refused the call as it was first written, too."""
+    try:
+        return _checked_type(op, call)
+    except IRError:
+        written = op.binding.value if op.binding else None
+        try:
+            if isinstance(written, Call):
+                _checked_type(op, written)
+        except IRError:
+            return None
+        raise
+
+
+def _checked_type(op: Operation, call: Call) -> Type:
+    values = op.region.graph.links.values
+    if op.name.startswith("call_tir") and call.args and isinstance(call.args[0].ty, FuncType):
+        check_kernel_call(call, call.args[0].ty)
+    return infer(call, lambda var: values[var].value if var in values else None)
+
+
+def result_type(region: Region, params: Iterable[Type]) -> Type:
+    """A function's `ret_ty`: its body's, unless it declares more than the body can show."""
+    body, promised = region.result.var.ty, region.promised
+    holds = promised is not None and fit(promised, body) in (Fit.TOO_VAGUE, Fit.UNPROVEN)
+    return erase(promised if promised and holds else body, set(defined_by(params)))
+
+
+class _Symbols:
+    """The symbolic variables that the type of an `if` may keep: those of its own function."""
+
+    def __init__(self, op: Operation) -> None:
+        self.op = op
+        self.function = function_around(op)
+
+    def __contains__(self, var: object) -> bool:
+        links = self.op.region.graph.links
+        if not isinstance(var, Variable):
+            return False
+        definer = links.definer(var, self.op) if var in links.symbols else None
+        if definer and function_around(definer) is self.function:
+            return True
+        return var in defined_by(it.var.ty for it in self.function.regions[0].parameters)
+
+
+def function_around(op: Operation) -> Operation:
+    return next(it for it in op.ancestors() if it is not op and it.name == "function")
+
+
+class Retyping:
+    """A set of changes to types and values. As a context, it is undone by an exception."""
+
+    def __init__(self, links: Links) -> None:
+        self.links = links
+        self.before: dict[Operation, tuple[Variable, Expr]] = {}
+
+    def __enter__(self) -> Retyping:
+        return self
+
+    def __exit__(self, kind: type | None, *_: object) -> None:
+        for op, (var, value) in self.before.items():
+            if kind:
+                self._put(op, var, value)
+            self.links.refresh(op)
+
+    def set(self, op: Operation, ty: Type, value: Expr | None = None) -> None:
+        if op.name != "return" and arity(ty) != arity(op.var.ty):
+            raise IRError(f"{op.label} would become {show(ty)}, which has other outputs")
+        self.before.setdefault(op, (op.var, op.value))
+        value = value or op.value
+        if isinstance(value, Function) and isinstance(ty, FuncType):
+            value = value.replace(ret_ty=ty.ret)
+        elif isinstance(value, Call):
+            value = value.replace(ty=ty)
+        self._put(op, op.var.replace(ty=ty), value)
+
+    def _put(self, op: Operation, var: Variable, value: Expr) -> None:
+        op.var, op.value = var, value
+        self.links.values[var] = op
+
+    def update(self, op: Operation) -> bool:
+        """Give an operation its current type, and tell whether that is another."""
+        try:
+            ty = current_type(op)
+        except IRError as error:
+            raise IRError(f"that would break the type of {op.label}: {error}") from None
+        if changed := not alike(ty, op.var.ty):
+            self.set(op, ty)
+        return changed
+
+    def spread(self, ops: Iterable[Operation]) -> None:
+        """Update operations and all that follows from them, each after its operands."""
+        pending: list[tuple[tuple[float, ...], int, Operation]] = []
+        seen: set[Operation] = set()
+        while True:
+            for op in ops:
+                if op not in seen:
+                    seen.add(op)
+                    heappush(pending, (op.order(), len(seen), op))
+            if not pending:
+                return
+            op = heappop(pending)[2]
+            ops = followers(op) if self.update(op) else ()
+
+
+def followers(op: Operation) -> list[Operation]:
+    """The operations whose types depend on this one's."""
+    found = [use.operation for output in op.results for use in output.readers]
+    owner = op.region.owner
+    return [*found, owner] if owner and op.name in ("parameter", "return") else found

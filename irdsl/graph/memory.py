@@ -1,0 +1,127 @@
+"""Which values share memory, and which operations write into it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+
+from irdsl.ir import prim
+from irdsl.ir.buffer import BufferLoad
+from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, Tuple
+from irdsl.ir.node import Node
+from irdsl.ir.relax import Call
+from irdsl.ir.relax_types import DTensorType, TensorType
+from irdsl.ir.stmt import PrimFunc, SBlock
+from irdsl.ir.traverse import walk
+from irdsl.ir.types import AnyType
+from irdsl.ops.relax.calls import is_pure
+
+from .model import FORWARDING, STORAGES, Operation, Output
+from .tensors import leaves
+
+IN_STORAGE = ("memory.alloc_tensor", "vm.alloc_tensor")
+ALLOCATIONS = (*STORAGES, *IN_STORAGE, "builtin.alloc_tensor")
+KILLS = ("memory.kill_storage", "memory.kill_tensor", "vm.kill_object")
+VIEWS = ("memory.view", "hint_on_device", "vm.builtin.reshape")
+# The arguments that these impure calls write. Any other may write all that it is given.
+WRITTEN: dict[str | None, tuple[int, ...]] = {
+    **dict.fromkeys((*KILLS, "print", "assert_op"), ()),
+    **{f"vm.builtin.check_{it}_info": () for it in ("tensor", "shape", "tuple", "func")},
+    **{f"vm.builtin.{it}": () for it in ("make_shape", "make_prim_value", "check_prim_value_info")},
+    **{f"vm.builtin.{it}": () for it in ("reshape", "shape_of", "to_device", "tensor_to_shape")},
+    **dict.fromkeys(("vm.builtin.match_shape", "vm.builtin.match_prim_value"), (1,)),
+}
+
+
+def held_by(op: Operation, part: Expr) -> list[Output]:
+    """The values in a part of an operation, such as one argument."""
+    if isinstance(part, Tuple):
+        return [value for field in part.fields for value in held_by(op, field)]
+    return [use.value for use in op.operands.get(part, ())]
+
+
+def forwarded(output: Output) -> list[Output] | None:
+    """The values that an output is only another name for, or None if it is something new."""
+    op = output.node
+    if op.name not in FORWARDING:
+        return None
+    if isinstance(op.value, Tuple) and op.is_tuple:
+        return held_by(op, op.value.fields[output.index])
+    if op.name != "tuple_get_item" and len(op.slots) == len(op.results):
+        return [op.slots[output.index].value]
+    return [use.value for use in op.slots]
+
+
+def shared_with(output: Output) -> list[Output] | None:
+    """The values whose memory an output lies in, or None if it has its own."""
+    op, call = output.node, output.node.value
+    if not isinstance(call, Call) or op.name == "match_cast":
+        return forwarded(output)
+    if op.name in VIEWS or op.callee in VIEWS:
+        return [use.value for use in op.slots[:1]]
+    index = next(iter(call.attrs.get("inplace_indices", ())[output.index :]), -1)
+    args = call.args[1:]
+    if op.name == "call_tir_inplace" and args and isinstance(args[0], Tuple):
+        args = args[0].fields
+    return held_by(op, args[index]) if 0 <= index < len(args) else None
+
+
+class Memory:
+    """Follows values back to where their memory comes from. Ask in the order of the function."""
+
+    def __init__(self, functions: Mapping[str, BaseFunc]) -> None:
+        self.functions = functions
+        self._roots: dict[Output, tuple[Output, ...]] = {}
+        self._kernels: dict[PrimFunc, list[int]] = {}
+
+    def roots(self, output: Output) -> tuple[Output, ...]:
+        if output not in self._roots:
+            self._roots[output] = (output,)
+            if (sources := self._sources(output)) is not None:
+                found = (root for source in sources for root in self.roots(source))
+                self._roots[output] = tuple(dict.fromkeys(found))
+        return self._roots[output]
+
+    def _sources(self, output: Output) -> list[Output] | None:
+        if output.node.name == "if":
+            return [output, *(u.value for it in output.node.regions for u in it.result.slots)]
+        return shared_with(output)
+
+    def written(self, op: Operation) -> list[Output]:
+        """The inputs that an operation may change."""
+        call = op.value
+        if not isinstance(call, Call):
+            return []
+        callee, args = call.op, call.args
+        if op.name == "vm.call_tir_dyn" and len(args) == 2 and isinstance(args[1], Tuple):
+            callee, args = args[0], args[1].fields
+        kernel = self.functions.get(callee.name) if isinstance(callee, GlobalVar) else None
+        if isinstance(kernel, PrimFunc):
+            if kernel not in self._kernels:
+                self._kernels[kernel] = _written_parameters(kernel)
+            positions = tuple(self._kernels[kernel])
+        elif is_pure(call) and op.results:
+            return []
+        else:
+            positions = WRITTEN.get(op.name, WRITTEN.get(op.callee, tuple(range(len(args)))))
+        values = (value for at in positions if at < len(args) for value in held_by(op, args[at]))
+        return [value for value in values if _is_mutable(value)]
+
+
+def _is_mutable(value: Output) -> bool:
+    mutable = any(isinstance(it, TensorType | DTensorType | AnyType) for it in leaves(value.type))
+    return mutable and value.node.name != "null_value"
+
+
+def _written_parameters(kernel: PrimFunc) -> list[int]:
+    """The positions of the parameters that a kernel uses other than by loading from them."""
+    mentions: Counter[Node] = Counter()
+    for node in walk(kernel.body):
+        mentions[node] += 1
+        if isinstance(node, BufferLoad):
+            mentions[node.buffer] -= 1
+        elif isinstance(node, SBlock):
+            mentions.subtract(region.buffer for region in node.reads)
+        elif isinstance(node, prim.Call) and getattr(node.op, "name", "") == "tirx.address_of":
+            mentions.update(it.buffer for it in node.args if isinstance(it, BufferLoad))
+    return [position for position, param in enumerate(kernel.params) if mentions[param] > 0]

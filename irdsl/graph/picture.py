@@ -1,0 +1,156 @@
+"""What a picture of a graph shows, whatever its format."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from irdsl.errors import shorten
+from irdsl.ir.expr import BaseFunc
+
+from .lowered import LoweredGraph
+from .memory import KILLS, Memory
+from .model import Operation, Output, Region
+from .placement import is_transfer
+from .tensors import brief
+
+COLOURS = ("#cfe2f3", "#d9ead3", "#fce5cd", "#e4d7f5", "#fff2cc", "#f4cccc", "#d0ece7", "#ead1dc")
+NO_DEVICE = "#f3f3f3"
+LINE_WIDTH = 72
+MOST_FIELDS = 6
+
+
+class Box(NamedTuple):
+    """`role` is operation, transfer, or boundary for a parameter or a return."""
+
+    key: str
+    lines: list[str]
+    role: str
+    colour: str = NO_DEVICE
+    dynamic: bool = False
+    focused: bool = False
+
+
+class Group(NamedTuple):
+    key: str
+    title: str
+    members: list[Box | Group]
+
+
+class Arrow(NamedTuple):
+    """A dashed arrow leads from a call to the memory that it writes."""
+
+    source: str
+    target: str
+    label: str = ""
+    dashed: bool = False
+
+
+class Picture:
+    """With `focus`, it has only what lies within `depth` steps before or after that operation."""
+
+    def __init__(
+        self,
+        lowered: LoweredGraph,
+        title: str,
+        functions: Mapping[str, BaseFunc],
+        focus: Operation | None = None,
+        depth: int | None = None,
+    ) -> None:
+        self.lowered, self.title, self.focus = lowered, shorten(title, LINE_WIDTH), focus
+        ops = [op for op in lowered.graph.root.nested() if _is_drawn(op)]
+        self.keys = {op: f"n{number}" for number, op in enumerate(ops)}
+        self.colours: dict[str, str] = {}
+        links = list(self._links(ops, Memory(functions)))
+        self.shown = _around(focus, depth, links) if focus else set(ops)
+        self.members = self._contents(lowered.graph.body)
+        self.arrows = [
+            Arrow(self.keys[source], self.keys[target], label, dashed)
+            for source, target, label, dashed in links
+            if source in self.shown and target in self.shown
+        ]
+
+    def _links(self, ops: list[Operation], memory: Memory) -> Iterable[Link]:
+        for op in ops:
+            written = set(memory.written(op)) if not op.results else set()
+            for use in op.slots:
+                value = use.value
+                label = f"[{value.index}]" if value.node.is_tuple else ""
+                if value in written and value.node.name != "parameter":
+                    yield op, value.node, "writes", True
+                else:
+                    yield value.node, op, label, False
+            for region in op.regions:
+                yield region.result, op, "", False
+
+    def _contents(self, region: Region) -> list[Box | Group]:
+        found: list[Box | Group] = []
+        for op in region.members():
+            for inner in op.regions:
+                if members := self._contents(inner):
+                    title = ("then", "else")[inner.index] if op.name == "if" else op.var.name
+                    key = f"{self.keys[op]}_{inner.index}"
+                    found.append(Group(key, shorten(title, LINE_WIDTH), members))
+            if op in self.shown:
+                found.append(self._box(op))
+        return found
+
+    def _box(self, op: Operation) -> Box:
+        info = self.lowered.lower_info
+        lines = [_caption(value) for value in op.results[:MOST_FIELDS]]
+        if len(op.results) > MOST_FIELDS:
+            lines.append(f"and {len(op.results) - MOST_FIELDS} more")
+        if op.name != "parameter":
+            lines.insert(0, f"{op.name} {op.callee}" if op.callee else op.name)
+        device = info.operations.get(op)
+        if op.name == "parameter" and op.results:
+            device = info.values[op.results[0]].made_on
+        if device:
+            self.colours.setdefault(device, COLOURS[len(self.colours) % len(COLOURS)])
+        boundary = op.name in ("parameter", "return")
+        return Box(
+            self.keys[op],
+            [shorten(line, LINE_WIDTH) for line in lines or [op.var.name]],
+            "boundary" if boundary else "transfer" if is_transfer(op) else "operation",
+            self.colours.get(device or "", NO_DEVICE),
+            any(value.is_dynamic for value in op.results),
+            op is self.focus,
+        )
+
+    @property
+    def legend(self) -> list[Box]:
+        """A box for each device's colour."""
+        return [
+            Box(f"d{number}", [shorten(device, LINE_WIDTH)], "operation", colour)
+            for number, (device, colour) in enumerate(self.colours.items())
+        ]
+
+
+Link = tuple[Operation, Operation, str, bool]
+
+
+def _is_drawn(op: Operation) -> bool:
+    return op.name not in KILLS
+
+
+def _caption(value: Output) -> str:
+    notes = ["dynamic"] * value.is_dynamic + ["quantized"] * (value.node.name == "quantize")
+    return f"{value.label}: {brief(value.type)}" + (f" ({', '.join(notes)})" if notes else "")
+
+
+def _around(focus: Operation, depth: int | None, links: Collection[Link]) -> set[Operation]:
+    """What leads to an operation, and what it leads to."""
+    shown = {focus}
+    for forwards in (False, True):
+        following: dict[Operation, list[Operation]] = {}
+        for source, target, _, _ in links:
+            following.setdefault(source if forwards else target, []).append(
+                target if forwards else source
+            )
+        seen, level, steps = {focus}, {focus}, 0
+        while level and steps != depth:
+            level = {other for op in level for other in following.get(op, ())} - seen
+            seen |= level
+            steps += 1
+        shown |= seen
+    return shown

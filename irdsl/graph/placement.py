@@ -1,0 +1,275 @@
+"""Puts the operations of a graph on devices, with a transfer wherever a value must cross."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from irdsl.errors import suggestion
+from irdsl.ir.expr import Expr, Tuple, TupleGetItem
+from irdsl.ir.fields import IRError
+from irdsl.ir.module import VDevice
+from irdsl.ir.relax import Call, Var
+from irdsl.ir.relax_types import FuncType, TensorType
+from irdsl.ir.types import TupleType, Type
+from irdsl.ops.relax import table
+from irdsl.ops.relax.operator import PREFIX
+
+from . import insertion
+from .devices import Devices
+from .graph import Graph
+from .inference import CURRENT, Retyping
+from .links import attach, repoint
+from .memory import ALLOCATIONS, Memory, forwarded, held_by
+from .model import FORWARDING, KINDS, Operation, Output, Use
+from .tensors import device_of, leaves, on_device
+
+Rule = Mapping[str, str | VDevice]
+HOST = "llvm"
+TRANSFER, VM_TRANSFER = "to_vdevice", "vm.builtin.to_device"
+
+
+def is_transfer(op: Operation) -> bool:
+    return op.name == TRANSFER or op.callee == VM_TRANSFER
+
+
+def present_device(op: Operation) -> VDevice | None:
+    """The device that an operation's result names, or else its first operand that has one."""
+    types = (op.var.ty, *(use.value.type for use in op.slots))
+    return next(filter(None, map(device_of, types)), None)
+
+
+def chosen_devices(
+    graph: Graph, devices: Devices, by_op: Rule, by_name: Rule
+) -> dict[Operation, VDevice]:
+    """The operations that a rule names. A callee's name is more specific than an operator's."""
+    kinds = {_operator_key(key): devices.named(device) for key, device in by_op.items()}
+    present = {name for op in graph.walk() for name in (op.name, op.callee) if name}
+    for key in kinds.keys() - present - {*KINDS.values(), *FORWARDING, "call"}:
+        if not table.lookup(key):
+            hint = suggestion(key, [*sorted(present), *table.script_names()])
+            raise IRError(f"there is no operator or callee '{key}'{hint}")
+    chosen = {
+        op: device
+        for op in graph.walk()
+        if (device := kinds.get(op.callee or "") or kinds.get(op.name))
+    }
+    for name, given in by_name.items():
+        try:
+            named = list(graph.links.names.get(name) or graph.find(str(name))[:1])
+        except KeyError as error:
+            raise IRError(error.args[0]) from None
+        bindings = [op for op in named if op.name != "parameter"]
+        if not bindings:
+            raise IRError(f"'{name}' is a parameter, and those stay on the default device")
+        chosen |= dict.fromkeys(bindings, devices.named(given))
+    return chosen
+
+
+def _operator_key(key: str) -> str:
+    return str(key).removeprefix("R.").removeprefix(PREFIX)
+
+
+class Placement:
+    """Edits the graph that it is given. With no `default`, what no rule names stays as it is."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        devices: Devices,
+        default: VDevice | None,
+        chosen: dict[Operation, VDevice],
+    ) -> None:
+        self.graph, self.devices, self.default, self.chosen = graph, devices, default, chosen
+        self.editor = graph.editor_of(graph.root)
+        self.types = Retyping(graph.links)
+        self.memory = Memory({})
+        self.runs_on: dict[Operation, VDevice | None] = {}
+        self.before = {op: present_device(op) for op in graph.root.nested()}
+        self.returned = {use: device_of(use.value.type) for use in graph.body.result.slots}
+        self.pinned: list[Operation] = []  # those that could not follow their rule
+        self.origins: dict[Output, Output] = {}
+        self.copies: dict[tuple[Output, VDevice], Output] = {}
+
+    def run(self) -> None:
+        with self.types:
+            for op in self.before:
+                self._place(op)
+            self.types.update(self.graph.root)
+
+    def _base(self, op: Operation) -> VDevice:
+        """The device of an operation that no rule names."""
+        if self.default:
+            return self.default
+        found = self.before.get(op)
+        return self.devices.known(found) if found else self.devices.named(HOST)
+
+    def _place(self, op: Operation) -> None:
+        if op.name == "parameter":
+            device = self.runs_on[op] = self._base(op)
+            if op.region is self.graph.body:
+                self.types.set(op, on_device(op.var.ty, device, keep=not self.default))
+        elif op.name == "return":
+            self._place_result(op)
+        elif op.name in (TRANSFER, "hint_on_device") and len(op.slots) == len(op.results) == 1:
+            self._dissolve(op)
+        elif isinstance(op.value, Call) and op.name != "match_cast":
+            self._place_call(op, op.value)
+        else:
+            self._place_other(op)
+        for output in op.results:
+            self.memory.roots(output)
+
+    def _dissolve(self, op: Operation) -> None:
+        """An old transfer gives way to those that the new placement needs."""
+        (old,), source = op.results, op.slots[0].value
+        if device := self.chosen.get(op):
+            source = self._on(source, device, op)
+        for use in old.uses:
+            repoint(use, old, source)
+            self.editor.expose(source.node, use.operation)
+        insertion.remove(self.editor, op)
+
+    def _place_result(self, op: Operation) -> None:
+        region, owner = op.region, op.region.owner or op
+        branch = owner.name != "function"
+        device = (self.chosen.get(owner) or self._base(owner)) if branch else self._base(op)
+        self.runs_on[op] = device
+        for use in op.slots:
+            was = None if self.default or branch else self.returned.get(use)
+            self._bring(op, [use], self.devices.known(was) if was else device)
+        if region.promised:
+            region.promised = on_device(region.promised, device, keep=not self.default)
+        self.types.update(op)
+
+    def _place_call(self, op: Operation, call: Call) -> None:
+        device, signature = self.chosen.get(op) or self._base(op), CURRENT.value(op)
+        roots = (root for use in op.slots for root in self.memory.roots(use.value))
+        planned = op.name in ALLOCATIONS or any(it.node.name in ALLOCATIONS for it in roots)
+        acts = not op.results and op.name in ("call", "vm.call_tir_dyn")
+        if planned or acts or is_transfer(op) or call.op in op.operands:
+            # A write into a copy would be lost, and an inner function has a placement of its own.
+            if device is not self._base(op):
+                self.pinned.append(op)
+            device = self._base(op)
+        callee = signature.op.ty if isinstance(signature, Call) else None
+        declared = callee if isinstance(callee, FuncType) and callee.params is not None else None
+        if not (planned or acts or is_transfer(op)):
+            pairs = zip(call.args, (declared and declared.params) or (), strict=False)
+            asked = {value: device_of(ty) for arg, ty in pairs for value in held_by(op, arg)}
+            for use in op.slots:
+                wanted = asked.get(use.value)
+                self._bring(op, [use], self.devices.known(wanted) if wanted else device)
+        keep = is_transfer(op) or bool(declared and device_of(declared.ret))
+        ty_args = tuple([on_device(ty, device, keep) for ty in call.ty_args])
+        self.types.set(op, on_device(op.var.ty, device, keep), call.replace(ty_args=ty_args))
+        self.runs_on[op] = device
+
+    def _place_other(self, op: Operation) -> None:
+        """What only hands values on leaves them where they are, unless a rule names it."""
+        device = self.chosen.get(op)
+        if op.name == "if":
+            device = device or self._base(op)
+        if device and op.name != "function":
+            self._bring(op, op.slots, device)
+        elif op.name in FORWARDING:
+            device = next(filter(None, (self._home(use.value) for use in op.slots)), None)
+        elif op.name != "constant":
+            device = self._base(op)
+        self.runs_on[op] = device
+        if op.name == "match_cast" or isinstance(op.value, TupleGetItem):
+            self.types.set(op, _like(op.var.ty, CURRENT.value(op).ty, device or self._base(op)))
+        self.types.update(op)
+        for output in op.results if op.name != "match_cast" else ():
+            sources = forwarded(output) or ()
+            if len(sources) == 1 and all(map(_is_tensor, (output, *sources))):
+                self.origins[output] = self.origins.get(sources[0], sources[0])
+
+    def _home(self, value: Output) -> VDevice | None:
+        """None for a constant, which is at hand everywhere."""
+        if found := device_of(value.type):
+            return self.devices.known(found)
+        return self.runs_on.get(self.origins.get(value, value).node)
+
+    def _bring(self, op: Operation, uses: list[Use], device: VDevice) -> None:
+        for use in uses:
+            if (copy := self._on(use.value, device, op)) is not use.value:
+                repoint(use, use.value, copy)
+                self.editor.expose(copy.node, op)
+
+    def _on(self, value: Output, device: VDevice, user: Operation) -> Output:
+        """The value itself if it is on the device, or else its one copy there."""
+        if isinstance(value.type, TupleType):
+            return self._nest_on(value, device)
+        if not _is_tensor(value) or self._home(value) in (None, device):
+            return value
+        origin = self.origins.get(value, value)
+        if self._home(origin) is device:
+            return origin
+        if copy := self.copies.get((origin, device)):
+            if not copy.node.precedes(user):
+                self._hoist(copy.node, origin, user)
+            return copy
+        if value.node.is_tuple or self._home(value) is not self._home(origin):
+            value = origin
+        operand = Var(value.name, value.type)
+        call = table.build(TRANSFER, operand, device)
+        suffix = self.devices.name(device).removesuffix(":0").replace(":", "_")
+        name = f"{value.label.replace('[', '_').rstrip(']')}_{suffix}"
+        op = self._insert(call, name, user, {operand: value})
+        (copy,) = op.results
+        self.runs_on[op], self.copies[origin, device], self.origins[copy] = device, copy, origin
+        return copy
+
+    def _nest_on(self, value: Output, device: VDevice) -> Output:
+        """A tuple inside a tuple is taken apart, and put together from the copies."""
+        homes = [device_of(leaf) for leaf in leaves(value.type)]
+        if all(self.devices.known(home) is device for home in homes if home):
+            return value
+        if (value, device) not in self.copies:
+            source = value.node
+            end = (source.region.entry if source.name == "parameter" else source).next
+            field = CURRENT.expression(value)
+            parts = self._insert(field, f"{value.name}_part", end, {field: value})
+            self.runs_on[parts] = self._home(value)
+            # A stand-in of no type fills one slot, even where that holds a tuple again.
+            moved = {Var(it.name): self._on(it, device, end) for it in parts.results}
+            nest = self._insert(Tuple((Tuple(tuple(moved)),)), f"{value.name}_moved", end, moved)
+            self.types.update(nest)
+            self.runs_on[nest], self.copies[value, device] = device, nest.results[0]
+        return self.copies[value, device]
+
+    def _insert(
+        self, value: Expr, name: str, before: Operation, operands: Mapping[Any, Output]
+    ) -> Operation:
+        op = insertion.insert(self.editor, value, name, before.previous, before)
+        for part, output in operands.items():
+            attach(op, part, [output])
+            self.editor.expose(output.node, op)
+        self.graph.links.refresh(op)
+        return op
+
+    def _hoist(self, op: Operation, origin: Output, user: Operation) -> None:
+        """Move a transfer out of its branch, to where another user can see it too."""
+        regions = {it.region for it in user.ancestors()}
+        before = next(it for it in op.ancestors() if it.region in regions)
+        op.region.unlink(op)
+        before.region.link(op, before.previous)
+        op.block = before.block
+        self.editor.expose(op)
+        (use,) = op.slots
+        if not use.value.node.precedes(op):
+            repoint(use, use.value, origin)
+        self.editor.expose(use.value.node, op)
+
+
+def _is_tensor(value: Output) -> bool:
+    return isinstance(value.type, TensorType)
+
+
+def _like(ty: Type, given: Type, device: VDevice) -> Type:
+    """A type with each tensor on the device that it has in `given`, or else on `device`."""
+    if isinstance(ty, TupleType) and isinstance(given, TupleType):
+        pairs = zip(ty.fields, given.fields, strict=False)
+        return TupleType(tuple([_like(field, other, device) for field, other in pairs]))
+    return on_device(ty, device_of(given) or device)

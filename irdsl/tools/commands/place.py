@@ -1,0 +1,74 @@
+"""`irdsl place`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from typing import Any
+
+from irdsl.graph import LoweredGraph
+from irdsl.graph.modules import with_devices, with_function
+from irdsl.graph.tensors import Sizes, brief, size_in_bytes, total
+from irdsl.tools import graphing
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    graphing.add_subject_arguments(parser)
+    graphing.add_rule_arguments(parser)
+    graphing.add_size_argument(parser)
+    graphing.add_script_arguments(parser)
+    parser.add_argument(
+        "--json",
+        action="store_true",
+        help="print the report as JSON on standard output; the module then needs -o PATH",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    subject = graphing.Subject(options)
+    name, graph = subject.choose()
+    sizes = graphing.sizes_for(options, [graph])
+    lowered = subject.lower(graph)
+    module, function = subject.module, lowered.graph.to_function()
+    if function is not module[name]:
+        module = with_function(module, name, function)
+    if not options.json or options.output not in (None, "-"):
+        subject.write(with_devices(module, lowered.devices))
+    transfers = _transfers(lowered, sizes)
+    count = total(it["bytes"] for it in transfers)
+    if options.json:
+        print(json.dumps({"function": name, "transfers": transfers, "bytes": count}, indent=2))
+    else:
+        sys.stdout.flush()
+        sys.stderr.write(_report(transfers, count))
+    return 0
+
+
+def _transfers(lowered: LoweredGraph, sizes: Sizes) -> list[dict[str, Any]]:
+    values = lowered.lower_info.values
+    found = []
+    for op in lowered.transfers:
+        source = op.slots[0].value if op.slots else None
+        found.append(
+            {
+                "value": source.label if source else "constant",
+                "type": brief(op.var.ty),
+                "from": values[source].made_on if source else None,
+                "to": lowered.lower_info.operations[op],
+                "bytes": size_in_bytes(op.var.ty, sizes),
+            }
+        )
+    return found
+
+
+def _report(transfers: list[dict[str, Any]], count: int | None) -> str:
+    if not transfers:
+        return "no transfers\n"
+    columns = ("value", "type", "from", "to")
+    rows = [
+        (*(it[key] or "unknown" for key in columns), graphing.in_bytes(it["bytes"]))
+        for it in transfers
+    ]
+    summary = f"{len(rows)} transfer{'s' * (len(rows) > 1)}, bytes: {graphing.in_bytes(count)}"
+    return f"{graphing.table([(*columns, 'bytes'), *rows])}{summary}\n"
