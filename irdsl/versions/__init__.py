@@ -44,6 +44,7 @@ class Version:
     result_first = Until(25)  # the symbols of a Relax result are declared before the others
     sliced_loads = Until(26)  # A[0:4] for A[T.Ramp(0, 1, 4)]
     declared_symbols = Until(26)  # `n = T.int64()` in the body, and no TypeVar
+    signed_counters = Until(26)  # a loop's variable is signed, and a thread's id an int32
     bit_functions = Until(26)  # T.shift_left(a, b) for a << b
     predicates = Until(26)  # A.vload(i, predicate=mask) for T.masked_load
     packed_launches = Until(26)  # T.call_packed for T.call_ffi_kernel

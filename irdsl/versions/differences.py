@@ -126,8 +126,10 @@ INTRODUCED = {
         T.nvshmem. T.ptx. T.webgpu. T.filter T.fma T.hint T.print_buffer T.ptr_byte_offset
         T.selector T.tvm_global_barrier_kinit T.tvm_kernel_replace_point T.tvm_warp_shuffle_xor
         T.TensorMap""",
-    26: "R.reverse_sequence",
-    27: "T.s_tir. T.tensormap_encode_tiled T.Tuple",
+    26: "R.reverse_sequence T.cuda.fdividef T.cuda.iket.",
+    27: """T.s_tir. T.tensormap_encode_tiled T.Tuple T.cuda.any_sync T.cuda.elect_sync
+        T.cuda.mbarrier_wait T.cuda.mbarrier_wait_acquire_cluster T.cuda.mov_sreg T.cuda.tcgen05.
+        T.cuda.wait_until T.cuda.wgmma.""",
 }
 # The last version that had each name. A call of one is read as that of an unknown operator.
 REMOVED = {

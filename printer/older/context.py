@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import accumulate
+from math import isfinite
 from typing import Any
 
 from irdsl.ir.node import Node
@@ -86,7 +87,7 @@ class TargetPrinter(Printer):
 
     def call(self, path: str, /, *args: Any, **options: Any) -> tree.Call:
         if self.version.whole_floats and path.startswith(("T.float", "T.bfloat", "R.const")):
-            args = tuple(map(without_point, args))
+            args = tuple(map(short_float, args))
         return super().call(path, *args, **options)
 
     def respelled(self, call: Node, spelling: Spelling) -> Spelling:
@@ -118,7 +119,8 @@ def _old_key(key: object) -> object:
     return f"tir.{key[5:]}" if isinstance(key, str) and key.startswith("tirx.") else key
 
 
-def without_point(value: Any) -> Any:
-    """A whole float as an int. Zero keeps its point if it is negative."""
-    whole = type(value) is float and abs(value) < 1e17 and value.is_integer()
-    return int(value) if whole and str(value) != "-0.0" else value
+def short_float(value: Any) -> Any:
+    """A float as C++ writes it by default. Zero keeps its point if it is negative."""
+    if type(value) is not float or not isfinite(value) or str(value) == "-0.0":
+        return value
+    return tree.Name(f"{value:.17g}")

@@ -9,9 +9,19 @@ from irdsl.ir.stmt import PrimFunc
 from irdsl.ir.types import HANDLE
 from irdsl.syntax import tree
 
+from ..context import FUNCTIONS
 from ..tir.buffers import define_buffer, variables_in
 from ..tir.function import print_prim_func
 from .context import TargetPrinter, override
+
+
+@override("functions", "declared_symbols", PrimFunc)
+def _quoting_function(p: TargetPrinter, function: PrimFunc, name: str) -> tree.Stmt:
+    """TVM 0.26 prints `T.Buffer(("n",))`, but reads it only if `n` is an int32."""
+    shapes = (size for it in function.params if isinstance(it, Buffer) for size in it.shape)
+    quoted = set(variables_in(*shapes)).difference(function.params)
+    readable = all(var.dtype == "int32" for var in quoted)
+    return (FUNCTIONS[PrimFunc] if readable else _function)(p, function, name)
 
 
 @override("functions", "matched_handles", PrimFunc)
@@ -41,8 +51,12 @@ def _function(p: TargetPrinter, function: PrimFunc, name: str) -> tree.Stmt:
 
 def _scalar_type(p: TargetPrinter, function: PrimFunc, param: Variable) -> tree.Expr:
     """The result of a packed function was the one handle that said it points at void."""
-    packed = function.attrs.get("calling_conv") == 1 and function.params[3:] == (param,)
-    return p.call("T.handle", "void", "global") if packed else p.expr(param.ty)
+    packed = function.attrs.get("calling_conv") == 1 and function.params[3:4] == (param,)
+    return (
+        p.call("T.handle", "void", "global")
+        if packed and p.version.pointer_variables
+        else p.expr(param.ty)
+    )
 
 
 def _is_plain(buffer: Buffer, s_tir: bool) -> bool:

@@ -16,7 +16,7 @@ from irdsl.versions.differences import (
     new_to_old,
 )
 
-from .context import without_point
+from .context import short_float
 
 if TYPE_CHECKING:
     from .context import TargetPrinter
@@ -31,7 +31,7 @@ def respelled(p: TargetPrinter, spelling: Spelling) -> Spelling:
     if version.void_dtypes:
         options |= {key: "void" for key in ("out_dtype", "dtype") if options.get(key, 0) is None}
     if version.whole_floats:
-        options = {key: _without_points(value) for key, value in options.items()}
+        options = {key: _short_floats(value) for key, value in options.items()}
     if name == "strided_slice" and version.constant_slices:
         args, options = args[:1], _slice_attributes(p, args[1:]) | options
     match args:
@@ -69,8 +69,8 @@ def without_usual_operands(p: TargetPrinter, path: str, args: list[Any]) -> list
     return args[: row.count]
 
 
-def _without_points(value: Any) -> Any:
-    return [*map(_without_points, value)] if isinstance(value, list) else without_point(value)
+def _short_floats(value: Any) -> Any:
+    return [*map(_short_floats, value)] if isinstance(value, list) else short_float(value)
 
 
 def _slice_attributes(p: TargetPrinter, operands: list[Any]) -> dict[str, Any]:

@@ -58,8 +58,6 @@ def new_buffer(
     dims = _dims(reader, shape)
     if axis_separators or buffer_type not in ("", "default"):
         layout = BufferForm("" if buffer_type == "default" else buffer_type, axis_separators or ())
-        if buffer_type == "auto" and not strides:
-            strides = [Var("stride", dim.ty) for dim in dims]
     if data is not None:
         if not isinstance(getattr(data, "ty", None), PointerType):
             raise IRError(f"a buffer's data is a pointer, not {describe(data)}")

@@ -102,6 +102,8 @@ def _attribute(c: Conversion, stmt: AttrStmt) -> Node | None:
 def _loop(c: Conversion, loop: For) -> None:
     if loop.step and c.version.unit_steps:
         raise c.refuse("a loop with a step", loop)
+    if loop.loop_var.dtype.startswith("uint") and c.version.signed_counters:
+        raise c.refuse(f"a loop over {loop.loop_var.dtype}", loop)
 
 
 def _call(c: Conversion, call: Call) -> Node | None:
@@ -119,6 +121,9 @@ def _typed(c: Conversion, part: Any) -> None:
 def _tile(c: Conversion, stmt: Node) -> None:
     if c.version.only_s_tir:
         raise c.refuse("the tile dialect", stmt)
+    for var in stmt.ids if isinstance(stmt, ScopeIdDef) and c.version.signed_counters else ():
+        if var.dtype != "int32":
+            raise c.refuse(f"a scope id of {var.dtype}", stmt)
 
 
 RULES: dict[type, Rule] = {

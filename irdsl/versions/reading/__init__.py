@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
-from irdsl.ir.relax_types import TensorType
-from irdsl.ir.types import ANY
 from irdsl.reader.context import Dialect, Reader
 from irdsl.reader.file import Unit, read_file
 from irdsl.reader.library import PATHS, Contextual, lookup_path
