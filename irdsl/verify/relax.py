@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from irdsl.ir import relax
-from irdsl.ir.expr import Expr, GlobalVar, Op, PrimExpr, Tuple, TupleGetItem, Variable
+from irdsl.ir.expr import Expr, GlobalVar, MetadataRef, Op, PrimExpr, Tuple, TupleGetItem, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
 from irdsl.ir.relax_types import DTensorType, FuncType, ShapeExpr, ShapeType, TensorType
@@ -166,6 +166,14 @@ class RelaxChecker(Checker):
             return any(self.is_doubtful(it.body) for it in (value.true_branch, value.false_branch))
         return value in self.doubtful
 
+    def is_omitted(self, value: Expr) -> bool:
+        """Whether an operand holds a constant whose type was left out with the metadata table."""
+        if isinstance(value, Tuple):
+            return any(map(self.is_omitted, value.fields))
+        bound = self.values.get(value) if isinstance(value, Variable) else value
+        is_vague = isinstance(value.ty, TensorType) and value.ty.dims is None
+        return is_vague and isinstance(bound, MetadataRef)
+
     def branches(self, node: relax.If) -> Visit:
         if self.in_dataflow:
             self.error("an `if` cannot stand in a dataflow block", self.name("if"))
@@ -228,6 +236,8 @@ class RelaxChecker(Checker):
             inferred = calls.infer(call, self.values.get)
             self.check_kernel(call)
         except IRError as error:
+            if any(map(self.is_omitted, call.args)):
+                return True
             if not excused:
                 self.error(str(error), notes=self.definitions(call))
             return False
