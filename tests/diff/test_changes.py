@@ -51,7 +51,7 @@ def main(A: T.Buffer((8, 8), "int32"), B: T.Buffer((8, 8), "int32"), n: T.int32)
 VIEW = """\
 @T.prim_func
 def main():
-    A = T.alloc_buffer((16,), "float16")
+    A = T.alloc_local((16,), "float16")
     B = T.decl_buffer((4, 4), "float16", data=A.data)
     B[0, 0] = B[1, 1]
 """

@@ -61,7 +61,9 @@ class Golden:
             raise AssertionError(problem)
         if problem:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            write_atomically(path, text.strip("\n").rstrip() + "\n" if text else _checked_script(node))
+            write_atomically(
+                path, text.strip("\n").rstrip() + "\n" if text else _checked_script(node)
+            )
             self._ledger.records["written"].add(path)
 
     def _path(self, name: str | None) -> str:

@@ -27,17 +27,17 @@ class ScriptFile(pytest.File):
 
 class RoundTrip(pytest.Item):
     def runtest(self) -> None:
-        node, version = load_unit(str(self.path))
+        node = load_unit(str(self.path)).node
         for width in WIDTHS:
             label = f"<print at width {width}>" if width else "<print>"
-            text = script(node, width, version)
-            again = parse(text, label, version)
+            text = script(node, width)
+            again = parse(text, label)
             sides = Side(node, str(self.path), as_read=True), Side(again, label, as_read=True)
             if changes := changes_between(*sides):
                 pytest.fail(f"{label} reads back as other IR: {report(changes)}", pytrace=False)
             if structural_hash(node, True) != structural_hash(again, True):
                 pytest.fail(f"{label} reads back with another hash", pytrace=False)
-            if script(again, width, version) != text:
+            if script(again, width) != text:
                 pytest.fail(f"{label} changes when it is read and printed again", pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
