@@ -14,7 +14,7 @@ from irdsl.syntax.parser import parse_tree
 
 _STRAY_LINE = re.compile(rf"(?m)\n(?![ \t\n]|\Z|{STATEMENT})")
 # A text is taken whole only if its first two lines of code start at the margin or open a block.
-_ODD_START = re.compile(r"(?:#.*\n|[ \t]*\n)*(?:[ \t]+\S|[^#\n].*(?<![:(\[{,\\])\n+[ \t]+\S)")
+_ODD_START = re.compile(r"(?:#.*\n|[ \t]*\n)*(?:[ \t]+\S|[^#\n].*(?<![:(\[{,\\])\n+[ \t]+[^\s#])")
 
 
 def decode(data: bytes, filename: str | None) -> str:
