@@ -46,6 +46,7 @@ class Interval(NamedTuple):
 
 # None stands for "any value".
 Values = Interval | None
+Ends = tuple[PrimExpr | None, PrimExpr | None]
 Domains = Mapping[Var, Values]
 
 # TVM does not follow these, even when their operands are fixed.
@@ -73,10 +74,24 @@ def values(expr: PrimExpr, domains: Domains) -> Values:
     if type(expr) is IntImm or (type(expr) is Var and expr not in domains):
         return Interval(expr, expr)
     found: dict[Node, Values] = {}
+    clamped: dict[Node, Ends] = {}
     for node in bottom_up(expr, operands):
         if isinstance(node, PrimExpr):
             found[node] = _of_node(node, [found[part] for part in operands(node)], domains)
+        if isinstance(node, prim.Min | prim.Max) and found[node] is None:
+            a, b = (found[side] or clamped.get(side, (None, None)) for side in (node.a, node.b))
+            low, high = clamped[node] = _clamp(node, a, b)
+            found[node] = Interval(low, high) if low and high else None
     return found[expr]
+
+
+def _clamp(node: prim.Min | prim.Max, a: Ends, b: Ends) -> Ends:
+    """A minimum bounds even an unknown value from above, and a maximum from below."""
+    build = fold.BUILDERS[type(node)]
+    low, high = (build(x, y) if x and y else None for x, y in zip(a, b, strict=True))
+    return (
+        (low, high or a[1] or b[1]) if isinstance(node, prim.Min) else (low or a[0] or b[0], high)
+    )
 
 
 def _of_node(node: PrimExpr, inner: list[Values], domains: Domains) -> Values:
