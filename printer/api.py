@@ -30,21 +30,20 @@ def script(node: Node, width: int | None = None, target: str | None = None) -> s
         raise TypeError(f"expected a node, got {describe(node)}")
     with paused_gc():
         try:
-            text = layout(statements_of(node, target), width)
+            p, converted = (Printer(), node) if target is None else _for_target(node, target)
+            text = p.finished(layout(_statements(p, converted), width))
         except RecursionError:
             raise IRError("this IR is nested too deeply to be written as a script") from None
     return text if isinstance(node, IRModule | BaseFunc) else text.rstrip("\n")
 
 
-def statements_of(node: Node, target: str | None = None) -> list[tree.Stmt]:
-    if target is None:
-        return _statements(Printer(), node)
+def _for_target(node: Node, target: str) -> tuple[Printer, Node]:
     from irdsl.versions.conversion import convert
 
     from .older import TargetPrinter
 
     p = TargetPrinter(version_named(target))
-    return p.finished(_statements(p, convert(node, p.version)))
+    return p, convert(node, p.version)
 
 
 def _statements(p: Printer, node: Node) -> list[tree.Stmt]:

@@ -153,8 +153,8 @@ class Printer:
         """The call that opens an attribute, if the version has its own."""
         return None
 
-    def finished(self, statements: list[tree.Stmt]) -> list[tree.Stmt]:
-        return statements
+    def finished(self, text: str) -> str:
+        return text
 
     def emit(self, statement: tree.Stmt) -> None:
         self.levels[-1].statements.append(statement)

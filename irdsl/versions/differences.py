@@ -77,10 +77,10 @@ ATTRIBUTES = (
 
 
 class Operands(NamedTuple):
-    """Before the version `since`, an operator took only `count` operands. The rest were `usual`."""
+    """Before the version `since`, an operator took only `most` operands. The rest were `usual`."""
 
     since: int
-    count: int
+    most: int
     usual: tuple[object, ...]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from itertools import accumulate
 from math import isfinite
@@ -107,12 +108,11 @@ class TargetPrinter(Printer):
             self.emit(tree.ExprStmt(self.call("T.evaluate", 0)))
         return super().close()
 
-    def finished(self, statements: list[tree.Stmt]) -> list[tree.Stmt]:
-        if not (dtypes := new_to_old(DTYPES, self.version)):
-            return statements
-        from irdsl.versions.reading.trees import with_words
-
-        return with_words(tree.File(statements, []), dtypes).body
+    def finished(self, text: str) -> str:
+        """A dtype can stand anywhere, as a string or a name, and in the metadata too."""
+        for new, old in new_to_old(DTYPES, self.version).items():
+            text = re.sub(rf'(?<=[".]){new}(?=x\d|\b)', old, text)
+        return text
 
 
 def _old_key(key: object) -> object:

@@ -115,12 +115,9 @@ def _attribute(p: TargetPrinter, stmt: AttrStmt) -> None:
         return emit_body(p, stmt.body)
     p.statements[type(first)](p, first)
     header = _header(p, outer.statements.pop())
-    p.open()
-    p.levels[-1].names, outer.names = outer.names[names:], outer.names[:names]
-    p.levels[-1].variables, outer.variables = (
-        outer.variables[variables:],
-        outer.variables[:variables],
-    )
+    p.open()  # what the header defined ends with this block
+    p.levels[-1].names, p.levels[-1].variables = outer.names[names:], outer.variables[variables:]
+    del outer.names[names:], outer.variables[variables:]
     emit_body(p, sequence(rest))
     p.emit(tree.With([header], p.close()))
 

@@ -20,9 +20,12 @@ from ..tir.expressions import member
 from .context import TargetPrinter, override
 from .operators import without_usual_operands
 
-BIT_FUNCTIONS = {
-    **{prim.LShift: "T.shift_left", prim.RShift: "T.shift_right", prim.BitwiseNot: "T.bitwise_not"},
-    **{prim.BitwiseAnd: "T.bitwise_and", prim.BitwiseOr: "T.bitwise_or"},
+BIT_FUNCTIONS: dict[type, str] = {
+    prim.LShift: "T.shift_left",
+    prim.RShift: "T.shift_right",
+    prim.BitwiseNot: "T.bitwise_not",
+    prim.BitwiseAnd: "T.bitwise_and",
+    prim.BitwiseOr: "T.bitwise_or",
     prim.BitwiseXor: "T.bitwise_xor",
 }
 # These began with the call's dtype, which is that of the pointer at this position.
@@ -98,6 +101,8 @@ def _arguments(p: TargetPrinter, name: str, call: prim.Call, given: list[Any]) -
 
 def _predicated(p: TargetPrinter, name: str, call: prim.Call) -> tree.Expr:
     p.paths[f"T.{name}"]  # refused where there were no predicates
+    if len(call.args) < 2 or not isinstance(call.args[0], Buffer):
+        raise p.refuse(f"T.{name} of what is not a buffer")
     buffer, *parts, mask = call.args
     value, indices = ([], parts) if name == "masked_load" else (parts[:1], parts[1:])
     method = member(p.expr(buffer), "vstore" if value else "vload")

@@ -52,11 +52,9 @@ def _function(p: TargetPrinter, function: PrimFunc, name: str) -> tree.Stmt:
 def _scalar_type(p: TargetPrinter, function: PrimFunc, param: Variable) -> tree.Expr:
     """The result of a packed function was the one handle that said it points at void."""
     packed = function.attrs.get("calling_conv") == 1 and function.params[3:4] == (param,)
-    return (
-        p.call("T.handle", "void", "global")
-        if packed and p.version.pointer_variables
-        else p.expr(param.ty)
-    )
+    if packed and p.version.pointer_variables:
+        return p.call("T.handle", "void", "global")
+    return p.expr(param.ty)
 
 
 def _is_plain(buffer: Buffer, s_tir: bool) -> bool:

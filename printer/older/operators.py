@@ -62,11 +62,11 @@ def without_usual_operands(p: TargetPrinter, path: str, args: list[Any]) -> list
     row = OPERANDS.get(path)
     if row is None or p.version.minor >= row.since:
         return args
-    for given, usual in zip(args[row.count :], row.usual, strict=False):
+    for given, usual in zip(args[row.most :], row.usual, strict=False):
         number = given.value if isinstance(given, PrimValue) else given
         if (number.value if isinstance(number, IntImm) else number) != usual:
-            raise p.refuse(f"{path} with more than {row.count} operands")
-    return args[: row.count]
+            raise p.refuse(f"{path} with more than {row.most} operands")
+    return args[: row.most]
 
 
 def _short_floats(value: Any) -> Any:

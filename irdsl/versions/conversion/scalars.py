@@ -85,9 +85,11 @@ def _stand_ins(version: Version, function: Function, parts: list[Node]) -> dict[
         if isinstance(part, Binding) and isinstance(var := part.var, prim.Var):
             if var in symbols:
                 raise refusal(version, f"the computed scalar '{var.name}' as a symbol", part.span)
-            value, named = part.value, isinstance(part, VarBinding) and uses[var] == 1
-            known = named and isinstance(value, PrimExpr) and value not in found
-            found[var] = Var(var.name, PrimValueType(var.dtype, value) if known else var.ty)
+            value, ty = part.value, var.ty
+            named = isinstance(part, VarBinding) and uses[var] == 1 and value not in found
+            if named and isinstance(value, PrimExpr) and value.dtype == var.dtype:
+                ty = PrimValueType(var.dtype, value)
+            found[var] = Var(var.name, ty)
     return found
 
 

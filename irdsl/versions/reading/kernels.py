@@ -57,7 +57,9 @@ class LateScalars:
 def _scalars(given: Any) -> tuple[Any, ...]:
     if given is None:
         return ()
-    ty = ShapeExpr(given).ty if isinstance(given, list | tuple) else getattr(given, "ty", None)
+    if isinstance(given, list | tuple):
+        return ShapeExpr(tuple(given)).values
+    ty = getattr(given, "ty", None)
     if not isinstance(ty, ShapeType) or ty.values is None:
         raise IRError("tir_vars must be a shape whose dimensions are known")
     return ty.values

@@ -6,6 +6,7 @@ import re
 from copy import copy
 from typing import Any, cast
 
+from irdsl.ir.prim import Var
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import Value
 from irdsl.reader.library import Contextual
@@ -47,7 +48,7 @@ def _declaration(statement: tree.Assign) -> list[tree.Stmt]:
 
 def _note(reader: Reader, variable: object, is_size: bool) -> None:
     attrs: dict[str, Any] = getattr(reader.frame, "attrs", {})
-    if is_size:
+    if is_size and isinstance(variable, Var):
         attrs[SIZE_VARIABLES] = (*attrs.get(SIZE_VARIABLES, ()), variable)
 
 
