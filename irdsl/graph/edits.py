@@ -41,7 +41,7 @@ class Editor:
         if fit(old.type, new.type) != Fit.ALWAYS:
             types = f"{show(new.type)}, but '{old.label}' is {show(old.type)}"
             raise IRError(f"that would break a type: '{new.label}' is {types}")
-        if not alike(old.type, new.type):
+        if old.node.dependents or not alike(old.type, new.type):
             self._try_out(uses, old, new)
         for use in uses:
             repoint(use, old, new)

@@ -112,8 +112,10 @@ class Retyping:
     def set(self, op: Operation, ty: Type, value: Expr | None = None) -> None:
         if op.name != "return" and arity(ty) != arity(op.var.ty):
             raise IRError(f"{op.label} would become {show(ty)}, which has other outputs")
-        self.before.setdefault(op, (op.var, op.value))
         value = value or op.value
+        if ty is op.var.ty and value is op.value:
+            return
+        self.before.setdefault(op, (op.var, op.value))
         if isinstance(value, Function) and isinstance(ty, FuncType):
             value = value.replace(ret_ty=ty.ret)
         elif isinstance(value, Call):

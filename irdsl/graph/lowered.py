@@ -13,8 +13,8 @@ from irdsl.syntax.collector import paused_gc
 from .devices import Devices
 from .graph import Graph
 from .model import FORWARDING, Operation, Output
-from .placement import Placement, Rule, chosen_devices, is_transfer, present_device
-from .tensors import device_of
+from .placement import HOST, Placement, Rule, chosen_devices, is_transfer, present_device
+from .tensors import device_of, leaves
 
 
 class Residence(NamedTuple):
@@ -59,10 +59,13 @@ class LoweredGraph:
         self._copies = _counterparts(graph, self.graph)
         with paused_gc():
             runs_on = {op: present_device(op) for op in self.graph.root.nested()}
-            for device in sorted(filter(None, runs_on.values()), key=lambda it: it.vdevice_id):
+            named = (device_of(leaf) for op in runs_on for leaf in leaves(op.var.ty))
+            for device in sorted(filter(None, named), key=lambda it: it.vdevice_id):
                 devices.known(device)
             if default is not None or by_op or by_name:
                 base = None if default is None else devices.named(default)
+                if not devices.declared:  # TVM takes the first device for the default
+                    devices.named(HOST)
                 chosen = chosen_devices(self.graph, devices, by_op or {}, by_name or {})
                 placement = Placement(self.graph, devices, base, chosen)
                 placement.run()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from irdsl.ir import prim
 from irdsl.ir.buffer import BufferLoad
@@ -66,26 +66,32 @@ def shared_with(output: Output) -> list[Output] | None:
     return held_by(op, args[index]) if 0 <= index < len(args) else None
 
 
-class Memory:
-    """Follows values back to where their memory comes from. Ask in the order of the function."""
+def may_share_with(output: Output) -> list[Output] | None:
+    """As `shared_with`, but an `if` may give what either branch does."""
+    if output.node.name != "if":
+        return shared_with(output)
+    return [output, *(use.value for it in output.node.regions for use in it.result.slots)]
+
+
+def memory_roots(
+    ops: Iterable[Operation], sources: Callable[[Output], list[Output] | None]
+) -> dict[Output, Collection[Output]]:
+    """For each value, those that its memory comes from."""
+    roots: dict[Output, Collection[Output]] = {}
+    for op in ops:
+        for output in op.results:
+            found = sources(output)
+            parts = [output] if found is None else found
+            roots[output] = dict.fromkeys(root for it in parts for root in roots.get(it, (it,)))
+    return roots
+
+
+class Writes:
+    """Tells what calls write. For a kernel among `functions`, its body says so."""
 
     def __init__(self, functions: Mapping[str, BaseFunc]) -> None:
         self.functions = functions
-        self._roots: dict[Output, tuple[Output, ...]] = {}
         self._kernels: dict[PrimFunc, list[int]] = {}
-
-    def roots(self, output: Output) -> tuple[Output, ...]:
-        if output not in self._roots:
-            self._roots[output] = (output,)
-            if (sources := self._sources(output)) is not None:
-                found = (root for source in sources for root in self.roots(source))
-                self._roots[output] = tuple(dict.fromkeys(found))
-        return self._roots[output]
-
-    def _sources(self, output: Output) -> list[Output] | None:
-        if output.node.name == "if":
-            return [output, *(u.value for it in output.node.regions for u in it.result.slots)]
-        return shared_with(output)
 
     def written(self, op: Operation) -> list[Output]:
         """The inputs that an operation may change."""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from irdsl.ir import prim
+from irdsl.ir.attrs import EMPTY, Attrs
 from irdsl.ir.expr import (
     Expr,
     GlobalVar,
@@ -189,6 +190,10 @@ class Operation:
             if isinstance(part, GlobalVar | ExternFunc):
                 return part.name if isinstance(part, GlobalVar) else part.global_symbol
         return self.slots[0].value.name if value.op in self.operands and self.slots else None
+
+    @property
+    def attrs(self) -> Attrs:
+        return self.value.attrs if isinstance(self.value, Call) else EMPTY
 
     @property
     def is_tuple(self) -> bool:

@@ -9,7 +9,7 @@ from irdsl.errors import shorten
 from irdsl.ir.expr import BaseFunc
 
 from .lowered import LoweredGraph
-from .memory import KILLS, Memory
+from .memory import KILLS, Writes
 from .model import Operation, Output, Region
 from .placement import is_transfer
 from .tensors import brief
@@ -61,7 +61,7 @@ class Picture:
         ops = [op for op in lowered.graph.root.nested() if _is_drawn(op)]
         self.keys = {op: f"n{number}" for number, op in enumerate(ops)}
         self.colours: dict[str, str] = {}
-        links = list(self._links(ops, Memory(functions)))
+        links = list(self._links(ops, Writes(functions)))
         self.shown = _around(focus, depth, links) if focus else set(ops)
         self.members = self._contents(lowered.graph.body)
         self.arrows = [
@@ -70,9 +70,9 @@ class Picture:
             if source in self.shown and target in self.shown
         ]
 
-    def _links(self, ops: list[Operation], memory: Memory) -> Iterable[Link]:
+    def _links(self, ops: list[Operation], writes: Writes) -> Iterable[Link]:
         for op in ops:
-            written = set(memory.written(op)) if not op.results else set()
+            written = set(writes.written(op)) if not op.results else set()
             for use in op.slots:
                 value = use.value
                 label = f"[{value.index}]" if value.node.is_tuple else ""

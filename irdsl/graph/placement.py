@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from irdsl.errors import suggestion
@@ -20,8 +21,8 @@ from .devices import Devices
 from .graph import Graph
 from .inference import CURRENT, Retyping
 from .links import attach, repoint
-from .memory import ALLOCATIONS, Memory, forwarded, held_by
-from .model import FORWARDING, KINDS, Operation, Output, Use
+from .memory import ALLOCATIONS, forwarded, held_by, may_share_with
+from .model import FORWARDING, KINDS, Operation, Output, Use, arity
 from .tensors import device_of, leaves, on_device
 
 Rule = Mapping[str, str | VDevice]
@@ -83,10 +84,11 @@ class Placement:
         self.graph, self.devices, self.default, self.chosen = graph, devices, default, chosen
         self.editor = graph.editor_of(graph.root)
         self.types = Retyping(graph.links)
-        self.memory = Memory({})
+        self.allocated: set[Output] = set()  # what lies in memory that the function manages
         self.runs_on: dict[Operation, VDevice | None] = {}
         self.before = {op: present_device(op) for op in graph.root.nested()}
         self.returned = {use: device_of(use.value.type) for use in graph.body.result.slots}
+        self.untouched = {it for op in graph.walk() if self._is_closed(op) for it in op.nested()}
         self.pinned: list[Operation] = []  # those that could not follow their rule
         self.origins: dict[Output, Output] = {}
         self.copies: dict[tuple[Output, VDevice], Output] = {}
@@ -94,15 +96,28 @@ class Placement:
     def run(self) -> None:
         with self.types:
             for op in self.before:
-                self._place(op)
+                if op in self.untouched:
+                    self.runs_on[op] = self.before[op]
+                else:
+                    self._place(op)
             self.types.update(self.graph.root)
+
+    def _is_closed(self, op: Operation) -> bool:
+        """An inner function that no tensor and no rule reaches into runs where it is called."""
+        if op.name != "function" or any(it in self.chosen for it in op.nested()):
+            return False
+        return not any(isinstance(leaf, TensorType) for it in op.inputs for leaf in leaves(it.type))
 
     def _base(self, op: Operation) -> VDevice:
         """The device of an operation that no rule names."""
         if self.default:
             return self.default
         found = self.before.get(op)
-        return self.devices.known(found) if found else self.devices.named(HOST)
+        return self.devices.known(found) if found else self.host
+
+    @cached_property
+    def host(self) -> VDevice:
+        return self.devices.named(HOST)
 
     def _place(self, op: Operation) -> None:
         if op.name == "parameter":
@@ -118,7 +133,8 @@ class Placement:
         else:
             self._place_other(op)
         for output in op.results:
-            self.memory.roots(output)
+            if op.name in ALLOCATIONS or self.allocated.intersection(may_share_with(output) or ()):
+                self.allocated.add(output)
 
     def _dissolve(self, op: Operation) -> None:
         """An old transfer gives way to those that the new placement needs."""
@@ -138,32 +154,47 @@ class Placement:
         for use in op.slots:
             was = None if self.default or branch else self.returned.get(use)
             self._bring(op, [use], self.devices.known(was) if was else device)
-        if region.promised:
+        if region is not self.graph.body and not branch and not self.before[op]:
+            self._forget_devices(op)
+        elif region.promised:
             region.promised = on_device(region.promised, device, keep=not self.default)
         self.types.update(op)
 
+    def _forget_devices(self, result: Operation) -> None:
+        """TVM cannot read a device in the signature of an inner function."""
+        for use in result.slots:
+            value = use.value
+            if isinstance(ty := value.type, TensorType) and ty.vdevice:
+                operand = Var(value.name, ty.replace(vdevice=None))
+                cast = self._insert(operand, "result", result, {operand: value})
+                cast.name, self.runs_on[cast] = "match_cast", self.runs_on[result]
+                repoint(use, value, cast.results[0])
+
     def _place_call(self, op: Operation, call: Call) -> None:
-        device, signature = self.chosen.get(op) or self._base(op), CURRENT.value(op)
-        roots = (root for use in op.slots for root in self.memory.roots(use.value))
-        planned = op.name in ALLOCATIONS or any(it.node.name in ALLOCATIONS for it in roots)
-        acts = not op.results and op.name in ("call", "vm.call_tir_dyn")
-        if planned or acts or is_transfer(op) or call.op in op.operands:
-            # A write into a copy would be lost, and an inner function has a placement of its own.
-            if device is not self._base(op):
-                self.pinned.append(op)
+        device, in_place = self.chosen.get(op) or self._base(op), self._works_in_place(op)
+        bodies = (it.result for value in held_by(op, call.op) for it in value.node.regions)
+        has_own_placement = not self.untouched.issuperset(bodies)
+        if (in_place or has_own_placement) and device is not self._base(op):
+            self.pinned.append(op)
             device = self._base(op)
-        callee = signature.op.ty if isinstance(signature, Call) else None
-        declared = callee if isinstance(callee, FuncType) and callee.params is not None else None
-        if not (planned or acts or is_transfer(op)):
-            pairs = zip(call.args, (declared and declared.params) or (), strict=False)
-            asked = {value: device_of(ty) for arg, ty in pairs for value in held_by(op, arg)}
-            for use in op.slots:
-                wanted = asked.get(use.value)
-                self._bring(op, [use], self.devices.known(wanted) if wanted else device)
-        keep = is_transfer(op) or bool(declared and device_of(declared.ret))
-        ty_args = tuple([on_device(ty, device, keep) for ty in call.ty_args])
-        self.types.set(op, on_device(op.var.ty, device, keep), call.replace(ty_args=ty_args))
-        self.runs_on[op] = device
+        callee = next((it.type for it in held_by(op, call.op)), call.op.ty)
+        signature = callee if isinstance(callee, FuncType) else FuncType()
+        pairs = zip(call.args, signature.params or (), strict=False)
+        asked = {value: device_of(ty) for arg, ty in pairs for value in held_by(op, arg)}
+        for use in () if in_place else op.slots:
+            wanted = asked.get(use.value)
+            self._bring(op, [use], self.devices.known(wanted) if wanted else device)
+        given = (is_transfer(op) and device_of(op.var.ty)) or device
+        ty_args = tuple([on_device(ty, given) for ty in call.ty_args])
+        self.types.set(op, _like(op.var.ty, signature.ret, given), call.replace(ty_args=ty_args))
+        self.runs_on[op] = given
+
+    def _works_in_place(self, op: Operation) -> bool:
+        """Whether a call must have its very operands, since a write into a copy would be lost."""
+        if op.name in ALLOCATIONS or is_transfer(op):
+            return True
+        is_kernel = not op.results and op.name in ("call", "vm.call_tir_dyn")
+        return is_kernel or any(use.value in self.allocated for use in op.slots)
 
     def _place_other(self, op: Operation) -> None:
         """What only hands values on leaves them where they are, unless a rule names it."""
@@ -269,7 +300,7 @@ def _is_tensor(value: Output) -> bool:
 
 def _like(ty: Type, given: Type, device: VDevice) -> Type:
     """A type with each tensor on the device that it has in `given`, or else on `device`."""
-    if isinstance(ty, TupleType) and isinstance(given, TupleType):
-        pairs = zip(ty.fields, given.fields, strict=False)
+    if isinstance(ty, TupleType) and isinstance(given, TupleType) and arity(ty) == arity(given):
+        pairs = zip(ty.fields, given.fields, strict=True)
         return TupleType(tuple([_like(field, other, device) for field, other in pairs]))
     return on_device(ty, device_of(given) or device)

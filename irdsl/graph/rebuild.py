@@ -105,7 +105,10 @@ class Rebuilder(Operands):
             params = tuple([self.variable(it) for it in op.regions[0].parameters])
             if params == value.params and bodies[0] is value.body:
                 return value
-            return value.replace(params=params, body=bodies[0])
+            links = op.region.graph.links
+            named = (var for var in links.mentions(value.ret_ty) if var in links.values)
+            ret_ty = substitute(value.ret_ty, {it: self.variable(links.values[it]) for it in named})
+            return value.replace(params=params, body=bodies[0], ret_ty=ret_ty)
         if not isinstance(value, If):
             return bodies[0]
         cond = self.value(op)

@@ -14,7 +14,7 @@ from irdsl.ops.relax.algebra import defined_by, erase
 from .graph import Graph
 from .insertion import FORCE_PURE
 from .links import attach
-from .memory import Memory
+from .memory import Writes, may_share_with, memory_roots
 from .model import Operation, Output
 from .rebuild import Rebuilder
 
@@ -26,9 +26,9 @@ def slice_function(
 
     A value inside a branch or an inner function is lifted out, with that function's parameters.
     """
-    result = target if target.name == "return" else _returning(graph, target, index)
+    result = _returning(graph, target, index)
     path = list(result.ancestors())[-2::-1]
-    kept = _Closure(graph, Memory(functions), result).kept
+    kept = _Closure(graph, Writes(functions), result).kept
     if any(op in kept for op in path[:-1]):
         raise IRError(f"{target.label} needs a call of the function that it is in")
     regions = [op.region for op in path]
@@ -74,29 +74,25 @@ def _attributes(graph: Graph, attrs: Attrs, kept: set[Operation]) -> dict[str, o
 class _Closure:
     """All that a result depends on: through operands, through types, and through memory."""
 
-    def __init__(self, graph: Graph, memory: Memory, result: Operation) -> None:
-        self.memory, self.result = memory, result
+    def __init__(self, graph: Graph, writes: Writes, result: Operation) -> None:
         self.path = set(result.ancestors())
         self.regions = {op.region for op in self.path}
         self.ranks = {op: rank for rank, op in enumerate(graph.root.nested())}
         self.ranks[result] = self.ranks[result.region.result]
         self.writers: dict[Output, deque[Operation]] = {}
-        for op in graph.root.nested():
-            self._note_writes(op)
+        written = [(op, value) for op in self.ranks for value in writes.written(op)]
+        self.roots = memory_roots(self.ranks, may_share_with) if written else {}
+        for op, value in written:
+            for root in self.roots[value] if self._can_run(op) else ():
+                self.writers.setdefault(root, deque()).append(op)
         self.kept: set[Operation] = set()
         self.symbols: dict[Variable, Operation] = {}  # those of signatures, with their entries
         self._keep(result)
         self._define_symbols()
 
-    def _note_writes(self, op: Operation) -> None:
-        for output in op.results:
-            self.memory.roots(output)
-        written = self.memory.written(op)
-        # A write in the other branch of an `if` around the result never happens.
-        if written and next(it for it in op.ancestors() if it.region in self.regions) in self.path:
-            return
-        for root in (root for value in written for root in self.memory.roots(value)):
-            self.writers.setdefault(root, deque()).append(op)
+    def _can_run(self, op: Operation) -> bool:
+        """The other branch of an `if` around the result never runs."""
+        return next(it for it in op.ancestors() if it.region in self.regions) not in self.path
 
     def _keep(self, first: Operation) -> None:
         stack = [first]
@@ -106,7 +102,7 @@ class _Closure:
             self.kept.add(op)
             for use in op.slots:
                 stack.append(use.value.node)
-                for root in self.memory.roots(use.value):
+                for root in self.roots.get(use.value, ()):
                     writers = self.writers.get(root)
                     while writers and self.ranks[writers[0]] < self.ranks[op]:
                         stack.append(writers.popleft())

@@ -15,7 +15,7 @@ from irdsl.ir.types import AnyType
 
 from .graph import Graph
 from .links import own_part
-from .memory import IN_STORAGE, Memory, forwarded, shared_with
+from .memory import IN_STORAGE, forwarded, memory_roots, shared_with
 from .model import STORAGES, Operation, Output
 from .tensors import SHAPE_CLASSES, Sizes, size_in_bytes, total
 
@@ -27,8 +27,8 @@ def statistics(graph: Graph, sizes: Sizes) -> dict[str, Any]:
     parameters = [size_in_bytes(op.var.ty, sizes) for op in graph.body.parameters]
     inputs = getattr(graph.root.value, "attrs", {}).get("num_input")
     constants = [size_in_bytes(it.ty, sizes) for it in _constants(graph)]
-    peak = _Peak(graph, sizes)
-    known = peak.known + sum(filter(None, constants))
+    peak, is_exact = _peak(graph, sizes)
+    known = peak + sum(filter(None, constants))
     counts = Counter(op.name for op in ops)
     return {
         "operations": len(ops),
@@ -37,7 +37,7 @@ def statistics(graph: Graph, sizes: Sizes) -> dict[str, Any]:
         "parameter_bytes": total(parameters),
         **({"weight_bytes": total(parameters[inputs:])} if isinstance(inputs, int) else {}),
         "constant_bytes": total(constants),
-        "peak_live_bytes": known if peak.is_exact and None not in constants else None,
+        "peak_live_bytes": known if is_exact and None not in constants else None,
         "peak_live_bytes_at_least": known,
         "tensors": len(made),
         "shapes": {kind: shapes[kind] for kind in SHAPE_CLASSES},
@@ -65,40 +65,34 @@ def _constants(graph: Graph) -> Iterator[Expr]:
     return iter(found.values())
 
 
-class _Allocations(Memory):
+def _allocated_in(output: Output) -> list[Output] | None:
     """A tensor costs nothing beyond its storage, and an `if` takes over one branch's result."""
+    op = output.node
+    if op.name in IN_STORAGE:
+        return [use.value for use in op.slots[:1]]
+    is_argument = op.name == "parameter" and op.region is not op.region.graph.body
+    return [] if is_argument or op.name in ("constant", "null_value") else shared_with(output)
 
-    def _sources(self, output: Output) -> list[Output] | None:
-        if output.node.name in IN_STORAGE:
-            return [use.value for use in output.node.slots[:1]]
-        return [] if output.node.name in ("constant", "null_value") else shared_with(output)
 
+def _peak(graph: Graph, sizes: Sizes) -> tuple[int, bool]:
+    """The most bytes of known size that are live at once, and whether all sizes are known.
 
-class _Peak:
-    """A value lives from its operation to its last use, and parameters from the start."""
-
-    def __init__(self, graph: Graph, sizes: Sizes) -> None:
-        ops, memory = list(graph.root.nested()), _Allocations({})
-        start = len(graph.body.parameters)
-        spans: dict[Output, list[int]] = {}
-        for step, op in enumerate(ops):
-            if op.name == "parameter" and op.region is not graph.body:
-                continue  # it is another name for an argument
-            for use in op.slots:
-                for root in memory.roots(use.value):
-                    if root in spans:
-                        spans[root][1] = step
-            for output in op.results:
-                if memory.roots(output) == (output,):
-                    spans[output] = [max(step, start - 1)] * 2
-        changes = [0] * (len(ops) + 1)
-        self.is_exact = True
-        for output, (first, last) in spans.items():
-            size = _allocated_bytes(output.node, output, sizes)
-            self.is_exact &= size is not None
-            changes[first] += size or 0
-            changes[last + 1] -= size or 0
-        self.known = max(accumulate(changes))
+    A value lives from its operation to its last use, and parameters from the start.
+    """
+    ops = list(graph.root.nested())
+    roots, start = memory_roots(ops, _allocated_in), len(graph.body.parameters) - 1
+    spans: dict[Output, list[int]] = {}
+    for step, op in enumerate(ops):
+        for root in (root for use in op.slots for root in roots.get(use.value, ())):
+            if root in spans:  # a function that calls itself comes after its own body
+                spans[root][1] = step
+        spans |= {it: [max(step, start)] * 2 for it in op.results if it in roots[it]}
+    changes = [0] * (len(ops) + 1)
+    counts = {output: _allocated_bytes(output.node, output, sizes) for output in spans}
+    for output, (first, last) in spans.items():
+        changes[first] += counts[output] or 0
+        changes[last + 1] -= counts[output] or 0
+    return max(accumulate(changes)), None not in counts.values()
 
 
 def _allocated_bytes(op: Operation, output: Output, sizes: Sizes) -> int | None:

@@ -46,7 +46,9 @@ class Subject:
         """The function that has the value, or else `main`, or else the only entry point."""
         names = list(self.functions)
         if value and len(names) > 1:
-            names = [name for name in names if _has(Graph(self.functions[name]), value)] or names
+            names = [name for name in names if _has(Graph(self.functions[name]), value)]
+            if not names:
+                raise UsageError(f"none of the Relax functions has a value '{value}'")
         if len(names) > 1 and "main" not in names:
             called = {callee for name in names for callee in callees(self.functions[name]) - {name}}
             entries = [name for name in names if name not in called]
@@ -65,7 +67,7 @@ class Subject:
         lowered = LoweredGraph(graph, options.default, by_op, by_name, declared=declared)
         if lowered.pinned:
             names = ", ".join(dict.fromkeys(op.callee or op.name for op in lowered.pinned))
-            note(f"not moved, as they work on allocated memory or call inner functions: {names}")
+            note(f"not moved, as they work on allocated memory or call a placed function: {names}")
         return lowered
 
     def write(self, module: IRModule) -> None:

@@ -1,0 +1,114 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import irdsl
+from irdsl.graph import Graph, LoweredGraph
+from irdsl.graph.modules import with_devices, with_function
+
+
+def moves(lowered):
+    return [(op.inputs[0].label, lowered.lower_info.operations[op]) for op in lowered.transfers]
+
+
+def test_one_transfer_for_each_value_and_device(graph_of, module):
+    graph = graph_of("chain")
+    lowered = LoweredGraph(graph, default="llvm", by_op={"add": "cuda"})
+    host, gpu = "llvm:0", "cuda:0"
+    assert moves(lowered) == [("x", gpu), ("a", host), ("b", gpu), ("y", gpu), ("c", host)]
+    assert lowered.lower_info.values[lowered.graph["a"]] == (gpu, {host})
+    assert graph.to_function() is module["chain"]
+
+
+@pytest.mark.parametrize("key", ["exp", "relax.exp", "R.exp"])
+def test_later_rules_win_and_results_come_home(graph_of, key):
+    lowered = LoweredGraph(graph_of("chain"), "llvm", {key: "cuda"})
+    assert moves(lowered) == [("d", "cuda:0"), ("e", "llvm:0")]
+    lowered = LoweredGraph(graph_of("chain"), "llvm", {key: "cuda"}, {"e": "cuda:1"})
+    assert moves(lowered) == [("d", "cuda:1"), ("e", "llvm:0")]
+    assert [device.vdevice_id for device in lowered.devices] == [0, 0, 1]
+
+
+def test_a_field_that_is_taken_twice_moves_once(graph_of):
+    lowered = LoweredGraph(graph_of("tuples"), "llvm", {"add": "cuda"})
+    assert [value for value, device in moves(lowered) if device == "cuda:0"] == ["a"]
+
+
+def test_branches_share_a_transfer(graph_of):
+    lowered = LoweredGraph(graph_of("branches"), "llvm", {"exp": "cuda"})
+    assert moves(lowered) == [("x", "cuda:0"), ("a", "llvm:0")]
+    assert set(lowered.transfers) <= set(lowered.graph.operations)
+
+
+def test_no_rule_shows_what_is_there(graph_of):
+    assert set(LoweredGraph(graph_of("chain")).lower_info.operations.values()) == {None}
+    placed = LoweredGraph(graph_of("chain"), "llvm", {"add": "cuda"})
+    shown = LoweredGraph(placed.graph)
+    assert [*shown.lower_info.operations.values()] == [*placed.lower_info.operations.values()]
+
+
+def test_placing_again(graph_of):
+    placed = LoweredGraph(graph_of("chain"), "llvm", {"add": "cuda"}).graph
+    for rules in ({"default": "llvm", "by_op": {"add": "cuda"}}, {"by_op": {"exp": "llvm"}}):
+        again = LoweredGraph(placed, **rules).graph
+        irdsl.assert_structural_equal(again.to_function(), placed.to_function())
+    assert LoweredGraph(placed, "llvm").transfers == []
+
+
+def test_kernels_stay_with_the_memory_that_they_write(graph_of):
+    lowered = LoweredGraph(graph_of("machine"), "llvm", {"double": "cuda"})
+    assert (lowered.transfers, [op.callee for op in lowered.pinned]) == ([], ["double"] * 2)
+
+
+def test_the_dynamic_flag_can_be_overridden(graph_of):
+    graph = graph_of("chain")
+    lowered = LoweredGraph(graph, "llvm", {"add": "cuda"})
+    lowered.set_has_dynamic_tensor(graph["a"].node, True)
+    assert lowered.has_dynamic_tensor(lowered.graph["a"].node)
+    lowered.set_has_dynamic_tensor(lowered.graph["a"].node, None)
+    assert not lowered.has_dynamic_tensor(graph["a"].node)
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ({"default": "cdua"}, "did you mean 'cuda'"),
+        ({"default": "cuda:x"}, "not a device"),
+        ({"by_op": {"nn.rleu": "cuda"}}, "did you mean 'nn.relu'"),
+        ({"by_name": {"totl": "cuda"}}, "did you mean 'total'"),
+        ({"by_name": {"x": "cuda"}}, "is a parameter"),
+    ],
+)
+def test_bad_rules(graph_of, rules, message):
+    with pytest.raises(ValueError, match=message):
+        LoweredGraph(graph_of("chain"), **rules)
+
+
+@given(
+    name=st.sampled_from(["chain", "tuples", "branches", "shapes", "quantized", "recursive"]),
+    random=st.randoms(use_true_random=True),
+)
+def test_only_transfers_read_across_devices(module, assert_valid, name, random):
+    graph = Graph(module[name])
+    devices = ["llvm", "cuda", "cuda:1"]
+    by_name = {op.var.name: random.choice(devices) for op in graph.walk() if random.random() < 0.6}
+    lowered = LoweredGraph(graph, "llvm", by_name=by_name)
+    function, info = lowered.graph.to_function(), lowered.lower_info
+    assert_valid(with_devices(with_function(module, name, function), lowered.devices))
+    for op, device in info.operations.items():
+        if op.name not in (
+            "to_vdevice",
+            "tuple",
+            "tuple_get_item",
+            "alias",
+            "if",
+            "function",
+            "match_cast",
+        ):
+            tensors = [it for it in op.inputs if getattr(it.type, "vdevice", None)]
+            assert {info.values[it].made_on for it in tensors} <= {device}
+    assert len(set(moves(lowered))) == len(lowered.transfers)
+    assert "cuda" not in function.ty.script()
+    assert not any(
+        "vdevice" in op.var.ty.script() for op in info.operations if op.name == "function"
+    )
