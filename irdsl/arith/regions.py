@@ -75,6 +75,7 @@ class _Finder:
         return buffer not in self.own and (self.visible is None or buffer in self.visible)
 
     def parts_of(self, block: SBlock) -> Visit:
+        yield from (axis.dom for axis in block.iter_vars if axis.dom)
         sources = [match.source for match in block.match_buffers]
         for region in (*block.reads, *block.writes, *sources):
             yield from region.region
@@ -170,7 +171,7 @@ class _Finder:
         if mask == READ | WRITE:
             self.refuse(buffer)
         elif mask:
-            whole = [Interval.of(fold.const(0, size.dtype), size) for size in buffer.shape]
+            whole = [Interval.of(IntImm("int32", 0), size) for size in buffer.shape]
             self.record(self.reads if mask == READ else self.writes, buffer, list(whole))
 
     def refuse(self, buffer: Buffer) -> None:
@@ -233,4 +234,4 @@ def _regions(accesses: Accesses) -> Regions:
 
 
 def _range(interval: Values, size: PrimExpr) -> Range:
-    return interval.as_range() if interval else Range(fold.const(0, size.dtype), size)
+    return interval.as_range() if interval else Range(IntImm("int32", 0), size)

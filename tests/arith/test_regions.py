@@ -49,6 +49,18 @@ def test_inferred_regions(body, reads, writes):
     )
 
 
+def test_a_whole_axis_starts_at_an_int32_zero_whatever_its_size():
+    text = FUNCTION.replace("(64,)", "(T.int64(64),)") + " " * 12 + "A[v >> 1] = 0"
+    assert "T.writes(A[0:T.int64(64)])" in irdsl.parse(text).script()
+
+
+def test_a_block_reads_what_its_axes_depend_on():
+    body = (
+        "for k in range(A[v]):\n with T.sblock('c'):\n  w = T.axis.spatial(A[v], k)\n  B[w, 0] = 0"
+    )
+    assert parse(body).script().count("T.reads(A[v])") == 2
+
+
 def test_a_pointer_hides_the_region():
     with pytest.raises(irdsl.ParseError, match="uses the pointer of 'A'"):
         parse("T.evaluate(T.call_extern('int32', 'f', A.data))")

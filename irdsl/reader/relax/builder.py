@@ -28,7 +28,7 @@ from irdsl.ir.relax import (
 )
 from irdsl.ir.relax_types import FuncType
 from irdsl.ir.span import Span
-from irdsl.ir.traverse import rewrite
+from irdsl.ir.traverse import rewrite, walk
 from irdsl.ir.types import PointerType, PrimType, TupleType, Type
 from irdsl.ops.relax.algebra import Fit, defined_by, erase, fit
 from irdsl.ops.relax.calls import infer
@@ -145,7 +145,8 @@ class Builder:
 
     def start_block(self, dataflow: bool, keep_empty: bool = False) -> None:
         """End the current block. Neighbours of one kind become one block."""
-        if self.normalize and self.blocks and self.blocks[-1][0] == self.in_dataflow:
+        neighbours = self.normalize and self.blocks and self.blocks[-1][0] == self.in_dataflow
+        if neighbours and not (self.in_dataflow and _uses_ended(self.bindings)):
             self.blocks[-1][1].extend(self.bindings)
         elif self.bindings or keep_empty:
             self.blocks.append((self.in_dataflow, self.bindings))
@@ -217,6 +218,13 @@ class Builder:
         if in_dataflow != self.in_dataflow:
             self.start_block(in_dataflow)
         return sequence.body
+
+
+def _uses_ended(bindings: list[Binding]) -> bool:
+    """Whether a dataflow block uses a variable that escaped another, which merging would hide."""
+    inside = [node for binding in bindings for node in walk(binding)]
+    bound = {node.var for node in inside if isinstance(node, Binding)}
+    return any(isinstance(node, DataflowVar) and node not in bound for node in inside)
 
 
 def _covering(bindings: list[Binding]) -> Span | None:
