@@ -108,7 +108,8 @@ def _return(p: TargetPrinter, stmt: Return) -> None:
 def _attribute(p: TargetPrinter, stmt: AttrStmt) -> None:
     first, *rest = statements(stmt.body)
     if stmt.attr_key != legacy.SCOPE:
-        return STATEMENTS[AttrStmt](p, stmt)  # type: ignore[no-any-return]
+        STATEMENTS[AttrStmt](p, stmt)
+        return
     outer = p.levels[-1]
     names, variables = len(outer.names), len(outer.variables)
     if not isinstance(first, Bind | AssertStmt | AllocBuffer | DeclBuffer):

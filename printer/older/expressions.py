@@ -7,12 +7,14 @@ from typing import Any
 from irdsl.ir import prim
 from irdsl.ir.buffer import BUFFER_DATA, Buffer
 from irdsl.ir.expr import IntImm, Op
+from irdsl.ir.stmt import Evaluate
 from irdsl.ir.types import PointerType, PrimType
 from irdsl.ops import tir as intrinsics
 from irdsl.syntax import tree
 from irdsl.versions.conversion.rules import SizeType
 from irdsl.versions.conversion.scalars import PrimValue
 
+from ..context import STATEMENTS
 from ..relax import RELAX
 from ..relax.values import operand
 from ..tir.buffers import declaration
@@ -35,6 +37,14 @@ TYPED_BY_POINTER = {"ptx_legacy.ldmatrix": 3, "ptx_legacy.mma": 10}
 @override("expressions", "bit_functions", *BIT_FUNCTIONS)
 def _bit_operation(p: TargetPrinter, node: Any) -> tree.Expr:
     return p.call(BIT_FUNCTIONS[type(node)], *[getattr(node, name) for name in node.positional])
+
+
+@override("statements", "bit_functions", Evaluate)
+def _evaluate(p: TargetPrinter, stmt: Evaluate) -> None:
+    if type(stmt.value) in BIT_FUNCTIONS:
+        p.emit(tree.ExprStmt(p.expr(stmt.value)))
+    else:
+        STATEMENTS[Evaluate](p, stmt)
 
 
 @override("expressions", "size_variables", SizeType)
@@ -87,8 +97,9 @@ def _arguments(p: TargetPrinter, name: str, call: prim.Call, given: list[Any]) -
     version, args = p.version, without_usual_operands(p, f"T.{name}", given)
     if version.pointer_variables:
         args = ["handle" if isinstance(arg, PointerType) else arg for arg in args]
-    if version.tir_namespace and name == "call_intrin" and isinstance(args[1], str):
-        args = [args[0], f"tir.{args[1].partition('.')[2]}", *args[2:]]
+    if name == "call_intrin" and isinstance(call.op, Op):
+        op = call.op.name.replace("tirx.", "tir.", 1) if version.tir_namespace else call.op.name
+        args = [args[0], op, *args[2:]]
     if version.counts_llvm_operands and name.startswith("call_llvm"):
         counted = args[2:] and isinstance(args[2], IntImm) and args[2].dtype == "uint32"
         args = args if counted else [*args[:2], IntImm("uint32", len(args) - 2), *args[2:]]

@@ -9,9 +9,12 @@ import irdsl
 
 
 def cases(name):
+    found = []
     for case in re.split(r"(?m)^## ", (Path(__file__).parent / name).read_text())[1:]:
         title, *parts = re.split(r"(?m)^-- (.*)\n", case)
-        yield pytest.param(list(zip(parts[::2], parts[1::2], strict=True)), id=title.strip())
+        prints = list(zip(parts[::2], parts[1::2], strict=True))
+        found.append(pytest.param(prints, id=title.strip()))
+    return found
 
 
 def code(text):

@@ -134,6 +134,10 @@ def _uncounted(version: Version, args: list[Any], options: dict[str, Any]) -> ob
     return args, options
 
 
+def _intrinsic_name(version: Version, args: list[Any], options: dict[str, Any]) -> object:
+    return [*args[:1], *map(_key, args[1:2]), *args[2:]], options
+
+
 def _own_data(version: Version, args: list[Any], options: dict[str, Any]) -> object:
     if options.get("data") is not None:
         raise IRError("this buffer cannot share another's data; declare it with T.decl_buffer")
@@ -154,6 +158,7 @@ FORMS: tuple[tuple[str, str, Callable[[Version, Any], object]], ...] = (
     ("pointer_variables", "T.match_buffer T.sblock_alloc_buffer", _with_arguments(_own_data)),
     ("tir_namespace", f"{ATTRIBUTE_HOLDERS} {LOOPS}", _with_arguments(_attributes)),
     ("tir_namespace", "T.call_llvm_intrin T.call_llvm_pure_intrin", _with_arguments(_uncounted)),
+    ("tir_namespace", "T.call_intrin", _with_arguments(_intrinsic_name)),
     ("nested_definitions", "T.LetStmt", _instead(definitions.let)),
     ("nested_definitions", "T.allocate", _instead(definitions.allocate)),
     ("nested_definitions", "T.allocate_const", _instead(definitions.allocate_const)),
