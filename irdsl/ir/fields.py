@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import sys
 from collections.abc import Callable
 from functools import cached_property
@@ -46,19 +47,26 @@ class Field:
 
     @cached_property
     def form(self) -> Form:
-        holder = SimpleNamespace(__annotations__={"it": self.annotation})
+        return _form_of(self._hint())
+
+    def _hint(self) -> object:
+        names = vars(sys.modules[self.module]) if self.module in sys.modules else {}
+        if isinstance(self.annotation, str) and self.annotation.isidentifier():  # most are
+            return names.get(self.annotation) or vars(builtins).get(self.annotation)
         try:
-            hint = get_type_hints(holder, vars(sys.modules[self.module]))["it"]
-        except (NameError, KeyError):  # a class that is local to a function
-            return Form(None)
-        options = get_args(hint) if get_origin(hint) in (UnionType, Union) else (hint,)
-        hint, *others = (option for option in options if option is not NoneType)
-        if others:
-            return Form(None)
-        many = get_origin(hint) is tuple and get_args(hint)[1:] == (...,)
-        item = get_args(hint)[0] if many else hint
-        plain = isinstance(item, type) and item not in (object, Any, list, dict, tuple)
-        return Form(item, many, NoneType in options) if plain else Form(None)
+            return get_type_hints(SimpleNamespace(__annotations__={"": self.annotation}), names)[""]
+        except NameError:  # a class that is local to a function
+            return None
+
+
+def _form_of(hint: object) -> Form:
+    options = get_args(hint) if get_origin(hint) in (UnionType, Union) else (hint,)
+    hint, *others = (option for option in options if option is not NoneType)
+    many = get_origin(hint) is tuple and get_args(hint)[1:] == (...,)
+    item = get_args(hint)[0] if many else hint
+    if others or not isinstance(item, type) or item in (object, Any, list, dict, tuple):
+        return Form(None)
+    return Form(item, many, NoneType in options)
 
 
 def field(*, default: object = REQUIRED, convert: Callable[[Any], object] | None = None) -> Any:

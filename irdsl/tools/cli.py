@@ -31,6 +31,13 @@ COMMANDS = {
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
 
+class _Help(argparse.HelpFormatter):
+    """Asking for the terminal's width would load several modules at every start."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, width=88)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -56,6 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="irdsl",
+        formatter_class=_Help,
         description="Read, print, compare and check TVMScript without TVM.",
         epilog="`-` is standard input. Exit status: 0 fine or equal, 1 findings or different, "
         "2 bad input or usage. `irdsl COMMAND --help` says more.",
@@ -66,7 +74,10 @@ def _run(arguments: list[str]) -> int:
     for name in asked or COMMANDS:
         summary = COMMANDS[name]
         command = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+            name,
+            formatter_class=_Help,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
         )
         if asked:
             module = import_module(f"{__package__}.commands.{name}")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -64,6 +63,7 @@ def _guarded(work: Callable[[Item], Result], item: Item) -> Result | Failure:
 def _in_processes(
     job: Callable[[Item], Result], items: Sequence[Item], count: int
 ) -> Iterator[Result]:
+    import signal
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     # Ctrl-C reaches only this process, so that no worker is stopped in the middle of a write.
