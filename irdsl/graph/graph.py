@@ -19,6 +19,8 @@ from .links import Links
 from .model import Operation, Output, Region, operator_name
 from .rebuild import Rebuilder
 
+MAX_DEPTH = 256  # more than a script can have
+
 
 class Graph:
     """A function as operations joined by values. Edits change the graph, never the function."""
@@ -43,6 +45,8 @@ class Graph:
             bodies = [value.body if isinstance(value, Function) else value]
         else:
             return
+        if sum(1 for _ in op.ancestors()) > MAX_DEPTH:
+            raise IRError(f"branches and functions are nested more than {MAX_DEPTH} deep")
         op.regions = tuple([Region(self, op, body, index) for index, body in enumerate(bodies)])
         if isinstance(value, Function):
             self._declare(op.regions[0], value)

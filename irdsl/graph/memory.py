@@ -20,7 +20,12 @@ from .model import FORWARDING, STORAGES, Operation, Output
 from .tensors import leaves
 
 IN_STORAGE = ("memory.alloc_tensor", "vm.alloc_tensor")
-ALLOCATIONS = (*STORAGES, *IN_STORAGE, "builtin.alloc_tensor")
+# Each with the position of its argument that numbers a device of the module.
+ALLOCATIONS = {
+    **dict.fromkeys(STORAGES, 1),
+    **dict.fromkeys(IN_STORAGE, 4),
+    "builtin.alloc_tensor": 2,
+}
 KILLS = ("memory.kill_storage", "memory.kill_tensor", "vm.kill_object")
 VIEWS = ("memory.view", "hint_on_device", "vm.builtin.reshape")
 # The arguments that these impure calls write. Any other may write all that it is given.

@@ -186,10 +186,12 @@ class Operation:
         value = self.value
         if not isinstance(value, Call):
             return None
+        if uses := self.operands.get(value.op):
+            return uses[0].value.name
         for part in (value.op, *value.args[:1]):
             if isinstance(part, GlobalVar | ExternFunc):
                 return part.name if isinstance(part, GlobalVar) else part.global_symbol
-        return self.slots[0].value.name if value.op in self.operands and self.slots else None
+        return None
 
     @property
     def attrs(self) -> Attrs:

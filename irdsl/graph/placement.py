@@ -15,6 +15,7 @@ from irdsl.ir.relax_types import FuncType, TensorType
 from irdsl.ir.types import TupleType, Type
 from irdsl.ops.relax import table
 from irdsl.ops.relax.operator import PREFIX
+from irdsl.ops.relax.shapes import dim, number
 
 from . import insertion
 from .devices import Devices
@@ -88,31 +89,26 @@ class Placement:
         self.runs_on: dict[Operation, VDevice | None] = {}
         self.before = {op: present_device(op) for op in graph.root.nested()}
         self.returned = {use: device_of(use.value.type) for use in graph.body.result.slots}
-        self.untouched = {it for op in graph.walk() if self._is_closed(op) for it in op.nested()}
+        self.captures = {op: _captures(op) for op in graph.walk() if op.name == "function"}
         self.pinned: list[Operation] = []  # those that could not follow their rule
         self.origins: dict[Output, Output] = {}
         self.copies: dict[tuple[Output, VDevice], Output] = {}
 
     def run(self) -> None:
+        inner = {it for op in self.captures for it in op.nested()}
         with self.types:
             for op in self.before:
-                if op in self.untouched:
-                    self.runs_on[op] = self.before[op]
-                else:
+                if op not in inner:
                     self._place(op)
             self.types.update(self.graph.root)
-
-    def _is_closed(self, op: Operation) -> bool:
-        """An inner function that no tensor and no rule reaches into runs where it is called."""
-        if op.name != "function" or any(it in self.chosen for it in op.nested()):
-            return False
-        return not any(isinstance(leaf, TensorType) for it in op.inputs for leaf in leaves(it.type))
 
     def _base(self, op: Operation) -> VDevice:
         """The device of an operation that no rule names."""
         if self.default:
             return self.default
-        found = self.before.get(op)
+        index, found = _device_number(op), self.before.get(op)
+        if index is not None and index < len(self.devices.declared):
+            found = self.devices.declared[index]
         return self.devices.known(found) if found else self.host
 
     @cached_property
@@ -122,8 +118,9 @@ class Placement:
     def _place(self, op: Operation) -> None:
         if op.name == "parameter":
             device = self.runs_on[op] = self._base(op)
-            if op.region is self.graph.body:
-                self.types.set(op, on_device(op.var.ty, device, keep=not self.default))
+            self.types.set(op, on_device(op.var.ty, device, keep=not self.default))
+        elif op.name == "function":
+            self._place_function(op)
         elif op.name == "return":
             self._place_result(op)
         elif op.name in (TRANSFER, "hint_on_device") and len(op.slots) == len(op.results) == 1:
@@ -154,29 +151,35 @@ class Placement:
         for use in op.slots:
             was = None if self.default or branch else self.returned.get(use)
             self._bring(op, [use], self.devices.known(was) if was else device)
-        if region is not self.graph.body and not branch and not self.before[op]:
-            self._forget_devices(op)
-        elif region.promised:
+        if region.promised:
             region.promised = on_device(region.promised, device, keep=not self.default)
         self.types.update(op)
 
-    def _forget_devices(self, result: Operation) -> None:
-        """TVM cannot read a device in the signature of an inner function."""
-        for use in result.slots:
-            value = use.value
-            if isinstance(ty := value.type, TensorType) and ty.vdevice:
-                operand = Var(value.name, ty.replace(vdevice=None))
-                cast = self._insert(operand, "result", result, {operand: value})
-                cast.name, self.runs_on[cast] = "match_cast", self.runs_on[result]
-                repoint(use, value, cast.results[0])
+    def _place_function(self, op: Operation) -> None:
+        """TVM cannot read a device inside an inner function, so its types must stay as they are."""
+        device = self.runs_on[op] = self.chosen.get(op) or self._base(op)
+        for inner in op.nested():
+            self.runs_on[inner] = self.before[inner] or device
+            if self.chosen.get(inner, device) is not device:
+                self.pinned.append(inner)
+        casts: dict[Output, Output] = {}
+        for use, ty in self.captures[op].items():
+            had = device_of(ty)
+            value = self._on(use.value, self.devices.known(had) if had else device, op)
+            if not had and _is_tensor(value) and device_of(value.type) and value not in casts:
+                operand = Var(value.name, ty)
+                cast = self._insert(operand, f"{value.name}_captured", op, {operand: value})
+                cast.name, self.runs_on[cast], casts[value] = "match_cast", device, cast.results[0]
+            repoint(use, use.value, casts.get(value, value))
+            self.editor.expose(use.value.node)
 
     def _place_call(self, op: Operation, call: Call) -> None:
         device, in_place = self.chosen.get(op) or self._base(op), self._works_in_place(op)
-        bodies = (it.result for value in held_by(op, call.op) for it in value.node.regions)
-        has_own_placement = not self.untouched.issuperset(bodies)
-        if (in_place or has_own_placement) and device is not self._base(op):
-            self.pinned.append(op)
-            device = self._base(op)
+        closures = (it.node for it in held_by(op, call.op) if self.captures.get(it.node))
+        fixed = self._base(op) if in_place else next(map(self.runs_on.get, closures), None)
+        if fixed and fixed is not device:
+            device = fixed
+            self.pinned += [op] * (op in self.chosen)
         callee = next((it.type for it in held_by(op, call.op)), call.op.ty)
         signature = callee if isinstance(callee, FuncType) else FuncType()
         pairs = zip(call.args, signature.params or (), strict=False)
@@ -186,7 +189,11 @@ class Placement:
             self._bring(op, [use], self.devices.known(wanted) if wanted else device)
         given = (is_transfer(op) and device_of(op.var.ty)) or device
         ty_args = tuple([on_device(ty, given) for ty in call.ty_args])
-        self.types.set(op, _like(op.var.ty, signature.ret, given), call.replace(ty_args=ty_args))
+        args = list(call.args)
+        if _device_number(op) is not None:
+            args[ALLOCATIONS[op.name]] = dim(self.devices.declared.index(given))
+        placed = call.replace(args=tuple(args), ty_args=ty_args)
+        self.types.set(op, _like(op.var.ty, signature.ret, given), placed)
         self.runs_on[op] = given
 
     def _works_in_place(self, op: Operation) -> bool:
@@ -201,7 +208,7 @@ class Placement:
         device = self.chosen.get(op)
         if op.name == "if":
             device = device or self._base(op)
-        if device and op.name != "function":
+        if device:
             self._bring(op, op.slots, device)
         elif op.name in FORWARDING:
             device = next(filter(None, (self._home(use.value) for use in op.slots)), None)
@@ -292,6 +299,25 @@ class Placement:
         if not use.value.node.precedes(op):
             repoint(use, use.value, origin)
         self.editor.expose(use.value.node, op)
+
+
+def _captures(function: Operation) -> dict[Use, Type]:
+    """The uses of outer tensors in an inner function, with the types that it sees."""
+    uses = (use for op in function.nested() for use in op.slots)
+    outer = (use for use in uses if not function.holds(use.value.node))
+    return {
+        use: use.value.type
+        for use in outer
+        if any(isinstance(leaf, TensorType) for leaf in leaves(use.value.type))
+    }
+
+
+def _device_number(op: Operation) -> int | None:
+    """The device that an allocation asks for. A negative number, for the host, is left alone."""
+    if op.name not in ALLOCATIONS or not isinstance(op.value, Call):
+        return None
+    found = next(map(number, op.value.args[ALLOCATIONS[op.name] :]), None)
+    return found if found is not None and found >= 0 else None
 
 
 def _is_tensor(value: Output) -> bool:

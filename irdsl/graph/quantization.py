@@ -65,7 +65,7 @@ def requantized(op: Operation, wanted: Quantization) -> Call:
 
 def _constant(role: str, given: object, dtype: str | None) -> Constant:
     numbers = list(given) if isinstance(given, list | tuple) else [given]
-    if not numbers or not all(type(it) in (int, float) and isfinite(it) for it in numbers):
+    if not numbers or not all(isinstance(it, int | float) and isfinite(it) for it in numbers):
         raise IRError(f"the {role} is a finite number, or a list with one for each channel")
     made = const(given, dtype or ("float32" if role == "scale" else "int32"))
     stored = tensor_of(made).values()

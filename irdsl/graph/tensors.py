@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from math import prod
 
+from irdsl.ir import prim
 from irdsl.ir.elements import byte_count
-from irdsl.ir.expr import IntImm, PrimExpr, Variable
+from irdsl.ir.expr import IntImm, PrimExpr
 from irdsl.ir.module import VDevice
 from irdsl.ir.relax_types import DTensorType, ShapeType, TensorType
 from irdsl.ir.traverse import walk
@@ -67,7 +68,7 @@ def _number(extent: PrimExpr, sizes: Sizes) -> int | None:
     if sizes and not isinstance(extent, IntImm):
         from irdsl.arith.simplify import simplify, substitute
 
-        named = (it for it in walk(extent) if isinstance(it, Variable) and it.name in sizes)
+        named = (it for it in walk(extent) if isinstance(it, prim.Var) and it.name in sizes)
         extent = simplify(substitute(extent, {it: dim(sizes[it.name]) for it in named}))
     return extent.value if isinstance(extent, IntImm) and extent.value >= 0 else None
 

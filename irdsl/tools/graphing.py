@@ -67,7 +67,7 @@ class Subject:
         lowered = LoweredGraph(graph, options.default, by_op, by_name, declared=declared)
         if lowered.pinned:
             names = ", ".join(dict.fromkeys(op.callee or op.name for op in lowered.pinned))
-            note(f"not moved, as they work on allocated memory or call a placed function: {names}")
+            note(f"not moved, as they use allocated memory or belong to an inner function: {names}")
         return lowered
 
     def write(self, module: IRModule) -> None:

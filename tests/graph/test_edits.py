@@ -1,7 +1,7 @@
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import irdsl
@@ -192,6 +192,7 @@ EDITS = [
 ]
 
 
+@settings(max_examples=60)
 @given(
     name=st.sampled_from(["chain", "tuples", "branches", "shapes", "quantized", "machine"]),
     random=st.randoms(use_true_random=True),

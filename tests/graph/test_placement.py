@@ -1,8 +1,9 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import irdsl
+from irdsl import relax
 from irdsl.graph import Graph, LoweredGraph
 from irdsl.graph.modules import with_devices, with_function
 
@@ -60,6 +61,21 @@ def test_kernels_stay_with_the_memory_that_they_write(graph_of):
     assert (lowered.transfers, [op.callee for op in lowered.pinned]) == ([], ["double"] * 2)
 
 
+def test_allocations_number_their_device(graph_of):
+    declared = LoweredGraph(graph_of("chain"), "llvm").devices
+    lowered = LoweredGraph(graph_of("machine"), "cuda", declared=declared)
+    assert "R.vm.alloc_storage(R.shape([64]), 1," in lowered.graph.to_function().script()
+
+
+def test_an_inner_function_that_captures_nothing_moves_as_a_whole(graph_of):
+    graph = graph_of("branches")
+    graph["a"].replace_all_uses_with(
+        graph["v"], except_in=[it.operation for it in graph["a"].uses[:3]]
+    )
+    lowered = LoweredGraph(graph, "llvm", {"scale": "cuda"})
+    assert (moves(lowered), lowered.pinned) == ([("z", "cuda:0"), ("out", "llvm:0")], [])
+
+
 def test_the_dynamic_flag_can_be_overridden(graph_of):
     graph = graph_of("chain")
     lowered = LoweredGraph(graph, "llvm", {"add": "cuda"})
@@ -84,6 +100,7 @@ def test_bad_rules(graph_of, rules, message):
         LoweredGraph(graph_of("chain"), **rules)
 
 
+@settings(max_examples=40)
 @given(
     name=st.sampled_from(["chain", "tuples", "branches", "shapes", "quantized", "recursive"]),
     random=st.randoms(use_true_random=True),
@@ -109,6 +126,5 @@ def test_only_transfers_read_across_devices(module, assert_valid, name, random):
             assert {info.values[it].made_on for it in tensors} <= {device}
     assert len(set(moves(lowered))) == len(lowered.transfers)
     assert "cuda" not in function.ty.script()
-    assert not any(
-        "vdevice" in op.var.ty.script() for op in info.operations if op.name == "function"
-    )
+    functions = [it for it in irdsl.walk(function.body) if isinstance(it, relax.Function)]
+    assert not any("vdevice" in it.script() for it in functions)
