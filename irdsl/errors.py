@@ -61,6 +61,10 @@ class ParseError(Exception):
         return str(self.diagnostic)
 
 
+class Unreadable(ParseError):
+    """Bad input, not a mistake in the IR: broken syntax, metadata or numbers, or a limit."""
+
+
 def shorten(text: str, width: int) -> str:
     """A text cut to a width, with nothing in it that could drive a terminal."""
     if len(text) > width:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from .attrs import Attrs, describe
 from .dtype import LARGEST_FLOAT, as_dtype, data_type, integer_range
-from .fields import IRError, derived, field, ignored
+from .fields import IRError, OutOfRange, derived, field, ignored
 from .node import Node, node
 from .types import ANY, STRING, TupleType, Type, prim_type, scalar_dtype
 
@@ -80,7 +80,7 @@ class IntImm(PrimExpr):
         self.value = int(self.value)
         if self.value not in integer_range(self.dtype):
             shown = self.value if self.value.bit_length() < 200 else "this number"
-            raise IRError(f"{shown} does not fit in {self.dtype}")
+            raise OutOfRange(f"{shown} does not fit in {self.dtype}")
 
 
 @node("ir.FloatImm")
@@ -94,7 +94,7 @@ class FloatImm(PrimExpr):
             raise IRError(f"a float constant cannot have dtype {self.dtype}")
         size = abs(self.value)
         if size > LARGEST_FLOAT.get(self.dtype, size) and isfinite(size):
-            raise IRError(f"{self.value} does not fit in {self.dtype}")
+            raise OutOfRange(f"{self.value} does not fit in {self.dtype}")
 
 
 @node("ir.StringImm")

@@ -19,6 +19,10 @@ class IRError(TypeError, ValueError):
     """A node cannot be built from the given parts."""
 
 
+class OutOfRange(IRError, OverflowError):
+    """A number does not fit its dtype."""
+
+
 class Form(NamedTuple):
     """A field's annotation, taken apart. `item` is None when it is not one plain class."""
 

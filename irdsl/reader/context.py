@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from irdsl.errors import ParseError
+from irdsl.errors import ParseError, Unreadable
 from irdsl.ir.attrs import describe
 from irdsl.ir.expr import BaseFunc, Expr, Variable
 from irdsl.ir.fields import IRError
@@ -15,7 +15,7 @@ from irdsl.ir.traverse import children
 from irdsl.syntax import tree
 
 from .library import lookup_path
-from .limits import MAX_STEPS
+from .limits import MAX_STEPS, Refusal
 from .scope import MISSING, Definition, Scope, Use
 
 if TYPE_CHECKING:
@@ -26,6 +26,10 @@ Handler = Callable[["Reader", Any], None]
 
 # What building a node from values of the wrong kind can raise.
 BAD_VALUE = (TypeError, ValueError, AttributeError, LookupError, ArithmeticError)
+ARITHMETIC_MESSAGES: dict[type, str] = {
+    ZeroDivisionError: "division by zero",
+    OverflowError: "this number is too large",
+}
 
 _new_span = tuple.__new__
 
@@ -127,10 +131,12 @@ class Reader:
     def located(self, part: tree.Tree, problem: Exception) -> ParseError:
         """The error for something in BAD_VALUE that was raised while reading a part."""
         if isinstance(problem, IRError):
-            return self.error(part, str(problem))
-        if isinstance(problem, ZeroDivisionError):
-            return self.error(part, "division by zero")
-        return self.error(part, f"a value here is of the wrong kind ({problem})")
+            message = str(problem)
+        else:
+            plain = f"a value here is of the wrong kind ({problem})"
+            message = ARITHMETIC_MESSAGES.get(type(problem), plain)
+        kind = Unreadable if isinstance(problem, Refusal | ArithmeticError) else ParseError
+        return kind(message, self.span(part))
 
     def report(self, problem: ParseError | Abandoned) -> None:
         """Note a problem if reading is to go on, and else raise it."""
@@ -159,7 +165,7 @@ class Reader:
     def spend(self, steps: int) -> None:
         self.steps -= steps
         if self.steps < 0:
-            raise IRError(f"this computes too much while it is read (over {MAX_STEPS:,} steps)")
+            raise Refusal(f"this computes too much while it is read (over {MAX_STEPS:,} steps)")
 
     def weigh(self, value: object, times: int = 1) -> None:
         """Pay for a value as if written out, since sharing could hide one of any size."""

@@ -12,7 +12,7 @@ from irdsl.syntax.walk import walk
 from .context import Reader
 from .evaluate import evaluate
 from .library import Contextual
-from .limits import MAX_CALL_DEPTH
+from .limits import MAX_CALL_DEPTH, Refusal
 from .scope import MISSING, Pending
 from .statements import bound_names
 
@@ -41,7 +41,7 @@ class Closure(Contextual):
 
     def _run(self, reader: Reader, /, *args: Any, **options: Any) -> object:
         if reader.call_depth >= MAX_CALL_DEPTH:
-            raise IRError(f"macros call each other over {MAX_CALL_DEPTH} deep; is one recursive?")
+            raise Refusal(f"macros call each other over {MAX_CALL_DEPTH} deep; is one recursive?")
         reader.spend(self.part.end - self.part.start)
         reader.weigh([args, options])
         bound = self._bind(list(args), options)

@@ -19,6 +19,8 @@ from irdsl.ir.relax import Constant, DataTypeImm
 from irdsl.ir.relax_types import DTensorType, ShapeExpr, TensorType
 from irdsl.ir.types import ANY, STRING, OmittedType, PrimType, Type
 
+from .limits import Refusal
+
 DEEPEST = 64
 SHARDED = 0
 OLD_KINDS = {
@@ -66,13 +68,13 @@ def load_json(text: object) -> Any:
         graph = _OldGraph(document) if "root" in document else _Graph(document)
         return graph.at(document.get("root", document.get("root_index")))
     except IRError as error:
-        raise IRError(f"in the metadata: {error}") from None
+        raise Refusal(f"in the metadata: {error}") from None
     except json.JSONDecodeError as error:
-        raise IRError(f"the metadata is not JSON: {error}") from None
+        raise Refusal(f"the metadata is not JSON: {error}") from None
     except KeyError as error:
-        raise IRError(f"the metadata lacks a field {error}") from None
+        raise Refusal(f"the metadata lacks a field {error}") from None
     except (ArithmeticError, AttributeError, IndexError, RecursionError, TypeError, ValueError):
-        raise IRError("the metadata is not a graph of nodes as TVM writes it") from None
+        raise Refusal("the metadata is not a graph of nodes as TVM writes it") from None
 
 
 class _Graph:

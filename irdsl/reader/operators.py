@@ -14,7 +14,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.types import scalar_dtype
 
 from .context import Frame, Reader
-from .limits import MAX_BITS
+from .limits import MAX_BITS, Refusal
 
 Binary = Callable[[Any, Any], Any]
 
@@ -98,6 +98,7 @@ UNARY: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
 def binary(reader: Reader, op: str, a: Any, b: Any) -> Any:
     """A value of some other class can answer with an `operate(op, a, b)` method."""
     if op in IDENTITY:
+        reader.spend(len(b) if type(b) in (*SEQUENCES, range) else 0)
         return IDENTITY[op](a, b)
     symbolic, plain = BINARY[op]
     if symbolic and isinstance(a, PrimExpr) and isinstance(b, PrimExpr):
@@ -131,7 +132,7 @@ def _computed(reader: Reader, op: str, function: Binary, a: Any, b: Any) -> Any:
         growth = {"**": (abs(a).bit_length() - 1) * b, "<<": b * (a != 0)}.get(op, 0)
         result = None if growth > MAX_BITS else function(a, b)
         if result is None or (isinstance(result, int) and result.bit_length() > MAX_BITS):
-            raise IRError(f"this number is too large (over {MAX_BITS} bits)")
+            raise Refusal(f"this number is too large (over {MAX_BITS} bits)")
         return result
     if op == "%" and isinstance(a, str):
         raise IRError("use an f-string to format text")

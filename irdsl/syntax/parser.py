@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from irdsl.errors import ParseError
+from irdsl.errors import ParseError, Unreadable
 from irdsl.ir.span import Source, Span
 from irdsl.syntax import table
 from irdsl.syntax.collector import paused_gc
@@ -30,7 +30,7 @@ def parse_tree(source: Source, errors: list[ParseError] | None = None) -> File:
     """
     if len(source.text) > MAX_CHARACTERS:
         message = f"the text is longer than the limit of {MAX_CHARACTERS:,} characters"
-        raise ParseError(message, Span(source, 0, 1))
+        raise Unreadable(message, Span(source, 0, 1))
     with paused_gc():
         return _Parser(source, errors).parse()
 
@@ -139,7 +139,7 @@ class _Parser:
         return chain([("SKIPPED", skipped)], lexer.lines(end, after_skipped=True))
 
     def report(self, fault: Fault) -> None:
-        error = ParseError(fault.message, Span(self.source, fault.start, fault.end))
+        error = Unreadable(fault.message, Span(self.source, fault.start, fault.end))
         if self.errors is None:
             raise error from None
         self.errors.append(error)

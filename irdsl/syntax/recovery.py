@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from irdsl.ir.span import Source
 from irdsl.syntax.lexer import SPACES, indentation, pieces
+from irdsl.syntax.limits import MAX_BRACKETS
 from irdsl.syntax.table import LITERALS
 from irdsl.syntax.tree import ClassDef, FunctionDef, If, Skipped, Stmt
 
@@ -53,6 +55,9 @@ class BrokenLine:
                 self.open_at_error = opened[-1] if opened else None
             elif guess and (patience := patience - 1) < 0:
                 break
+            if len(opened) > MAX_BRACKETS + 1:  # there is nothing more to learn from them
+                self.end = Source(self.text).line_bounds(end - 1)[1]
+                return
             if text[0] not in "\n#":
                 self.words.append(piece)
                 self._match(piece, opened)

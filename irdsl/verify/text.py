@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Container, Mapping
-from functools import cached_property
 
-from irdsl.errors import Diagnostic, ParseError
+from irdsl.errors import Diagnostic, ParseError, Unreadable
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source, Span
 from irdsl.reader.api import Reading, only_unit, read
 from irdsl.reader.pasted import clean
 from irdsl.syntax import tree
-from irdsl.syntax.collector import paused_gc
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.walk import walk
 
@@ -26,7 +24,7 @@ class Report:
     """All that `irdsl check` has to say about one text.
 
     `skipped` gives the reason for each unit that was not checked. A text is `unreadable` if it
-    has a syntax error, or no IR where some is expected. A module's functions that are `known` are
+    is bad input, or has no IR where some is expected. A module's functions that are `known` are
     neither read nor checked again.
     """
 
@@ -43,7 +41,7 @@ class Report:
         self.skipped: list[Diagnostic] = []
         self.units = 0
         self.unreadable = False
-        self._outline: _Outline | None = None
+        self._waivers: dict[Source, list[tuple[int, int]]] = {}
         name = filename or ""
         if not name.endswith(SCRIPT_SUFFIX):
             self._embedded(text, filename, version)
@@ -81,16 +79,12 @@ class Report:
         self.readings.append(reading)
         self.findings += [*reading.warnings, *(error.diagnostic for error in reading.errors)]
         self.findings += [it for it in checked if not (it.span and self._is_waived(it.span))]
-        for error in reading.errors:
-            self.unreadable |= error.span.start in self._outline_of(error.span).syntax_errors
+        self.unreadable |= any(isinstance(error, Unreadable) for error in reading.errors)
 
     def _is_waived(self, span: Span) -> bool:
-        return any(start <= span.start < end for start, end in self._outline_of(span).waived)
-
-    def _outline_of(self, span: Span) -> _Outline:
-        if self._outline is None or self._outline.source is not span.source:
-            self._outline = _Outline(span.source)
-        return self._outline
+        if span.source not in self._waivers:
+            self._waivers[span.source] = _waived(span.source)
+        return any(start <= span.start < end for start, end in self._waivers[span.source])
 
 
 def check_text(
@@ -112,27 +106,13 @@ def check_reading(reading: Reading, known: Container[str] = ()) -> list[Diagnost
     ]
 
 
-class _Outline:
-    """What only the syntax tells of a source. Each part is worked out if it is asked for."""
-
-    def __init__(self, source: Source) -> None:
-        self.source = source
-
-    @cached_property
-    def syntax_errors(self) -> set[int]:
-        errors: list[ParseError] = []
-        with paused_gc():
-            parse_tree(self.source, errors)
-        return {error.span.start for error in errors}
-
-    @cached_property
-    def waived(self) -> list[tuple[int, int]]:
-        """The definitions that say `check_well_formed=False`: they are ill-formed on purpose."""
-        if WAIVER not in self.source.text:
-            return []
-        parts = walk(parse_tree(self.source, []))
-        definitions = (it for it in parts if isinstance(it, tree.FunctionDef | tree.ClassDef))
-        return [(it.start, it.end) for it in definitions if any(map(_waives, it.decorators))]
+def _waived(source: Source) -> list[tuple[int, int]]:
+    """The definitions that say `check_well_formed=False`: they are ill-formed on purpose."""
+    if WAIVER not in source.text:
+        return []
+    parts = walk(parse_tree(source, []))
+    definitions = (it for it in parts if isinstance(it, tree.FunctionDef | tree.ClassDef))
+    return [(it.start, it.end) for it in definitions if any(map(_waives, it.decorators))]
 
 
 def _waives(decorator: tree.Expr) -> bool:

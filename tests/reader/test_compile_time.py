@@ -75,6 +75,8 @@ DOUBLING = "a = T.int32()\n" + "a = T.meta_var(a + a)\n" * 64
         ("[[[0] * 999] * 999] * 999", "", "computes too much"),
         ("[0 for a in range(9999) for b in range(9999)]", "", "computes too much"),
         ("list(range(10 ** 12))", "", "computes too much"),
+        ("0.5 in range(10 ** 15)", "", "computes too much"),
+        ("9.0 ** 9 ** 9", "", "too large"),
         ("f'{1:99999999999}'", "", "too wide"),
         ("a", DOUBLING, "computes too much"),
         ("again(1)", "def again(n):\n    return again(n) + again(n)", "recursive"),

@@ -38,6 +38,8 @@ def test_one(dtype):
         (SUSPECT, ["--strict"], 1, "1 warning in 1 file"),
         (WRONG, [], 1, "<stdin>:3:5: error: R.print is impure"),
         (f"{HEAD}    y = R.exp(x\n", [], 2, "error"),
+        (f"{HEAD}    return 1 << 10_000_000_000\n", [], 2, "too large"),
+        (f"{HEAD}    return T.int8(300)\n", [], 2, "does not fit"),
         ("Just some words.\n", [], 2, "<stdin>:1:1: error"),
         ("", [], 2, "<stdin>:1:1: error"),
         (f"Before:\n{FINE}\nAfter:\n{WRONG}", [], 1, "<stdin>:9:5: error"),

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 
 from irdsl.ir import prim
 from irdsl.ir.expr import Expr, Tuple, TupleGetItem, Variable
-from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.normal import NOTHING, is_leaf, is_normal, is_untyped_field, is_void, operands
 from irdsl.ir.relax import (
@@ -33,7 +32,7 @@ from irdsl.ir.types import PointerType, PrimType, TupleType, Type
 from irdsl.ops.relax.algebra import Fit, defined_by, erase, fit
 from irdsl.ops.relax.calls import infer
 from irdsl.ops.relax.operator import Mismatch
-from irdsl.reader.limits import MAX_TYPE_DEPTH, MAX_TYPE_SIZE
+from irdsl.reader.limits import MAX_TYPE_DEPTH, MAX_TYPE_SIZE, Refusal
 
 
 def variable(name: str, ty: Type, span: Span | None = None) -> Variable:
@@ -204,7 +203,7 @@ class Builder:
             sizes, depths = zip((1, 0), *map(self._measure, parts), strict=True)
             if sum(sizes) > MAX_TYPE_SIZE or max(depths) >= MAX_TYPE_DEPTH:
                 limits = f"{MAX_TYPE_SIZE:,} fields in all, or {MAX_TYPE_DEPTH} levels"
-                raise IRError(f"this tuple is too large (over {limits})")
+                raise Refusal(f"this tuple is too large (over {limits})")
             self.measures[ty] = sum(sizes), max(depths) + 1
         return self.measures[ty]
 
