@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 
 from irdsl.errors import shorten, suggestion
 from irdsl.graph import Graph, LoweredGraph, Operation
@@ -11,6 +12,7 @@ from irdsl.ir.attrs import Attrs
 from irdsl.ir.module import IRModule
 from irdsl.ir.relax import Function
 from irdsl.printer import script
+from irdsl.syntax.collector import paused_gc
 from irdsl.versions import NEWEST
 
 from .console import UsageError, note, print_script
@@ -23,6 +25,18 @@ from .files import (
     write_output,
 )
 from .jobs import parse_count
+
+Run = Callable[[argparse.Namespace], int]
+
+
+def uncollected(run: Run) -> Run:
+    """A graph lives as long as its command, so the garbage collector would only cost time."""
+
+    def paused(options: argparse.Namespace) -> int:
+        with paused_gc():
+            return run(options)
+
+    return paused
 
 
 class Subject:

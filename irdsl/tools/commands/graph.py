@@ -11,7 +11,13 @@ from irdsl.graph.formats import to_dot, to_mermaid
 from irdsl.graph.picture import Picture
 from irdsl.tools.console import UsageError
 from irdsl.tools.files import write_output
-from irdsl.tools.graphing import Subject, add_rule_arguments, add_subject_arguments, find_value
+from irdsl.tools.graphing import (
+    Subject,
+    add_rule_arguments,
+    add_subject_arguments,
+    find_value,
+    uncollected,
+)
 from irdsl.tools.jobs import parse_count
 
 SUFFIXES = {".svg": "svg", ".mmd": "mermaid", ".mermaid": "mermaid"}
@@ -29,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rule_arguments(parser)
 
 
+@uncollected
 def run(options: argparse.Namespace) -> int:
     if options.depth and not options.focus:
         raise UsageError("--depth needs --focus")

@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@graphing.uncollected
 def run(options: argparse.Namespace) -> int:
     subject = graphing.Subject(options)
     name, graph = subject.choose()

@@ -6,7 +6,13 @@ import argparse
 
 from irdsl.graph.modules import reachable_from, with_function
 from irdsl.graph.slicing import slice_function
-from irdsl.tools.graphing import Subject, add_script_arguments, add_subject_arguments, find_value
+from irdsl.tools.graphing import (
+    Subject,
+    add_script_arguments,
+    add_subject_arguments,
+    find_value,
+    uncollected,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_script_arguments(parser)
 
 
+@uncollected
 def run(options: argparse.Namespace) -> int:
     subject = Subject(options)
     name, graph = subject.choose(options.value)

@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="write JSON, with null for unknown")
 
 
+@graphing.uncollected
 def run(options: argparse.Namespace) -> int:
     graphs = {name: Graph(it) for name, it in graphing.Subject(options).functions.items()}
     sizes = graphing.sizes_for(options, list(graphs.values()))
