@@ -33,8 +33,9 @@ def current_type(op: Operation) -> Type:
         return join(*types) if isinstance(op.value, If) else types[0]
     value, old = CURRENT.value(op), op.var.ty
     if op.name == "match_cast":
-        if fit(value.ty, old) == Fit.NEVER:
-            raise IRError(f"{show(value.ty)} can never match {show(old)}")
+        given = (isinstance(value, Call) and inferred_type(op, value)) or value.ty
+        if fit(given, old) == Fit.NEVER:
+            raise IRError(f"{show(given)} can never match {show(old)}")
     elif isinstance(value, Call):
         inferred = inferred_type(op, value)
         if inferred is not None and fit(inferred, old) != Fit.ALWAYS:
@@ -118,8 +119,6 @@ class Retyping:
         self.before.setdefault(op, (op.var, op.value))
         if isinstance(value, Function) and isinstance(ty, FuncType):
             value = value.replace(ret_ty=ty.ret)
-        elif isinstance(value, Call):
-            value = value.replace(ty=ty)
         self._put(op, op.var.replace(ty=ty), value)
 
     def _put(self, op: Operation, var: Variable, value: Expr) -> None:

@@ -132,8 +132,8 @@ def has_effect(op: Operation) -> bool:
 
 
 def _acts(op: Operation) -> bool:
-    if op.name == "match_cast":
-        return fit(op.var.ty, CURRENT.value(op).ty) != Fit.ALWAYS
+    if op.name == "match_cast" and fit(op.var.ty, CURRENT.value(op).ty) != Fit.ALWAYS:
+        return True
     if not isinstance(call := op.value, Call):
         return False
     return not calls.is_pure(call) or not op.results  # a call that gives nothing is there to act

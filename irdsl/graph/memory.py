@@ -48,7 +48,7 @@ def held_by(op: Operation, part: Expr) -> list[Output]:
 def forwarded(output: Output) -> list[Output] | None:
     """The values that an output is only another name for, or None if it is something new."""
     op = output.node
-    if op.name not in FORWARDING:
+    if op.name not in FORWARDING or isinstance(op.value, Call):
         return None
     if isinstance(op.value, Tuple) and op.is_tuple:
         return held_by(op, op.value.fields[output.index])
@@ -60,7 +60,7 @@ def forwarded(output: Output) -> list[Output] | None:
 def shared_with(output: Output) -> list[Output] | None:
     """The values whose memory an output lies in, or None if it has its own."""
     op, call = output.node, output.node.value
-    if not isinstance(call, Call) or op.name == "match_cast":
+    if not isinstance(call, Call):
         return forwarded(output)
     if op.name in VIEWS or op.callee in VIEWS:
         return [use.value for use in op.slots[:1]]

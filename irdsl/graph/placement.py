@@ -206,7 +206,7 @@ class Placement:
     def _place_other(self, op: Operation) -> None:
         """What only hands values on leaves them where they are, unless a rule names it."""
         device = self.chosen.get(op)
-        if op.name == "if":
+        if op.name == "if" or isinstance(op.value, Call):  # a match_cast may hold a call
             device = device or self._base(op)
         if device:
             self._bring(op, op.slots, device)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from itertools import groupby
 
 from irdsl.ir.expr import Expr, Tuple, TupleGetItem, Variable
+from irdsl.ir.fields import IRError
 from irdsl.ir.normal import is_leaf
 from irdsl.ir.relax import (
     Binding,
@@ -21,6 +23,7 @@ from irdsl.ir.relax import (
 )
 from irdsl.ir.traverse import substitute
 from irdsl.ir.types import TupleType, Type
+from irdsl.ops.relax.calls import infer
 from irdsl.reader.relax.builder import variable
 
 from .links import own_part
@@ -139,6 +142,9 @@ class Rebuilder(Operands):
             return old
         span = old.span if old else None
         if op.name == "match_cast":
+            if isinstance(value, Call):  # it has no annotation, so it reads back as inferred
+                with suppress(IRError):
+                    value = value.replace(ty=infer(value))
             return MatchCast(var, value, var.ty, span=span)
         if isinstance(value, Call) and value.ty is not var.ty:
             value = value.replace(ty=var.ty)

@@ -91,7 +91,7 @@ def test_stats(run):
     assert chain["peak_live_bytes"] == 4 * 32  # y, a, b and c
     assert found["machine"]["peak_live_bytes"] == 16 + 64
     assert (shapes["parameter_bytes"], shapes["peak_live_bytes"]) == (None, None)
-    assert shapes["dynamic_tensors"] == ["x", "y", "u", "ones", "zeros"]
+    assert shapes["dynamic_tensors"] == ["x", "y", "u", "ones", "zeros", "checked"]
     assert found["quantized"]["quantized_tensors"] == ["q", "channels", "late"]
     assert "unknown" in run("stats", "--function", "shapes").out
 

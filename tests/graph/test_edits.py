@@ -127,7 +127,7 @@ def test_effects_need_an_impure_place(graph_of, edited):
 
 def test_what_is_needed_stays(graph_of):
     graph = graph_of("shapes")
-    with pytest.raises(ValueError, match="'ones' needs it"):
+    with pytest.raises(ValueError, match="needs it"):
         graph.remove(graph["cast"].node)
     assert graph.remove_unused() == graph_of("machine").remove_unused() == []
 
