@@ -157,4 +157,4 @@ def test_tvm_reads_slices_and_placements(run, shared, tvm_python):
     pairs = "".join(f"{json.dumps([text, text])}\n" for text in texts)
     command = [tvm_python, shared / "oracle.py"]
     done = subprocess.run(command, input=pairs, capture_output=True, text=True, timeout=600)
-    assert done.stdout.split() == ["equal"] * len(texts)
+    assert done.stdout.split()[1:] == ["equal"] * len(texts)  # after the version
