@@ -60,7 +60,8 @@ def _write_chain(node: Any, out: list[str], known: dict[Node, str], numbering: N
         out.append(known[x]) if x in known else WRITERS[type(x)](x, out, known, numbering)
 
 
-WRITERS = _Writers({tuple: _write_tuple, Attrs: _write_map, **dict.fromkeys(CHAINED, _write_chain)})
+WRITERS = _Writers({tuple: _write_tuple, Attrs: _write_map})
+WRITERS.update(dict.fromkeys(CHAINED, _write_chain))
 
 _ANY = "WRITERS[x.__class__](x, out, known, numbering)"
 _NODE = f"out.append(known[x]) if x in known else {_ANY}"

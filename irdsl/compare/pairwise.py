@@ -85,7 +85,8 @@ def _same_chain(a: Any, b: Any, pairs: dict[Node, Node], numbering: Pairing) -> 
     return True
 
 
-TESTS = _Tests({tuple: _same_tuple, Attrs: _same_map, **dict.fromkeys(CHAINED, _same_chain)})
+TESTS = _Tests({tuple: _same_tuple, Attrs: _same_map})
+TESTS.update(dict.fromkeys(CHAINED, _same_chain))
 
 _ANY = "TESTS[x.__class__](x, y, pairs, numbering)"
 _NODE = f"if not (x in pairs and pairs[x] is y or {_ANY}): return False"

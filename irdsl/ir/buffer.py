@@ -50,7 +50,8 @@ class BufferType(Type):
     allocated_addr: tuple[PrimExpr, ...] = ()
 
     def _settle(self: Settling) -> None:
-        for size in self.shape + self.strides:
+        # TVM 0.17 lets a handle pass as a stride.
+        for size in self.shape + tuple(it for it in self.strides if it.dtype != "handle"):
             if not ((found := data_type(size.dtype)).is_integer and found.is_scalar):
                 raise IRError(f"a buffer's shape and strides hold integers, not {size.dtype}")
         if self.elem_offset is None:
