@@ -24,11 +24,11 @@ OMITTED_NOTE = "# Metadata omitted. Use show_meta=True in script() method to sho
 class Format(NamedTuple):
     """How one version of TVM writes the graph."""
 
-    version: str
     keys: Mapping[str, str]  # its type keys and field names, where they are not ours
     typed: bool = True  # a dtype is a PrimType node
     boxed: bool = False  # the value of an IntImm is a node
     textual: bool = False  # every field is a string, and tensors stand apart
+    version: str = ""
 
 
 _STRUCT_INFO = {
@@ -46,11 +46,11 @@ _BEFORE_FFI = {
 }
 # Each serves the versions from the one below it up to its own.
 FORMATS = {
-    "0.27": Format("0.27.0", {"relax.expr.Constant": "ir.GenericConst"}, boxed=True),
-    "0.26": Format("0.26.0", {"ir.StringImm": "tirx.StringImm"}),
-    "0.25": Format("0.25.0", {"ir.StringImm": "tirx.StringImm", **_STRUCT_INFO}, typed=False),
-    "0.23": Format("0.23.0", {"ir.StringImm": "tir.StringImm", **_STRUCT_INFO}, typed=False),
-    "0.20": Format("0.17.0", _BEFORE_FFI | _STRUCT_INFO, typed=False, textual=True),
+    "0.27": Format({"relax.expr.Constant": "ir.GenericConst"}, boxed=True),
+    "0.26": Format({"ir.StringImm": "tirx.StringImm"}),
+    "0.25": Format({"ir.StringImm": "tirx.StringImm", **_STRUCT_INFO}, typed=False),
+    "0.23": Format({"ir.StringImm": "tir.StringImm", **_STRUCT_INFO}, typed=False),
+    "0.20": Format(_BEFORE_FFI | _STRUCT_INFO, typed=False, textual=True),
 }
 
 
@@ -58,7 +58,8 @@ class Metadata:
     """The entries that one print refers to."""
 
     def __init__(self, version: str = "0.27") -> None:
-        self.format = FORMATS[min(last for last in FORMATS if last >= version)]
+        form = FORMATS[min(last for last in FORMATS if last >= version)]
+        self.format = form._replace(version=f"{version}.0")
         self.entries: dict[str, dict[object, int]] = {}
         # All references to omitted entries share this name, which changes if there is a table.
         self.omitted: tree.Name | None = None

@@ -1,4 +1,4 @@
-"""Which version wrote a text. No dump says so, but most have a spelling that gives it away."""
+"""Which version wrote a text. Few dumps say so, but most have a spelling that gives it away."""
 
 from __future__ import annotations
 
@@ -106,6 +106,8 @@ def _detect(source: Source) -> Detection:
         return (m.minor for m in marks if m.minor >= floor and _find(flat, m, dump) >= 0)
 
     floor = next(present(SINCE), OLDEST.minor)
+    if stated := re.search(r'tvm_version\\?": \\?"0\.(\d\d)\.', text):  # in a metadata table
+        return Detection(Version(min(max(floor, int(stated[1])), NEWEST.minor)))
     version = Version(next(present(UNTIL, floor), NEWEST.minor))
     if version.tir_namespace:
         return Detection(Version(next(present(EARLY), version.minor)))

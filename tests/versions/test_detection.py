@@ -57,6 +57,12 @@ def test_unknown_versions_are_refused(name):
         irdsl.parse(AMBIGUOUS, version="0.27").script(target=name)
 
 
+@pytest.mark.parametrize("version", ["0.17", "0.22", "0.25", "0.26", "0.27"])
+def test_a_metadata_table_names_its_version(version):
+    function = irdsl.parse("@R.function\ndef f():\n    return R.const([1.0, 2.0])")
+    assert detect(Source(function.script(target=version))).version.name == version
+
+
 def test_an_ambiguous_text_says_so():
     with pytest.warns(UserWarning, match=r"<string>:3:9: T.alloc_buffer .* version="):
         guessed = irdsl.parse(AMBIGUOUS)
