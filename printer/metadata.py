@@ -54,12 +54,16 @@ FORMATS = {
 }
 
 
+def format_of(version: str) -> Format:
+    form = FORMATS[min(last for last in FORMATS if last >= version)]
+    return form._replace(version=f"{version}.0")
+
+
 class Metadata:
     """The entries that one print refers to."""
 
     def __init__(self, version: str = "0.27") -> None:
-        form = FORMATS[min(last for last in FORMATS if last >= version)]
-        self.format = form._replace(version=f"{version}.0")
+        self.format = format_of(version)
         self.entries: dict[str, dict[object, int]] = {}
         # All references to omitted entries share this name, which changes if there is a table.
         self.omitted: tree.Name | None = None

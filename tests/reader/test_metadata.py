@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from irdsl.printer.metadata import FORMATS, save_json
+from irdsl.printer.metadata import FORMATS, format_of, save_json
 
 from irdsl import relax
 from irdsl.compare.equal import structural_equal
@@ -37,7 +37,7 @@ RECENT = {
 )
 def test_a_table_reads_back(version, entry):
     table = {"kind": (entry, entry)}
-    assert structural_equal(load_json(save_json(table, FORMATS[version])), table)
+    assert structural_equal(load_json(save_json(table, format_of(version))), table)
 
 
 def graph(*nodes):
