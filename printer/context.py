@@ -13,6 +13,7 @@ from irdsl.syntax import tree
 from irdsl.versions import NEWEST, Version
 
 from .names import Names
+from .notes import Notes
 
 if TYPE_CHECKING:
     from irdsl.ir.stmt import AttrStmt
@@ -99,7 +100,7 @@ class Printer:
         self.names = Names()
         self.levels = [Level()]
         self.docs: dict[Node, tree.Expr] = {}  # the variables in scope
-        self.shared: dict[object, Any] = {}  # for handlers to keep what they can use again
+        self.notes = Notes()
         self.undefined: dict[Variable, Undefined] = {}
         self.ended: set[Variable] = set()
         self.escaping: set[Variable] = set()  # used outside the block that would define them

@@ -82,7 +82,7 @@ def _allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
         return define_buffer(p, buffer, "T.Buffer")
     if alloc.spelling == "allocate" or alloc.annotations:
         made, pointer = _allocator(p, alloc), Var(buffer.name, buffer.data.ty)
-        p.shared[buffer, "pointer"] = pointer
+        p.notes.pointers[buffer] = pointer
         p.emit(tree.Assign([p.define(pointer)], made))
     else:
         define_buffer(p, buffer, "T.decl_buffer")

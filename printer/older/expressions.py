@@ -66,7 +66,7 @@ def _scalar(p: TargetPrinter, scalar: PrimValue) -> tree.Expr:
 @override("expressions", "nested_definitions", Buffer)
 def _buffer(p: TargetPrinter, buffer: Buffer) -> tree.Expr | None:
     """What T.allocate gave is a pointer. A buffer over it is written where one is needed."""
-    if (pointer := p.shared.get((buffer, "pointer"))) is None:
+    if (pointer := p.notes.pointers.get(buffer)) is None:
         return None
 
     def declare(name: tree.Name) -> tree.Stmt:
@@ -81,8 +81,8 @@ def _intrinsic(p: TargetPrinter, call: prim.Call) -> tree.Expr | None:
     if not isinstance(call.op, Op):
         return None
     if call.op.name == BUFFER_DATA.name:
-        pointer = p.shared.get((call.args[0], "pointer"))
-        return pointer and p.expr(pointer)
+        pointer = p.notes.pointers.get(call.args[0])
+        return p.expr(pointer) if pointer else None
     name, given, options = intrinsics.spell(call)
     if name in ("masked_load", "masked_store"):
         return _predicated(p, name, call)

@@ -7,6 +7,7 @@ from irdsl.ops.relax.shapes import alike
 from irdsl.syntax import tree
 
 from ..context import FUNCTIONS, Printer
+from ..notes import Notes
 from .bindings import emit_blocks
 from .scope import RELAX, Scope, close, scope_of
 from .survey import Survey
@@ -17,10 +18,10 @@ from .values import operand
 @FUNCTIONS.register(Function)
 def _function(p: Printer, function: Function, name: str) -> tree.Stmt:
     outer, survey = scope_of(p), Survey(function, p.module)
-    state = p.table, p.shared
+    state = p.table, p.notes
     p.open()
     scope = Scope(p, outer, not survey.is_normal, survey.used_void)
-    p.table, p.shared = RELAX, {Scope: scope}
+    p.table, p.notes = RELAX, Notes(scope=scope)
     parameters, returns = _signature(p, scope, function)
     if not outer:
         p.type_variables |= dict.fromkeys(sorted(scope.type_variables))
@@ -31,7 +32,7 @@ def _function(p: Printer, function: Function, name: str) -> tree.Stmt:
     emit_blocks(p, function.body.blocks)
     p.emit(tree.Return(operand(p, function.body.body)))
     body = scope.prelude + close(p)
-    p.table, p.shared = state
+    p.table, p.notes = state
     if outer:
         outer.reserved.update(scope.reserved, scope.declared)
         for symbol in sorted(scope.type_variables):

@@ -38,8 +38,7 @@ class Scope:
 
 def scope_of(p: Printer) -> Scope | None:
     """None in a fragment, and among a module's attributes."""
-    scope: Scope | None = p.shared.get(Scope)
-    return scope
+    return p.notes.scope
 
 
 def define(p: Printer, variable: Variable) -> tree.Name:

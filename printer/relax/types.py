@@ -24,17 +24,14 @@ from ..context import EXPRESSIONS, Printer
 from ..layout import expression_text
 from .scope import RELAX, scope_of
 
-# Set while printing an annotation from which the reader takes no more than a check.
-ADVISORY = "advisory annotation"
-
 
 def annotation(p: Printer, ty: Type, advisory: bool = False) -> tree.Expr:
     """TVM leaves a function's `derive_func` out, which is safe only in an advisory annotation."""
     if type(ty) is TensorType or not advisory:
         return p.expr(ty)
-    p.shared[ADVISORY] = True
+    p.notes.advisory = True
     doc = p.expr(ty)
-    del p.shared[ADVISORY]
+    p.notes.advisory = False
     return doc
 
 
@@ -105,7 +102,7 @@ def _valued(p: Printer, ty: PrimValueType) -> tree.Expr:
 @EXPRESSIONS.register(FuncType)
 def _callable(p: Printer, ty: FuncType) -> tree.Expr:
     options: dict[str, object] = {}
-    if ty.derive_func and ADVISORY not in p.shared:
+    if ty.derive_func and not p.notes.advisory:
         options["derive_func"] = ty.derive_func
     if ty.params is not None:
         return p.call("R.Callable", tree.Tuple(p.exprs(ty.params)), ty.ret, ty.purity, **options)

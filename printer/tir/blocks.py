@@ -48,7 +48,7 @@ def _unrealized(p: Printer, block: SBlock) -> None:
 
 
 def _follows_loop(p: Printer, axis: IterVar, value: PrimExpr) -> bool:
-    loop, domain = p.shared.get((value, "loop")), axis.dom
+    loop, domain = p.notes.loops.get(value), axis.dom
     if loop is None or domain is None or axis.iter_type not in REMAP_LETTERS:
         return False
     if domain.min is loop.min and domain.extent is loop.extent:

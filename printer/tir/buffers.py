@@ -100,7 +100,7 @@ def _plain_options(p: Printer, buffer: Buffer, own_offset: bool) -> dict[str, An
         options["align"] = ty.data_alignment
     if own_offset or ty.offset_factor != 1:
         options["offset_factor"] = ty.offset_factor
-    laid_out = not p.shared.get("s_tir", True)
+    laid_out = p.notes.has_layouts
     if isinstance(form := ty.layout, BufferForm):
         options |= {name: it for name in form.positional if (it := getattr(form, name))}
     elif ty.layout is None and laid_out:
@@ -127,7 +127,7 @@ def define_buffer(p: Printer, buffer: Buffer, function: str, *first: tree.Expr, 
 @EXPRESSIONS.register(Buffer)
 def _buffer(p: Printer, buffer: Buffer) -> tree.Expr:
     """A mutable scalar, whose name stands for its value, or else a buffer with no definition."""
-    if name := p.shared.get((buffer, "scalar")):
+    if name := p.notes.scalars.get(buffer):
         return member(name, "source")
 
     def declare(name: tree.Name) -> tree.Stmt:
@@ -148,13 +148,13 @@ def is_scalar(buffer: Buffer) -> bool:
 
 
 def _define_scalar(p: Printer, buffer: Buffer) -> tree.Name:
-    name = p.shared[buffer, "scalar"] = p.define(buffer, "buffer")
+    name = p.notes.scalars[buffer] = p.define(buffer, "buffer")
     del p.docs[buffer]
     return name
 
 
 def _name(p: Printer, buffer: Buffer) -> tree.Expr:
-    return p.docs.get(buffer) or p.shared.get((buffer, "scalar")) or p.expr(buffer)
+    return p.docs.get(buffer) or p.notes.scalars.get(buffer) or p.expr(buffer)
 
 
 def _indexed(name: tree.Expr, indices: list[tree.Expr]) -> tree.Expr:
@@ -169,8 +169,8 @@ def is_first(indices: tuple[PrimExpr, ...]) -> bool:
 def _load(p: Printer, load: BufferLoad) -> tree.Expr:
     name = p.docs.get(load.buffer)
     if name is None:
-        if (scalar := p.shared.get((load.buffer, "scalar"))) and is_first(load.indices):
-            return scalar  # type: ignore[no-any-return]
+        if (scalar := p.notes.scalars.get(load.buffer)) and is_first(load.indices):
+            return scalar
         name = _name(p, load.buffer)
     if p.version.sliced_loads and "vscale" not in load.dtype:
         return _indexed(name, [_store_index(p, index) for index in load.indices])

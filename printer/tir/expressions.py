@@ -37,11 +37,11 @@ CONSTANTS = (IntImm, FloatImm)
 
 @EXPRESSIONS.register(IntImm, FloatImm)
 def _number(p: Printer, number: IntImm | FloatImm) -> tree.Expr:
-    doc: tree.Expr | None = p.shared.get(number)
+    doc = p.notes.numbers.get(number)
     if doc is None:
         value, dtype = number.value, number.dtype
         shown = bool(value) if dtype == "bool" else value if isfinite(value) else str(value)
-        doc = p.shared[number] = (
+        doc = p.notes.numbers[number] = (
             tree.Constant(value) if dtype == "int32" else typed(p, dtype, shown)
         )
     return doc
@@ -67,7 +67,7 @@ def creation(p: Printer, var: Var) -> tree.Expr:
 @EXPRESSIONS.register(Var)
 def _undefined(p: Printer, var: Var) -> tree.Expr:
     def declare(name: tree.Name) -> tree.Stmt:
-        if tag := p.shared.get((var, "thread")):
+        if tag := p.notes.threads.get(var):
             dtype = {} if var.dtype == "int32" else {"dtype": var.dtype}
             return tree.Assign([name], p.call("T.env_thread", tag, **dtype))
         return tree.Assign([name], creation(p, var))

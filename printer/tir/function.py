@@ -15,6 +15,7 @@ from irdsl.syntax import tree
 
 from ..context import EXPRESSIONS, FUNCTIONS, Printer
 from ..layout import expression_text
+from ..notes import Notes
 from .blocks import allocate
 from .buffers import declaration, is_constant, variables_in
 from .statements import emit_body
@@ -39,8 +40,8 @@ def print_prim_func(
     implied = [key for key in OPTION_ATTRS.values() if function.attrs.get(key) is True]
     if function.attrs.get("global_symbol") == name and not p.version.explicit_symbols:
         implied.append("global_symbol")
-    outer = p.table, p.shared
-    p.table, p.shared = EXPRESSIONS, {"s_tir": "s_tir" in options}
+    outer = p.table, p.notes
+    p.table, p.notes = EXPRESSIONS, Notes(has_layouts="s_tir" not in options)
     p.open()
     parameters = signature()
     void = isinstance(function.ret_type, TupleType) and not function.ret_type.fields
@@ -53,7 +54,7 @@ def print_prim_func(
         allocate(p, root)
     emit_body(p, root.body if "s_tir" in options and root else function.body)
     body = p.close()
-    p.table, p.shared = outer
+    p.table, p.notes = outer
     if p.version.only_s_tir:
         options = {} if p.version.explicit_symbols else Attrs(options).without("s_tir")
     decorator = p.call("T.prim_func", **options) if options else p.paths["T.prim_func"]

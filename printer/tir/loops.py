@@ -24,7 +24,7 @@ def _loop(p: Printer, loop: For) -> None:
         nest = [loop]
     p.open()
     names: list[tree.Expr] = [p.define(each.loop_var) for each in nest]
-    p.shared.update(((each.loop_var, "loop"), each) for each in nest)
+    p.notes.loops.update((each.loop_var, each) for each in nest)
     emit_body(p, nest[-1].body)
     p.emit(tree.For(names[0] if len(names) == 1 else tree.Tuple(names), header, p.close()))
 

@@ -86,7 +86,7 @@ def _annotation(p: Printer, stmt: AttrStmt) -> tuple[tree.Expr, Var | None, Stmt
     """The call that opens an attribute, the variable that it defines, and the body under it."""
     node = stmt.node
     if isinstance(node, IterVar) and _is_launch(p, stmt, node):
-        p.shared[node.var, "thread"] = node.thread_tag
+        p.notes.threads[node.var] = node.thread_tag
         if node.var.dtype == stmt.value.dtype and p.can_define(node.var):
             return p.call("T.launch_thread", node.thread_tag, stmt.value), node.var, stmt.body
         return p.call("T.launch_thread", node.var, stmt.value), None, stmt.body
@@ -126,7 +126,7 @@ def _is_launch(p: Printer, stmt: AttrStmt, thread: IterVar) -> bool:
     key = "virtual_thread" if thread.thread_tag == "vthread" else "thread_extent"
     if stmt.attr_key != key or thread.iter_type != "ThreadIndex" or thread.dom is None:
         return False
-    if p.shared.setdefault((thread.var, "domain"), stmt) is not stmt:
+    if p.notes.first_launches.setdefault(thread.var, stmt) is not stmt:
         return True
     return starts_at_zero(thread.dom) and same(thread.dom.extent, stmt.value)
 
