@@ -11,7 +11,17 @@ from irdsl.compare.equal import structural_equal
 from irdsl.ir import prim
 from irdsl.ir.buffer import BUFFER_DATA, BufferLoad
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import FloatImm, GlobalVar, IntImm, Op, PrimExpr, StringImm, Tuple, TupleGetItem
+from irdsl.ir.expr import (
+    FloatImm,
+    GlobalVar,
+    IntImm,
+    Op,
+    PrimExpr,
+    StringImm,
+    Tuple,
+    TupleGetItem,
+    Variable,
+)
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.prim import BinaryOp, Call, CommReducer, IndexMap, IterVar, Var
@@ -104,7 +114,9 @@ def binary(
 def _reads_back(node: BinaryOp) -> bool:
     """Whether the operator would build this node: it folds constants, and refuses some dtypes."""
     a, b, cls = node.a, node.b, type(node)
-    plain = cls is not prim.Div and node.dtype in ("int32", "int64")
+    if cls in (prim.Min, prim.Max) and type(a) is type(b) and type(a) not in CONSTANTS:
+        return not _is_one_name(a, b)
+    plain = cls not in (prim.Div, prim.LShift, prim.RShift) and node.dtype in ("int32", "int64")
     if plain and type(a) not in CONSTANTS and (type(b) is not IntImm or b.value > 1):
         return True
     kind = data_type(a.dtype)
@@ -115,6 +127,13 @@ def _reads_back(node: BinaryOp) -> bool:
     except IRError:
         return False
     return isinstance(built, BinaryOp) and type(built) is cls and built.a is a and built.b is b
+
+
+def _is_one_name(a: PrimExpr, b: PrimExpr) -> bool:
+    """A name reads as the same node each time, and the minimum of a node and itself folds."""
+    if isinstance(a, BufferLoad) and isinstance(b, BufferLoad):
+        return a.buffer is b.buffer and a.buffer.is_cell
+    return a is b and isinstance(a, Variable)
 
 
 @EXPRESSIONS.register(prim.Not, prim.BitwiseNot)
