@@ -141,3 +141,19 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"golden\.tvms"):
         write_atomically(path, "new")
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("golden.tvms", "old")]
+
+
+def test_an_unknown_flag_shows_the_usage_of_its_command(irdsl_command):
+    done = irdsl_command("graph", MLP, "--mermaid")
+    assert (done.returncode, "--format {dot,mermaid,svg}" in done.stderr) == (2, True)
+
+
+def test_the_language_server_exits_cleanly():
+    pytest.importorskip("pygls")
+    start = {"id": 1, "method": "initialize", "params": {"capabilities": {}}}
+    messages = [start, {"id": 2, "method": "shutdown"}, {"method": "exit"}]
+    bodies = [json.dumps({"jsonrpc": "2.0", **it}) for it in messages]
+    stream = "".join(f"Content-Length: {len(it)}\r\n\r\n{it}" for it in bodies).encode()
+    command = [sys.executable, "-m", "irdsl", "lsp"]
+    done = subprocess.run(command, input=stream, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
