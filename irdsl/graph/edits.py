@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from keyword import iskeyword
 
 from irdsl.ir import prim
 from irdsl.ir.attrs import describe
@@ -154,7 +155,7 @@ class Editor:
 
 
 def checked_name(name: object) -> str:
-    if not isinstance(name, str) or not name.isidentifier():
+    if not isinstance(name, str) or not name.isidentifier() or iskeyword(name):
         raise IRError(f"a name is an identifier, not {name!r}")
     return name
 
@@ -168,7 +169,8 @@ def _tensor_type(output: Output) -> TensorType:
 def check_scope(op: Operation, user: Operation, promote: bool = False) -> None:
     if not op.precedes(user):
         if _depends_on(op, user):
-            raise IRError(f"that would make a cycle: {op.label} depends on {user.label}")
+            cause = "would use itself" if op is user else f"depends on {user.label}"
+            raise IRError(f"that would make a cycle: {op.label} {cause}")
         raise IRError(f"{op.label} is not in scope at {user.label}")
     if op.var.in_dataflow and user.block is not op.block and not (promote or op.is_new):
         raise IRError(

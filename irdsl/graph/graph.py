@@ -109,11 +109,22 @@ class Graph:
             raise KeyError(f"{op.label} gives nothing")
         return op.results[index or 0]
 
+    def __contains__(self, name: object) -> bool:
+        try:
+            return isinstance(name, str) and bool(self.find(name))
+        except KeyError:
+            return False
+
+    def __iter__(self) -> Iterator[Operation]:
+        return iter(self.operations)
+
     def find(self, name: str) -> tuple[Operation, int | None]:
         """The operation that binds a name, and the field if one is named.
 
         Of several, it is the last of the outermost ones, or the one on a line: `name@12`.
         """
+        if not isinstance(name, str):
+            raise KeyError(f"a value is found by its name, not by {describe(name)}")
         parts = re.fullmatch(r"(?s)(.*?)(?:\[(\d{1,9})\])?(?:@(\d{1,9}))?", name, re.ASCII)
         base, index, line = parts.groups() if parts else (name, None, None)
         found = list(self.links.names.get(base, ()))
@@ -137,6 +148,8 @@ class Graph:
         **attributes: object,
     ) -> Operation:
         """Add a call of `R.operator`. Its arguments are a script's, with Outputs for variables."""
+        if not isinstance(operator, str):
+            raise IRError(f"an operator is a name such as 'nn.relu', not {describe(operator)}")
         editor = self._editor if before is None else self._binding_editor(before)
         given = {key: insertion.as_argument(editor, value) for key, value in attributes.items()}
         operands = [insertion.as_argument(editor, arg) for arg in args]

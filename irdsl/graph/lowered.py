@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeVar
 
 from irdsl.ir.attrs import describe
 from irdsl.ir.fields import IRError
@@ -15,6 +15,20 @@ from .graph import Graph
 from .model import FORWARDING, Operation, Output
 from .placement import HOST, Placement, Rule, chosen_devices, is_transfer, present_device
 from .tensors import device_of, leaves
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+class _Table(dict[Key, Value]):
+    """Lists the parts of the copy, and also answers for their originals."""
+
+    def __init__(self, rows: Mapping[Key, Value], copies: Mapping[Key, Key]) -> None:
+        super().__init__(rows)
+        self._copies = copies
+
+    def __missing__(self, original: Key) -> Value:
+        return self[self._copies[original]]
 
 
 class Residence(NamedTuple):
@@ -31,6 +45,8 @@ class LowerInfo(NamedTuple):
 
 def has_dynamic_tensor(op: Operation) -> bool:
     """Whether an input or an output has a shape that is not known to be static."""
+    if not isinstance(op, Operation):
+        raise IRError(f"expected an Operation, got {describe(op)}")
     return any(value.is_dynamic for value in (*op.results, *op.inputs))
 
 
@@ -52,6 +68,9 @@ class LoweredGraph:
     ) -> None:
         if not isinstance(graph, Graph):
             raise IRError(f"expected a Graph, got {describe(graph)}")
+        for rule in (by_op, by_name):
+            if not isinstance(rule, Mapping | None):
+                raise IRError(f"a rule maps names to devices, unlike {describe(rule)}")
         self.graph = Graph(graph.to_function())
         self.pinned: list[Operation] = []
         self._devices = devices = Devices(declared)
@@ -84,7 +103,13 @@ class LoweredGraph:
                 users = (use.operation for use in output.readers)
                 used_on = (made_on if it.name in FORWARDING else where[it] for it in users)
                 values[output] = Residence(made_on, frozenset(used_on))
-        return LowerInfo({op: where[op] for op in self.graph.walk()}, values)
+        operations = {op: where[op] for op in self.graph.walk()}
+        outputs = {
+            old: new
+            for op, copy in self._copies.items()
+            for old, new in zip(op.results, copy.results, strict=False)
+        }
+        return LowerInfo(_Table(operations, self._copies), _Table(values, outputs))
 
     @property
     def devices(self) -> tuple[VDevice, ...]:
@@ -114,7 +139,7 @@ class LoweredGraph:
 
 def _counterparts(graph: Graph, copy: Graph) -> dict[Operation, Operation]:
     """The copy may have further operations, which take fields out of tuples."""
-    copies, found = copy.walk(), {}
+    copies, found = copy.walk(), dict(zip(graph.body.parameters, copy.body.parameters, strict=True))
     for op in graph.walk():
         if counterpart := next((it for it in copies if it.var.name == op.var.name), None):
             found[op] = counterpart

@@ -16,7 +16,7 @@ from irdsl.ir.traverse import walk
 from irdsl.ir.types import AnyType
 from irdsl.ops.relax.calls import is_pure
 
-from .model import FORWARDING, STORAGES, Operation, Output
+from .model import FORWARDING, STORAGES, Operation, Output, Use
 from .tensors import leaves
 
 IN_STORAGE = ("memory.alloc_tensor", "vm.alloc_tensor")
@@ -117,6 +117,25 @@ class Writes:
             positions = WRITTEN.get(op.name, WRITTEN.get(op.callee, tuple(range(len(args)))))
         values = (value for at in positions if at < len(args) for value in held_by(op, args[at]))
         return [value for value in values if _is_mutable(value)]
+
+
+def lasting_writes(ops: list[Operation]) -> tuple[dict[Operation, list[Use]], set[Output]]:
+    """The writes that a later operation or the caller can see, and the values that they change."""
+    writes = Writes({})
+    written = {op: set(values) for op in ops if (values := writes.written(op))}
+    if not written:
+        return {}, set()
+    roots = memory_roots(ops, may_share_with)
+    last_user = {root: op for op in ops for use in op.slots for root in roots[use.value]}
+    slots: dict[Operation, list[Use]] = {}
+    changed: set[Output] = set()
+    for op, values in written.items():
+        for use in op.slots:
+            memory = roots[use.value] if use.value in values else ()
+            if any(last_user[it] is not op or it.node.name == "parameter" for it in memory):
+                slots.setdefault(op, []).append(use)
+                changed.update(memory)
+    return slots, {value for value, memory in roots.items() if not changed.isdisjoint(memory)}
 
 
 def _is_mutable(value: Output) -> bool:

@@ -22,7 +22,7 @@ from .devices import Devices
 from .graph import Graph
 from .inference import CURRENT, Retyping
 from .links import attach, repoint
-from .memory import ALLOCATIONS, forwarded, held_by, may_share_with
+from .memory import ALLOCATIONS, forwarded, held_by, lasting_writes, may_share_with
 from .model import FORWARDING, KINDS, Operation, Output, Use, arity
 from .tensors import device_of, leaves, on_device
 
@@ -93,6 +93,8 @@ class Placement:
         self.pinned: list[Operation] = []  # those that could not follow their rule
         self.origins: dict[Output, Output] = {}
         self.copies: dict[tuple[Output, VDevice], Output] = {}
+        self.writes, self.mutable = lasting_writes(list(self.before))
+        self.snapshots: list[tuple[Output, VDevice]] = []  # the copies that a write outdates
 
     def run(self) -> None:
         inner = {it for op in self.captures for it in op.nested()}
@@ -123,7 +125,7 @@ class Placement:
             self._place_function(op)
         elif op.name == "return":
             self._place_result(op)
-        elif op.name in (TRANSFER, "hint_on_device") and len(op.slots) == len(op.results) == 1:
+        elif self._is_redundant(op):
             self._dissolve(op)
         elif isinstance(op.value, Call) and op.name != "match_cast":
             self._place_call(op, op.value)
@@ -132,6 +134,12 @@ class Placement:
         for output in op.results:
             if op.name in ALLOCATIONS or self.allocated.intersection(may_share_with(output) or ()):
                 self.allocated.add(output)
+
+    def _is_redundant(self, op: Operation) -> bool:
+        """Whether it only names a device. A copy that a write tells from its source does more."""
+        if op.name not in (TRANSFER, "hint_on_device") or not len(op.slots) == len(op.results) == 1:
+            return False
+        return op.name != TRANSFER or self.mutable.isdisjoint((*op.results, *op.inputs))
 
     def _dissolve(self, op: Operation) -> None:
         """An old transfer gives way to those that the new placement needs."""
@@ -175,18 +183,20 @@ class Placement:
 
     def _place_call(self, op: Operation, call: Call) -> None:
         device, in_place = self.chosen.get(op) or self._base(op), self._works_in_place(op)
-        closures = (it.node for it in held_by(op, call.op) if self.captures.get(it.node))
-        fixed = self._base(op) if in_place else next(map(self.runs_on.get, closures), None)
+        fixed = self._base(op) if in_place else self._bound_to(op, call)
         if fixed and fixed is not device:
             device = fixed
-            self.pinned += [op] * (op in self.chosen)
+            self.pinned += [op] * (op in self.chosen or (op in self.writes and not in_place))
         callee = next((it.type for it in held_by(op, call.op)), call.op.ty)
         signature = callee if isinstance(callee, FuncType) else FuncType()
         pairs = zip(call.args, signature.params or (), strict=False)
         asked = {value: device_of(ty) for arg, ty in pairs for value in held_by(op, arg)}
-        for use in () if in_place else op.slots:
+        written = set(self.writes.get(op, ()))
+        for use in () if in_place else (it for it in op.slots if it not in written):
             wanted = asked.get(use.value)
             self._bring(op, [use], self.devices.known(wanted) if wanted else device)
+        while written and self.snapshots:
+            self.copies.pop(self.snapshots.pop(), None)
         given = (is_transfer(op) and device_of(op.var.ty)) or device
         ty_args = tuple([on_device(ty, given) for ty in call.ty_args])
         args = list(call.args)
@@ -195,6 +205,14 @@ class Placement:
         placed = call.replace(args=tuple(args), ty_args=ty_args)
         self.types.set(op, _like(op.var.ty, signature.ret, given), placed)
         self.runs_on[op] = given
+
+    def _bound_to(self, op: Operation, call: Call) -> VDevice | None:
+        """The device of what a call cannot take a copy of: a closure, or a tensor it writes."""
+        closures = (it.node for it in held_by(op, call.op) if self.captures.get(it.node))
+        written = (use.value for use in self.writes.get(op, ()) if _is_tensor(use.value))
+        return next(
+            filter(None, (*map(self.runs_on.get, closures), *map(self._home, written))), None
+        )
 
     def _works_in_place(self, op: Operation) -> bool:
         """Whether a call must have its very operands, since a write into a copy would be lost."""
@@ -245,9 +263,11 @@ class Placement:
         if self._home(origin) is device:
             return origin
         if copy := self.copies.get((origin, device)):
-            if not copy.node.precedes(user):
+            if copy.node.precedes(user):
+                return copy
+            if origin not in self.mutable:  # else it might move ahead of a write
                 self._hoist(copy.node, origin, user)
-            return copy
+                return copy
         if value.node.is_tuple or self._home(value) is not self._home(origin):
             value = origin
         operand = Var(value.name, value.type)
@@ -257,6 +277,7 @@ class Placement:
         op = self._insert(call, name, user, {operand: value})
         (copy,) = op.results
         self.runs_on[op], self.copies[origin, device], self.origins[copy] = device, copy, origin
+        self.snapshots += [(origin, device)] * (origin in self.mutable)
         return copy
 
     def _nest_on(self, value: Output, device: VDevice) -> Output:

@@ -60,7 +60,7 @@ class Subject:
         """The function that has the value, or else `main`, or else the only entry point."""
         names = list(self.functions)
         if value and len(names) > 1:
-            names = [name for name in names if _has(Graph(self.functions[name]), value)]
+            names = [name for name in names if value in Graph(self.functions[name])]
             if not names:
                 raise UsageError(f"none of the Relax functions has a value '{value}'")
         if len(names) > 1 and "main" not in names:
@@ -81,7 +81,7 @@ class Subject:
         lowered = LoweredGraph(graph, options.default, by_op, by_name, declared=declared)
         if lowered.pinned:
             names = ", ".join(dict.fromkeys(op.callee or op.name for op in lowered.pinned))
-            note(f"not moved, as they use allocated memory or belong to an inner function: {names}")
+            note(f"not moved, as they write in place or belong to an inner function: {names}")
         return lowered
 
     def write(self, module: IRModule) -> None:
@@ -92,13 +92,6 @@ class Subject:
             write_output(options.output, text)
         else:
             print_script(text)
-
-
-def _has(graph: Graph, value: str) -> bool:
-    try:
-        return bool(graph.find(value))
-    except KeyError:
-        return False
 
 
 def find_value(graph: Graph, name: str) -> tuple[Operation, int | None]:

@@ -158,3 +158,8 @@ def test_tvm_reads_slices_and_placements(run, shared, tvm_python):
     command = [tvm_python, shared / "oracle.py"]
     done = subprocess.run(command, input=pairs, capture_output=True, text=True, timeout=600)
     assert done.stdout.split()[1:] == ["equal"] * len(texts)  # after the version
+
+
+def test_dot_is_not_written_under_the_name_of_a_picture(run, tmp_path):
+    assert "dot -Tpng" in run("graph", "-o", tmp_path / "a.png", status=2).err
+    assert not list(tmp_path.iterdir())

@@ -222,3 +222,8 @@ def test_many_insertions_at_one_place_keep_their_order(graph_of):
     positions = [op.position for op in graph.operations]
     assert positions == sorted(set(positions))
     assert Graph(graph.to_function())["c"].node.inputs[0].shape == (1, 4)
+
+
+def test_a_keyword_is_no_name(graph_of):
+    with pytest.raises(ValueError, match="identifier"):
+        graph_of("chain")["a"].name = "class"

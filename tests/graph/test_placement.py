@@ -128,3 +128,48 @@ def test_only_transfers_read_across_devices(module, assert_valid, name, random):
     assert "cuda" not in function.ty.script()
     functions = [it for it in irdsl.walk(function.body) if isinstance(it, relax.Function)]
     assert not any("vdevice" in it.script() for it in functions)
+
+
+def test_lower_info_answers_for_the_original_too(graph_of):
+    graph = graph_of("chain")
+    info = LoweredGraph(graph, "llvm", {"add": "cuda"}).lower_info
+    assert info.operations[graph["a"].node] == "cuda:0"
+    assert [info.values[graph[name]].made_on for name in "xa"] == ["llvm:0", "cuda:0"]
+    assert graph["a"].node not in list(info.operations)
+
+
+HEAD = '@R.function(pure=False)\ndef main(x: R.Tensor((4,), "float32"), c: R.Prim("bool")):\n'
+FILL = "R.call_packed('fill', {}, ty_args=R.Tuple)"
+HOST, GPU = "llvm:0", "cuda:0"
+BRANCHES = ["if c:", "    " + FILL.format("x"), "    a = R.exp(x)", "else:", "    a = x"]
+WRITES = {
+    "a parameter": ([FILL.format("x"), "return x"], "fill", [], ["fill"]),
+    "read later": (
+        ["a = R.exp(x)", "b = a", FILL.format("b"), "return a"],
+        "exp",
+        [("x", GPU), ("a", HOST)],
+        ["fill"],
+    ),
+    "never read again": (["a = R.exp(x)", FILL.format("a"), "return x"], "fill", [("a", GPU)], []),
+    "an outdated copy": (
+        ["a = R.exp(x)", FILL.format("x"), "b = R.exp(x)", "return b"],
+        "exp",
+        [("x", GPU), ("x", GPU), ("b", HOST)],
+        [],
+    ),
+    "in a branch": (
+        [*BRANCHES, "b = R.exp(x)", "return b"],
+        "exp",
+        [("x", GPU), ("a_then", HOST), ("x", GPU), ("b", HOST)],
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize(("lines", "on_gpu", "moved", "pinned"), WRITES.values(), ids=WRITES)
+def test_no_write_is_lost_in_a_copy(lines, on_gpu, moved, pinned):
+    function = irdsl.parse(HEAD + "".join(f"    {line}\n" for line in lines))
+    lowered = LoweredGraph(Graph(function), "llvm", {on_gpu: "cuda"})
+    assert (moves(lowered), [op.callee for op in lowered.pinned]) == (moved, pinned)
+    again = LoweredGraph(lowered.graph, "llvm", {on_gpu: "cuda"})
+    assert len(again.transfers) == len(moved)

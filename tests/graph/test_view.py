@@ -105,3 +105,11 @@ def test_rebuilding_models(shared, name):
 def test_only_relax_functions_have_graphs(module):
     with pytest.raises(TypeError, match="Relax function"):
         Graph(module["double"])
+
+
+def test_a_graph_answers_as_a_container(graph_of):
+    graph = graph_of("chain")
+    assert ["a" in graph, "absent" in graph, 0 in graph] == [True, False, False]
+    assert list(graph) == graph.operations
+    with pytest.raises(KeyError, match="by its name"):
+        graph[0]

@@ -21,6 +21,7 @@ from irdsl.tools.graphing import (
 from irdsl.tools.jobs import parse_count
 
 SUFFIXES = {".svg": "svg", ".mmd": "mermaid", ".mermaid": "mermaid"}
+OTHER_PICTURES = (".png", ".pdf", ".jpg", ".jpeg", ".gif", ".webp")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,12 +40,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if options.depth and not options.focus:
         raise UsageError("--depth needs --focus")
+    suffix = os.path.splitext(options.output or "")[1].lower()
+    if suffix in OTHER_PICTURES:
+        raise UsageError(f"cannot write {suffix}; write .svg, or pipe to `dot -T{suffix[1:]}`")
     subject = Subject(options)
     name, graph = subject.choose(options.focus)
     lowered = subject.lower(graph)
     focus = find_value(lowered.graph, options.focus)[0] if options.focus else None
     picture = Picture(lowered, name, subject.module.functions, focus, options.depth)
-    form = options.format or SUFFIXES.get(os.path.splitext(options.output or "")[1].lower())
+    form = options.format or SUFFIXES.get(suffix)
     text = to_mermaid(picture) if form == "mermaid" else to_dot(picture)
     write_output(options.output, _render(text) if form == "svg" else text)
     return 0
