@@ -34,6 +34,7 @@ def add_ignore_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--ignore-attr",
+        "--ignore-attrs",
         dest="ignore_attrs",
         action="extend",
         type=lambda keys: keys.split(","),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tomllib
 from fnmatch import fnmatch
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from irdsl.errors import suggestion
@@ -26,7 +26,11 @@ class Settings(NamedTuple):
     def excludes(self, path: str) -> bool:
         inner = Path(path).resolve().relative_to(self.root)
         names = [part.as_posix() for part in (inner, *inner.parents)]
-        return any(fnmatch(name, it.rstrip("/")) for name in names for it in self.exclude)
+        patterns = [
+            PurePosixPath(it).as_posix() for it in self.exclude
+        ]  # without "./" or a last "/"
+        patterns += [it.replace("**/", "") for it in patterns]  # which also stands for no folder
+        return any(fnmatch(name, it) for name in names for it in patterns)
 
 
 def settings_for(path: str) -> Settings:

@@ -144,3 +144,9 @@ def test_git_difftool(tmp_path):
     out = git("difftool", "--tool=irdsl", "--no-prompt")
     assert "changed in fill" in out
     assert "removed function fill" in out
+
+
+def test_a_missing_function_names_its_file(run):
+    files = {"a.tvms": A, "b.tvms": A.replace("fill", "other")}
+    status, _, err = run("diff", "a.tvms", "b.tvms", "--function", "fill", files=files)
+    assert (status, "b.tvms: there is no function 'fill'" in err) == (2, True)

@@ -149,3 +149,9 @@ def test_what_tvm_wrote(run, shared, sample):
         *("LegalizeOps", "AnnotateTIROpPattern", "FuseOps"),
         *("CanonicalizeRelaxBindings", "FuseTIRInner"),
     ]
+
+
+def test_a_cut_after_a_tir_statement_is_no_removal(report):
+    kernel = "    @T.prim_func(private=True)\n    def k():\n        T.evaluate(1)\n"
+    cut = START[: START.index("    @R")] + kernel
+    assert verdicts(report(log({"Start": START, "Cut": cut}))) == [("Start", None), ("Cut", None)]

@@ -122,3 +122,9 @@ def test_it_loads_nothing_of_the_core_until_used():
     code = "import sys, irdsl.tools.testing.plugin; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not [it for it in loaded if it.startswith(("irdsl.ir", "lark", "tvm"))]
+
+
+def test_a_name_may_be_a_number_or_have_the_suffix(suite, pytester):
+    test = "def test_a(ir_golden): ir_golden(kernel(1), 0); ir_golden(kernel(2), 'late.tvms')"
+    suite(test, "--ir-update").assert_outcomes(passed=1)
+    assert set(goldens(pytester)) == {"test_a.0.tvms", "test_a.late.tvms"}

@@ -124,6 +124,9 @@ def test_check_and_diff_write_nothing(tmp_path, capsys):
         ("a.tvms", MESSY + "  x = (\n", "a.tvms:4:"),
         ("a.tvms", "[12:00:01] running a pass\n" + MESSY, "is a log"),
         ("a.tvms", "INFO: started\n" + MESSY, "is a log"),
+        ("a.tvms", MESSY + "(\n", "(see line 4)"),
+        ("a.tvms", MESSY.replace("def", "\x1b[1mdef\x1b[0m"), "is a log"),
+        ("a.log", MESSY, "is a log"),
         ("a.tvms", "", "has no @I.ir_module"),
         ("a.py", MESSY, "is Python"),
     ],
@@ -151,8 +154,9 @@ def test_standard_input():
     assert (done.returncode, done.stdout, done.stderr) == (0, TIDY.encode(), b"")
 
 
-def test_settings(tmp_path):
-    (tmp_path / "pyproject.toml").write_text('[tool.irdsl]\nwidth = 12\nexclude = ["dumps"]\n')
+@pytest.mark.parametrize("pattern", ["dumps", "./dumps/", "**/dumps/*.tvms", "dumps/**/*.tvms"])
+def test_settings(pattern, tmp_path):
+    (tmp_path / "pyproject.toml").write_text(f'[tool.irdsl]\nwidth = 12\nexclude = ["{pattern}"]')
     files = [tmp_path / folder / "a.tvms" for folder in ("ours", "dumps")]
     for file in files:
         file.parent.mkdir()

@@ -142,7 +142,10 @@ def _side(path: str | None, options: argparse.Namespace) -> Side:
         return Side(IRModule(), os.devnull)
     node = load_unit(path, options.version).node
     if options.function:
-        node = function_named(node, options.function)
+        try:
+            node = function_named(node, options.function)
+        except UsageError as error:
+            raise UsageError(f"{display_name(path)}: {error}") from None
     return Side(node, display_name(path), as_read=True)
 
 

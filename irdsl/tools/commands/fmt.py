@@ -7,15 +7,15 @@ import codecs
 import re
 import sys
 from functools import partial
+from itertools import zip_longest
 from json import detect_encoding
 from typing import NamedTuple
 
-from irdsl.errors import ParseError
 from irdsl.reader.pasted import clean, decode
 from irdsl.reader.prefixes import DECORATOR
 from irdsl.tools.console import UsageError, paint, use_colour
 from irdsl.tools.files import display_name, find_files, read_bytes, write_atomically
-from irdsl.tools.formatter import format_source
+from irdsl.tools.formatter import LINE_END, format_source
 from irdsl.tools.jobs import Failure, add_jobs_argument, parse_count, run_jobs
 from irdsl.tools.settings import settings_for
 
@@ -34,7 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("paths", nargs="+", metavar="PATH", help="a file, a folder of .tvms files, or -")
     add("--check", action="store_true", help="write nothing; exit with 1 if a file would change")
     add("--diff", action="store_true", help="as --check, and show the changes")
-    add("--width", type=parse_count, help="the line width (default: from [tool.irdsl], or 100)")
+    width = "the line width (default: from [tool.irdsl], or 100)"
+    add("--width", "--line-length", type=parse_count, metavar="N", help=width)
     add_jobs_argument(parser)
 
 
@@ -85,15 +86,12 @@ def _format_script(text: str, name: str, width: int) -> str:
     code = clean(text, name).text
     if not re.search(DECORATOR, code):
         raise UsageError(f"{name} has no @I.ir_module, @T.prim_func or @R.function; left alone")
-    is_log = len(code.split()) != len(text.split())
-    try:
-        formatted = format_source(text, width, filename=name)
-    except ParseError:
-        if not is_log:
-            raise
-    if is_log:
-        raise UsageError(f"{name} is a log, from which `irdsl extract` takes the IR; left alone")
-    return formatted
+    if name.endswith(".log") or "\x1b[" in text or len(code.split()) != len(text.split()):
+        pairs = enumerate(zip_longest(LINE_END.split(text), code.split("\n"), fillvalue=""), 1)
+        stray = next((f" (see line {n})" for n, (a, b) in pairs if a.split() != b.split()), "")
+        advice = "`irdsl extract` takes the IR out of it"
+        raise UsageError(f"{name} is a log, or is not all code{stray}; left alone. {advice}")
+    return format_source(text, width, filename=name)
 
 
 def _encoded_like(original: bytes, text: str) -> bytes:

@@ -18,6 +18,7 @@ from irdsl.compare.equal import structural_equal
 from irdsl.errors import Diagnostic, ParseError
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source
+from irdsl.ir.stmt import PrimFunc
 from irdsl.reader.api import only_unit, read
 from irdsl.syntax.parser import parse_tree
 from irdsl.tools.comparing import as_module
@@ -195,7 +196,9 @@ def _states(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dump, 
         old, new = (it.text.strip() if it else "" for it in (state.source, dump.source))
         if new != old:
             is_beginning = following is None and _is_beginning(new, old)
-            state = State(None if is_beginning else dump.source, version)
+            before, state = state, State(None if is_beginning else dump.source, version)
+            if following is None and _lacks_its_end(state.module, before.module):
+                state = State(None, version)
         else:
             state = copy(state)
             state.source = dump.source
@@ -205,3 +208,12 @@ def _states(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dump, 
 def _is_beginning(new: str, old: str) -> bool:
     """Whether a text is an earlier one up to the middle of a function, and so was cut off there."""
     return old.startswith(new) and not old[len(new) :].lstrip().startswith("@")
+
+
+def _lacks_its_end(new: IRModule | None, old: IRModule | None) -> bool:
+    """TIR can stop after any statement, so a cut shows only in the public function that is gone."""
+    if new is None or old is None or not (new.functions and old.functions):
+        return False
+    name, last = list(old.functions.items())[-1]
+    ends_in_tir = isinstance(list(new.functions.values())[-1], PrimFunc)
+    return ends_in_tir and name not in new and "global_symbol" in last.attrs

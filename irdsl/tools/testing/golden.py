@@ -70,6 +70,7 @@ class Golden:
         if name is None:
             self._unnamed += 1
             name = str(self._unnamed) if self._unnamed > 1 else ""
+        name = str(name).removesuffix(SUFFIX)
         return f"{self._stem}{name and '.'}{file_name(name)}{SUFFIX}"
 
 
