@@ -14,7 +14,7 @@ from irdsl.ir.relax import Call
 from irdsl.ir.relax_types import TensorType
 from irdsl.ir.traverse import substitute
 from irdsl.ir.types import TupleType, Type, prim_type
-from irdsl.ops.relax.algebra import Fit, fit
+from irdsl.ops.relax.algebra import Fit, defined_by, fit
 from irdsl.ops.relax.shapes import alike, show
 from irdsl.reader.relax.builder import variable
 
@@ -105,7 +105,9 @@ class Editor:
             ty = TupleType((*old.fields[: output.index], ty, *old.fields[output.index + 1 :]))
         if isinstance(value, Call) and len(value.ty_args) == 1 and alike(value.ty_args[0], old):
             value = value.replace(ty_args=(ty,))
-        symbolic = self.links.mentions(old) != self.links.mentions(ty)
+        symbolic = self.links.mentions(old) != self.links.mentions(ty) or (
+            set(defined_by([old])) != set(defined_by([ty]))
+        )
         undefined = self._relink_symbols() if symbolic else set()
         try:
             with Retyping(self.links) as change:

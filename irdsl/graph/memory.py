@@ -19,6 +19,8 @@ from irdsl.ops.relax.calls import is_pure
 from .model import FORWARDING, STORAGES, Operation, Output, Use
 from .tensors import leaves
 
+Roots = dict[Output, Collection[Output]]
+
 IN_STORAGE = ("memory.alloc_tensor", "vm.alloc_tensor")
 # Each with the position of its argument that numbers a device of the module.
 ALLOCATIONS = {
@@ -80,9 +82,9 @@ def may_share_with(output: Output) -> list[Output] | None:
 
 def memory_roots(
     ops: Iterable[Operation], sources: Callable[[Output], list[Output] | None]
-) -> dict[Output, Collection[Output]]:
+) -> Roots:
     """For each value, those that its memory comes from."""
-    roots: dict[Output, Collection[Output]] = {}
+    roots: Roots = {}
     for op in ops:
         for output in op.results:
             found = sources(output)
@@ -119,12 +121,12 @@ class Writes:
         return [value for value in values if _is_mutable(value)]
 
 
-def lasting_writes(ops: list[Operation]) -> tuple[dict[Operation, list[Use]], set[Output]]:
-    """The writes that a later operation or the caller can see, and the values that they change."""
+def lasting_writes(ops: list[Operation]) -> tuple[dict[Operation, list[Use]], Roots]:
+    """The writes that later operations or the caller see, and the roots of what they change."""
     writes = Writes({})
-    written = {op: set(values) for op in ops if (values := writes.written(op))}
+    written = {op: set(found) for op in ops if (found := writes.written(op))}
     if not written:
-        return {}, set()
+        return {}, {}
     roots = memory_roots(ops, may_share_with)
     last_user = {root: op for op in ops for use in op.slots for root in roots[use.value]}
     slots: dict[Operation, list[Use]] = {}
@@ -135,7 +137,7 @@ def lasting_writes(ops: list[Operation]) -> tuple[dict[Operation, list[Use]], se
             if any(last_user[it] is not op or it.node.name == "parameter" for it in memory):
                 slots.setdefault(op, []).append(use)
                 changed.update(memory)
-    return slots, {value for value, memory in roots.items() if not changed.isdisjoint(memory)}
+    return slots, {it: memory for it, memory in roots.items() if not changed.isdisjoint(memory)}
 
 
 def _is_mutable(value: Output) -> bool:

@@ -94,7 +94,8 @@ class Placement:
         self.origins: dict[Output, Output] = {}
         self.copies: dict[tuple[Output, VDevice], Output] = {}
         self.writes, self.mutable = lasting_writes(list(self.before))
-        self.snapshots: list[tuple[Output, VDevice]] = []  # the copies that a write outdates
+        self.writing = {it for op in self.writes for it in op.ancestors()} - {graph.root}
+        self.snapshots: dict[Output, list[tuple[Output, VDevice]]] = {}  # the copies of each root
 
     def run(self) -> None:
         inner = {it for op in self.captures for it in op.nested()}
@@ -139,7 +140,7 @@ class Placement:
         """Whether it only names a device. A copy that a write tells from its source does more."""
         if op.name not in (TRANSFER, "hint_on_device") or not len(op.slots) == len(op.results) == 1:
             return False
-        return op.name != TRANSFER or self.mutable.isdisjoint((*op.results, *op.inputs))
+        return op.name != TRANSFER or self.mutable.keys().isdisjoint((*op.results, *op.inputs))
 
     def _dissolve(self, op: Operation) -> None:
         """An old transfer gives way to those that the new placement needs."""
@@ -184,19 +185,20 @@ class Placement:
     def _place_call(self, op: Operation, call: Call) -> None:
         device, in_place = self.chosen.get(op) or self._base(op), self._works_in_place(op)
         fixed = self._base(op) if in_place else self._bound_to(op, call)
-        if fixed and fixed is not device:
-            device = fixed
-            self.pinned += [op] * (op in self.chosen or (op in self.writes and not in_place))
+        written = set(self.writes.get(op, ()))
+        homes = {self._home(use.value) for use in written if _is_tensor(use.value)}
+        is_held = not in_place and bool(homes - {None, device})
+        if is_held or (op in self.chosen and fixed not in (None, device)):
+            self.pinned.append(op)
+        device = fixed or device
         callee = next((it.type for it in held_by(op, call.op)), call.op.ty)
         signature = callee if isinstance(callee, FuncType) else FuncType()
         pairs = zip(call.args, signature.params or (), strict=False)
         asked = {value: device_of(ty) for arg, ty in pairs for value in held_by(op, arg)}
-        written = set(self.writes.get(op, ()))
         for use in () if in_place else (it for it in op.slots if it not in written):
             wanted = asked.get(use.value)
             self._bring(op, [use], self.devices.known(wanted) if wanted else device)
-        while written and self.snapshots:
-            self.copies.pop(self.snapshots.pop(), None)
+        self._outdate_copies(written)
         given = (is_transfer(op) and device_of(op.var.ty)) or device
         ty_args = tuple([on_device(ty, given) for ty in call.ty_args])
         args = list(call.args)
@@ -205,6 +207,11 @@ class Placement:
         placed = call.replace(args=tuple(args), ty_args=ty_args)
         self.types.set(op, _like(op.var.ty, signature.ret, given), placed)
         self.runs_on[op] = given
+
+    def _outdate_copies(self, written: set[Use]) -> None:
+        for root in (root for use in written for root in self.mutable.get(use.value, ())):
+            for key in self.snapshots.pop(root, ()):
+                self.copies.pop(key, None)
 
     def _bound_to(self, op: Operation, call: Call) -> VDevice | None:
         """The device of what a call cannot take a copy of: a closure, or a tensor it writes."""
@@ -265,7 +272,8 @@ class Placement:
         if copy := self.copies.get((origin, device)):
             if copy.node.precedes(user):
                 return copy
-            if origin not in self.mutable:  # else it might move ahead of a write
+            # Leaving a branch must not take a copy ahead of a write.
+            if origin not in self.mutable or self.writing.isdisjoint(copy.node.ancestors()):
                 self._hoist(copy.node, origin, user)
                 return copy
         if value.node.is_tuple or self._home(value) is not self._home(origin):
@@ -277,7 +285,8 @@ class Placement:
         op = self._insert(call, name, user, {operand: value})
         (copy,) = op.results
         self.runs_on[op], self.copies[origin, device], self.origins[copy] = device, copy, origin
-        self.snapshots += [(origin, device)] * (origin in self.mutable)
+        for root in self.mutable.get(origin, ()):
+            self.snapshots.setdefault(root, []).append((origin, device))
         return copy
 
     def _nest_on(self, value: Output, device: VDevice) -> Output:

@@ -179,6 +179,12 @@ def test_setters_refuse(graph_of, function, name, attribute, value):
     assert snapshot(graph) == before
 
 
+def test_a_type_cannot_stop_defining_its_symbolic_variable(graph_of):
+    cast = graph_of("shapes")["cast"]
+    with pytest.raises(ValueError, match="'n' undefined"):
+        cast.shape = (irdsl.tir.Add(cast.shape[0], cast.shape[0]), 4)
+
+
 EDITS = [
     lambda graph, a, b: a.replace_all_uses_with(b),
     lambda graph, a, b: a.replace_all_uses_with(b, promote=True),

@@ -157,6 +157,25 @@ WRITES = {
         [("x", GPU), ("x", GPU), ("b", HOST)],
         [],
     ),
+    "a write into another tensor": (
+        [
+            "a = R.abs(x)",
+            "b = R.exp(a)",
+            FILL.format("x"),
+            "d = R.exp(a)",
+            FILL.format("a"),
+            "return a",
+        ],
+        "exp",
+        [("a", GPU)],
+        [],
+    ),
+    "two devices": (
+        ["a = R.exp(x)", FILL.format("x, a"), "return a"],
+        "exp",
+        [("x", GPU), ("a", HOST)],
+        ["fill"],
+    ),
     "in a branch": (
         [*BRANCHES, "b = R.exp(x)", "return b"],
         "exp",
