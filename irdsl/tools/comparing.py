@@ -44,6 +44,15 @@ def add_ignore_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def page_path(path: str) -> str:
+    """In `--html a.tvms b.tvms`, the first script would be taken for the page, and be lost."""
+    if path.endswith((".tvms", ".py", ".log")):
+        raise argparse.ArgumentTypeError(
+            f"the page would replace {path}; give --html a path of its own, such as diff.html"
+        )
+    return path
+
+
 def as_module(unit: IRModule | BaseFunc) -> IRModule:
     return unit if isinstance(unit, IRModule) else IRModule(Attrs(functions_of(unit)))
 

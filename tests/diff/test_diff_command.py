@@ -150,3 +150,10 @@ def test_a_missing_function_names_its_file(run):
     files = {"a.tvms": A, "b.tvms": A.replace("fill", "other")}
     status, _, err = run("diff", "a.tvms", "b.tvms", "--function", "fill", files=files)
     assert (status, "b.tvms: there is no function 'fill'" in err) == (2, True)
+
+
+def test_the_page_never_replaces_a_script(run, capsys, tmp_path):
+    with pytest.raises(SystemExit, match="2"):
+        run("diff", "a.tvms", "b.tvms", "--html", "a.tvms", files=FILES)
+    assert "would replace a.tvms" in capsys.readouterr().err
+    assert (tmp_path / "a.tvms").read_text() == A

@@ -53,7 +53,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("right", help="the same, to compare it with")
     parser.add_argument("--json", action="store_true", help="print the changes as JSON")
     parser.add_argument(
-        "--html", nargs="?", const="-", metavar="PATH", help="write one self-contained page"
+        "--html",
+        nargs="?",
+        const="-",
+        type=comparing.page_path,
+        metavar="PATH",
+        help="write one self-contained page",
     )
     parser.add_argument("--function", metavar="NAME", help="compare only this function")
     comparing.add_ignore_arguments(parser)

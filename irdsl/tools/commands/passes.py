@@ -41,7 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="show the diff of one pass: its number, or its name for each time that it ran",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.add_argument("--html", metavar="PATH", help="with --pass, write its diff as a page")
+    parser.add_argument(
+        "--html",
+        type=comparing.page_path,
+        metavar="PATH",
+        help="with --pass, write its diff as a page",
+    )
     parser.add_argument("--no-check", action="store_true", help="do not run `check` on the dumps")
     comparing.add_ignore_arguments(parser)
     add_version_argument(parser)
