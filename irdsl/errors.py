@@ -72,6 +72,10 @@ def shorten(text: str, width: int) -> str:
     return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
 
 
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count} {one if count == 1 else many or one + 's'}"
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The tail of a message that offers the nearest known name, if one is near."""
     from difflib import get_close_matches

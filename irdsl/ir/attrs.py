@@ -61,5 +61,7 @@ def describe(value: object) -> str:
     """What kind of thing a value is, for a message."""
     if value is None:
         return "None"
+    if hasattr(value, "_described"):
+        return str(value._described())
     name = getattr(type(value), "kind_name", type(value).__name__)
     return f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"

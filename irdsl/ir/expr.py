@@ -70,6 +70,13 @@ class Variable(Expr):
     def name_hint(self) -> str:
         return self.name
 
+    def _described(self) -> str:
+        kind = _VARIABLE_KINDS.get(self.ty.type_key.rpartition(".")[2], "variable")
+        return f"the {kind} '{self.name}'" if self.name else f"a {kind}"
+
+
+_VARIABLE_KINDS = {"TensorType": "tensor", "TupleType": "tuple", "BufferType": "buffer"}
+
 
 @node("ir.IntImm")
 class IntImm(PrimExpr):

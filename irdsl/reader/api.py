@@ -24,7 +24,8 @@ from .scope import Definition, Use
 
 
 class Reading(NamedTuple):
-    """`incomplete` holds the functions from which a statement with an error was left out."""
+    """`incomplete` holds the functions from which a statement with an error was left out, and a
+    GlobalVar for each that was left out of its module."""
 
     units: list[Unit]
     version: str

@@ -59,13 +59,14 @@ class Frame:
 
     def operate(self, reader: Reader, op: str, *operands: Any) -> object:
         """An operator on values that are neither all scalars nor all Python's own."""
-        raise IRError(f"'{op}' does not apply to {' and '.join(map(describe, operands))}")
+        hint = "; use T.pow" if op == "**" else ""
+        raise IRError(f"'{op}' does not apply to {' and '.join(map(describe, operands))}{hint}")
 
     def subscript(self, reader: Reader, value: Expr, index: Any) -> object:
         raise IRError(f"{describe(value)} cannot be indexed")
 
-    def items(self, reader: Reader, value: Node) -> object:
-        """What a node unpacks to."""
+    def items(self, reader: Reader, value: Node, count: int | None = None) -> object:
+        """What a node unpacks to. `count` is the number of names that wait for its items."""
         return value
 
     def attribute(self, reader: Reader, value: Node, name: str) -> object:
@@ -104,6 +105,7 @@ class Reader:
         self.source = source
         self.errors = errors
         self.failures = 0
+        self.earlier_failures = 0  # those before the current function
         self.incomplete: set[Node] = set()
         self.known: Mapping[str, BaseFunc] = {}
         self.dialect = Dialect()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from irdsl.arith import fold
-from irdsl.errors import ParseError, suggestion
+from irdsl.errors import ParseError, counted, suggestion
 from irdsl.ir.attrs import describe
 from irdsl.ir.buffer import Buffer
 from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, PrimExpr, Variable
@@ -161,9 +161,11 @@ def call(reader: Reader, callee: Any, args: list[Any], options: dict[str, Any]) 
 def _call_error(reader: Reader, part: tree.Call, problem: Exception) -> ParseError:
     """Python's complaint about a call's arguments names our function; name the user's."""
     found = re.match(r"[\w.<>]+\(\) ((?:got|missing|takes) .*)", str(problem))
-    if type(problem) is TypeError and found and isinstance(part.func, tree.Name):
+    if type(problem) is TypeError and found:
+        name = re.sub(r"\s*\(.*", "", reader.source.text[part.start : part.end], flags=re.S)
+        name = part.func.id if isinstance(part.func, tree.Name) else name
         complaint = "has too many arguments" if found[1].startswith("takes") else found[1]
-        return reader.error(part, f"{part.func.id}() {complaint}")
+        return reader.error(part, f"{name}() {complaint}")
     return reader.located(part, problem)
 
 
@@ -189,7 +191,7 @@ def _subscript(reader: Reader, part: tree.Subscript) -> Any:
 
 
 def _item(items: Any, index: Any) -> Any:
-    if not isinstance(items, tuple | list | str | range | dict) or type(items) is Namespace:
+    if not isinstance(items, tuple | list | str | range | dict):
         raise IRError(f"{describe(items)} cannot be indexed")
     try:
         return items[index if isinstance(index, slice) or isinstance(items, dict) else plain(index)]
@@ -313,13 +315,15 @@ def unpack(
         return bind(reader, target, value)
     if not isinstance(target, tree.Tuple | tree.List):
         raise reader.error(target, "only a name, or a tuple of names, can be assigned here")
-    items, targets = list(guarded(reader, target, items_of, reader, value)), list(target.items)
+    targets = list(target.items)
+    items = list(guarded(reader, target, items_of, reader, value, len(targets)))
     for n, inner in enumerate(targets):
         if isinstance(inner, tree.Starred) and len(items) >= len(targets) - 1:
             end = len(items) - len(targets) + n + 1
             targets[n], items[n:end] = inner.value, [items[n:end]]
     if len(items) != len(targets):
-        raise reader.error(target, f"{len(items)} values cannot be bound to {len(targets)} names")
+        values, names = counted(len(items), "value"), counted(len(targets), "name")
+        raise reader.error(target, f"{values} cannot be bound to {names}")
     for inner, item in zip(targets, items, strict=True):
         unpack(reader, inner, item, bind)
 

@@ -93,6 +93,7 @@ class FunctionScope:
         reader.frame, reader.function_level = self.frame, len(scope.levels)
         if outer[1] is None:
             scope.ended.clear()  # another function's names are not this one's
+            reader.earlier_failures = reader.failures
         scope.enter()
         for name, value in self.names.items():
             scope.define(name, value)
@@ -102,3 +103,5 @@ class FunctionScope:
             while len(scope.levels) > reader.function_level:  # an error may leave levels open
                 self.names = scope.leave()
             reader.frame, reader.function_level = outer
+            if outer[1] is None:
+                scope.ended.clear()

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from irdsl.errors import suggestion
 from irdsl.ir.attrs import describe
-from irdsl.ir.expr import Expr
+from irdsl.ir.expr import Expr, Op
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import HANDLE, VOID, Type, prim_type
 
@@ -112,6 +113,19 @@ def lookup_path(path: str) -> object:
     return Namespace(path) if found is MISSING else found
 
 
+def unexpected(wanted: str, value: object) -> str:
+    """The message for a value that is out of place, which a misspelt name may explain."""
+    path = value.path if isinstance(value, Namespace) else ""
+    if isinstance(op := getattr(value, "op", None), Op):  # an unknown name reads as a generic call
+        path = op.name.replace("tirx.", "T.", 1).replace("relax.", "R.", 1)
+    prefix, _, name = path.partition(".")
+    names = library(prefix) if name else None
+    if names is None or names.lookup(name) is not MISSING:
+        return f"expected {wanted}, got {describe(value)}"
+    hint = suggestion(name, names.names()).replace("'", f"'{prefix}.", 1)
+    return f"expected {wanted}, got the unknown name {path}{hint}"
+
+
 # What `value.name` gives, by the value's class. A method is a function that returns a function.
 ATTRIBUTES: dict[tuple[type, str], Callable[[Any], object]] = {}
 
@@ -127,14 +141,21 @@ def as_type(value: Any) -> Type:
     """The type that an annotation's value names. Classes join in with an `as_type` method."""
     if isinstance(value, Type):
         return value
-    if isinstance(value, Expr):
+    if isinstance(value, Expr) and not hasattr(value, "op"):
         return value.ty
     if value is None:
         return VOID
     if not hasattr(value, "as_type"):
-        raise IRError(f"expected a type, got {describe(value)}")
+        raise IRError(unexpected("a type", value) + _type_hint(value))
     ty: Type = value.as_type()
     return ty
+
+
+def _type_hint(value: object) -> str:
+    if isinstance(value, tuple):
+        return "; several types are joined by R.Tuple(...)"
+    is_function = callable(value) or isinstance(value, Contextual)  # `int`, or a bare `T.Buffer`
+    return "; write one such as T.int32, T.Buffer(...) or R.Tensor(...)" if is_function else ""
 
 
 def type_or_dtype(value: Any) -> Type:

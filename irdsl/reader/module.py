@@ -96,6 +96,8 @@ def _read_module(reader: Reader, definition: tree.Stmt, options: dict[str, Any])
     finally:
         reader.scope.leave()
         reader.frame, reader.module = outer
+    unread = module.names.keys() - module.functions.keys()
+    reader.incomplete.update(GlobalVar(module.true_names.get(name, name)) for name in unread)
     read = (name for name in module.names if name in module.functions)
     functions_in_order = {module.true_names.get(n, n): module.functions[n] for n in read}
     attrs, span = Attrs.convert(module.attrs), reader.span(definition)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from irdsl.errors import suggestion
@@ -18,7 +19,13 @@ from .library import ATTRIBUTES
 from .python import BUILTINS
 from .scope import BROKEN, MISSING, RUN_TIME, TYPE_VARIABLE, Namespace, Use
 
-MAX_SUGGESTIONS = 100  # each searches all the names in sight
+MAX_SUGGESTIONS = 100  # to a function; each searches all the names in sight
+DIMENSION = r"\.(Tensor|Shape|Buffer)\([(\[][^()\[\]]*\Z"  # the text before a dimension
+HINTS = {
+    "cls": "write `cls = Module` first, with the name of the module's class",
+    "math": "write `import math` first",
+    "print": "nothing is run while the text is read",
+}
 
 
 def resolve(reader: Reader, name: tree.Name) -> Any:
@@ -74,8 +81,14 @@ def _undefined(reader: Reader, name: str, span: Span) -> UndefinedName:
     if isinstance(ended, Node) and ended.span:
         message = f"'{name}' is out of scope here: the block that defines it has ended"
         return UndefinedName(message, span, ((f"'{name}' is defined here", ended.span),))
-    known = reader.scope.names() if reader.failures < MAX_SUGGESTIONS else []
-    return UndefinedName(f"undefined name '{name}'{suggestion(name, known)}", span)
+    failures = reader.failures - reader.earlier_failures
+    if name in HINTS:
+        return UndefinedName(f"undefined name '{name}'; {HINTS[name]}", span)
+    known = reader.scope.names() if failures < MAX_SUGGESTIONS else []
+    hint = suggestion(name, known)
+    if not hint and re.search(DIMENSION, span.source.text[max(span.start - 200, 0) : span.start]):
+        hint = f'; a new symbolic dimension is written in quotes, as "{name}"'
+    return UndefinedName(f"undefined name '{name}'{hint}", span)
 
 
 def _builtin(name: str) -> object:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from irdsl.arith import fold
 from irdsl.ir.attrs import describe
-from irdsl.ir.expr import FloatImm, IntImm
+from irdsl.ir.expr import FloatImm, IntImm, PrimExpr
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 
@@ -18,13 +18,19 @@ from .library import ATTRIBUTES, Contextual, MetaVar
 from .operators import PLAIN, binary
 from .scope import TYPE_VARIABLE
 
+# What does the work of one of these functions on a value that is not constant.
+IN_TIR = {
+    **{"int": "T.int32(...)", "float": "T.float32(...)"},
+    **{name: f"T.{name}" for name in ("abs", "ceil", "floor", "sqrt", "exp", "log", "log2", "pow")},
+}
 
-def items_of(reader: Reader, value: Any) -> Sequence[Any]:
+
+def items_of(reader: Reader, value: Any, count: int | None = None) -> Sequence[Any]:
     """The items of something that can be looped over or unpacked, paid for by their number."""
     if isinstance(value, MetaVar):
         return [MetaVar(item) for item in items_of(reader, value.value)]
     if isinstance(value, Node):
-        value = reader.frame.items(reader, value)
+        value = reader.frame.items(reader, value, count)
     if not isinstance(value, tuple | list | range | str | dict):
         raise IRError(f"{describe(value)} has no items to go through")
     reader.spend(len(value))
@@ -42,6 +48,11 @@ def plain(value: Any) -> Any:
 
 def _on_numbers(function: Callable[..., object]) -> Callable[..., object]:
     def call(*values: Any) -> object:
+        for value in values:
+            if isinstance(value, PrimExpr) and not isinstance(value, IntImm | FloatImm):
+                name = IN_TIR.get(function.__name__)
+                hint = f"; use {name}" if name else ""
+                raise IRError(f"this takes constants, not {describe(value)}{hint}")
         if not all(isinstance(plain(value), int | float | str) for value in values):
             raise IRError("expected a number")
         return function(*map(plain, values))
@@ -101,6 +112,7 @@ BUILTINS: dict[str, object] = {
     "sum": _total("+", 0),
     "min": _extreme(min, fold.minimum),
     "max": _extreme(max, fold.maximum),
+    "pow": Contextual(lambda reader, base, exponent: binary(reader, "**", base, exponent)),
     "TypeVar": type_variable,
 }
 
@@ -111,6 +123,38 @@ MODULE_MEMBERS: dict[str, object] = {
     "math.prod": _total("*", 1),
 }
 
+
+def _join(reader: Reader, separator: str, items: Any) -> str:
+    texts = items_of(reader, items)
+    if not all(isinstance(text, str) for text in texts):
+        raise IRError("only strings can be joined")
+    reader.spend(sum(len(text) + len(separator) for text in texts))
+    return separator.join(texts)
+
+
+def _format(reader: Reader, template: str, *values: Any) -> str:
+    """Only empty fields, since Python's own can reach attributes."""
+    first, *rest = pieces = template.split("{}")
+    if len(rest) != len(values) or any("{" in piece or "}" in piece for piece in pieces):
+        raise IRError("format takes one value for each `{}`; for more, use an f-string")
+    reader.weigh(values)
+    filled = (f"{plain(value)}{piece}" for value, piece in zip(values, rest, strict=True))
+    return _join(reader, "", [first, *filled])
+
+
+def _paid(method: Callable[..., object], reader: Reader, text: str, *args: Any) -> object:
+    reader.spend(len(text))
+    return method(text, *args)
+
+
+def _method(function: Callable[..., object]) -> Callable[[Any], Contextual]:
+    return lambda value: Contextual(lambda reader, *args: function(reader, value, *args))
+
+
+_TEXT_METHODS = (str.startswith, str.endswith, str.lower, str.upper, str.split, str.strip)
+ATTRIBUTES.update({(str, it.__name__): _method(partial(_paid, it)) for it in _TEXT_METHODS})
+ATTRIBUTES[str, "join"] = _method(_join)
+ATTRIBUTES[str, "format"] = _method(_format)
 ATTRIBUTES[dict, "items"] = lambda table: lambda: list(table.items())
 ATTRIBUTES[dict, "keys"] = lambda table: lambda: list(table)
 ATTRIBUTES[dict, "values"] = lambda table: lambda: list(table.values())

@@ -17,10 +17,22 @@ RUN_TIME = Pending()  # only running the Python around the unit could give its v
 TYPE_VARIABLE = Pending()  # becomes a new symbolic variable in each function that uses it
 
 
-class Namespace(NamedTuple):
+class Namespace:
     """A prefix such as `T` or `R.nn`, or a name under it that no table holds."""
 
-    path: str
+    __slots__ = ("path",)
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Namespace) and other.path == self.path
+
+    def __hash__(self) -> int:
+        return hash(self.path)
+
+    def _described(self) -> str:
+        return f"the unknown name {self.path}"
 
 
 class Definition(NamedTuple):
@@ -78,6 +90,5 @@ class Scope:
 
     def names(self) -> list[str]:
         """The names in sight, the latest first."""
-        return [
-            n for n, v in reversed(self.values.items()) if v is not MISSING and n.isidentifier()
-        ]
+        latest = dict.fromkeys(n for level in reversed(self.levels) for n in reversed(level))
+        return [n for n in latest if self.values.get(n) is not MISSING and n.isidentifier()]

@@ -9,7 +9,7 @@ from irdsl.errors import ParseError
 from irdsl.syntax import tree
 from irdsl.syntax.walk import walk
 
-from .context import BAD_VALUE, Abandoned, Handler, Reader
+from .context import BAD_VALUE, Abandoned, Handler, Reader, UndefinedName
 from .evaluate import evaluate, guarded
 from .library import lookup_path
 from .scope import BROKEN, Namespace
@@ -22,6 +22,7 @@ STATEMENT_NAMES = {
     tree.ExprStmt: "an expression",
     tree.FunctionDef: "a function",
 }
+SIMPLE = (tree.Assign, tree.AnnAssign, tree.AugAssign, tree.ExprStmt, tree.Return)
 
 
 def run(reader: Reader, statements: list[tree.Stmt]) -> None:
@@ -42,8 +43,33 @@ def recover(reader: Reader, statement: tree.Stmt, problem: ParseError | Abandone
         if reader.call_depth:  # one report for the whole call, not one for each level of it
             raise problem
     reader.report(problem)
+    _report_undefined(reader, statement)
     for name in bound_names([statement]):
         reader.scope.define(name, BROKEN)
+
+
+def _report_undefined(reader: Reader, statement: tree.Stmt) -> None:
+    """Report the undefined names in the rest of a statement whose reading has stopped."""
+    if reader.function_level is None or not isinstance(statement, SIMPLE) or not statement.value:
+        return
+    parts = list(walk(statement.value))
+    for target in getattr(statement, "targets", ()):
+        parts += walk(target) if isinstance(target, tree.Subscript) else ()
+    if any(map(_may_define, parts)):
+        return
+    for name in (part for part in parts if isinstance(part, tree.Name)):
+        try:
+            evaluate(reader, name)
+        except UndefinedName as error:
+            reader.report(error)
+        except (ParseError, Abandoned):
+            continue
+
+
+def _may_define(part: tree.Tree) -> bool:
+    """Whether a part has names of its own. A match_cast may define its dimensions."""
+    name = part.id if isinstance(part, tree.Name) else ""
+    return isinstance(part, tree.Lambda | tree.Comprehension) or ".match_" in name
 
 
 def attempt(reader: Reader, part: tree.Expr) -> Any:

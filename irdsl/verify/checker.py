@@ -36,7 +36,7 @@ class Checker:
     def __init__(self, module: IRModule | None = None, complete: bool = True) -> None:
         self.module = module
         self.complete = complete
-        self.whole_module = True
+        self.unread: set[str] = set()  # functions that an error left out, in whole or in part
         self.findings: list[Diagnostic] = []
         self.place: Span | None = None
         self.live: set[Variable] = set()
@@ -97,7 +97,7 @@ class Checker:
                     self.once(message, severity, message, self.name(word))
 
     def function_named(self, name: str) -> None:
-        if self.module is not None and name not in self.module and self.whole_module:
+        if self.module is not None and name not in self.module and name not in self.unread:
             hint = self.hint(name, self.module)
             self.once(name, "error", f"the module has no function '{name}'{hint}", self.name(name))
 
@@ -108,6 +108,14 @@ class Checker:
         if var not in self.live:
             self.live.add(var)
             self.scope.append(var)
+
+    def distinct(self, params: Iterable[Variable]) -> None:
+        """TVM's dumps may have such a clash, so the reader lets it pass."""
+        named: dict[str, Variable] = {}
+        for param in params:
+            if param.span and (first := named.setdefault(param.name, param)) is not param:
+                message = f"two parameters are named '{param.name}'"
+                self.warn(message, param.span, [("the other is here", first.span)])
 
     @contextmanager
     def scoped(self, construct: str) -> Iterator[None]:
@@ -193,7 +201,3 @@ def _find(name: str, within: Span | None) -> Span | None:
     source, start, end = within
     found = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)").search(source.text, start, end)
     return Span(source, *found.span()) if found else within
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count} {one if count == 1 else many or one + 's'}"

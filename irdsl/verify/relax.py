@@ -8,6 +8,7 @@ from irdsl.ir import relax
 from irdsl.ir.expr import Expr, GlobalVar, MetadataRef, Op, PrimExpr, Tuple, TupleGetItem, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
+from irdsl.ir.normal import NOTHING
 from irdsl.ir.relax_types import DTensorType, FuncType, ShapeExpr, ShapeType, TensorType
 from irdsl.ir.span import Span
 from irdsl.ir.stmt import PrimFunc
@@ -17,6 +18,7 @@ from irdsl.ops.relax.algebra import Fit, defined_by, fit
 from irdsl.ops.relax.kernels import check_kernel_call
 from irdsl.ops.relax.operator import PREFIX
 from irdsl.ops.relax.shapes import alike, show
+from irdsl.reader.relax import R
 
 from .checker import Checker, Note, Visit
 from .purity import is_pure_kernel
@@ -58,6 +60,7 @@ class RelaxChecker(Checker):
         if forced and not function.is_pure:
             self.error(f"a function with pure=False cannot have the attribute {FORCE_PURE}")
         self.targets(function.attrs)
+        self.distinct(function.params)
         outer = self.in_dataflow, self.pure_function, self.removable
         self.in_dataflow, self.removable = False, []
         self.pure_function = function if function.is_pure and not forced else None
@@ -80,6 +83,8 @@ class RelaxChecker(Checker):
 
     def check_result(self, function: relax.Function) -> None:
         result = function.body.body
+        if result is NOTHING and not self.complete:  # its `return` may be what was left out
+            return
         if fit(function.ret_ty, result.ty) == Fit.NEVER and not self.is_doubtful(result):
             message = f"the function returns {show(result.ty)}, not {show(function.ret_ty)}"
             self.warn(message, self.result_place(function.body, function.span))
@@ -198,13 +203,14 @@ class RelaxChecker(Checker):
         yield from self.operands((call.op, *call.args))
         yield from call.ty_args
         if isinstance(call.op, Op) and table.lookup_op(call.op.name) is None:
-            self.unknown_operator("R", call.op.name.removeprefix(PREFIX), table.script_names)
+            self.unknown_operator("R", call.op.name.removeprefix(PREFIX), R.names)
             if isinstance(call.ty, AnyType):
                 self.failed_calls.add(call)
             return
         if (self.in_dataflow or self.pure_function) and not self.is_pure(call):
             self.check_effect(call)
-        if not self.check_types(call):
+        from_faulty = isinstance(call.op, GlobalVar) and call.op.name in self.unread
+        if not self.check_types(call) or (from_faulty and isinstance(call.ty, AnyType)):
             self.failed_calls.add(call)
 
     def kernel(self, callee: Expr) -> PrimFunc | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 
 from irdsl.errors import Diagnostic, ParseError, Unreadable
 from irdsl.ir.expr import BaseFunc
@@ -25,7 +25,7 @@ class Report:
 
     `skipped` gives the reason for each unit that was not checked. A text is `unreadable` if it
     is bad input, or has no IR where some is expected. A module's functions that are `known` are
-    neither read nor checked again.
+    neither read nor checked again. A script is read by `read`.
     """
 
     def __init__(
@@ -34,8 +34,10 @@ class Report:
         filename: str | None = None,
         version: str | None = None,
         known: Mapping[str, BaseFunc] | None = None,
+        read: Callable[..., Reading] = read,
     ) -> None:
         self.known = known or {}
+        self._read = read
         self.readings: list[Reading] = []
         self.findings: list[Diagnostic] = []
         self.skipped: list[Diagnostic] = []
@@ -52,7 +54,7 @@ class Report:
     def _script(self, text: str, filename: str | None, version: str | None) -> None:
         try:
             source = clean(text, filename)
-            reading = read(source, version=version, recover=True, known=self.known)
+            reading = self._read(source, version=version, recover=True, known=self.known)
             if not (reading.units or reading.errors):
                 only_unit(source, reading)
         except ParseError as error:
@@ -102,7 +104,7 @@ def check_reading(reading: Reading, known: Container[str] = ()) -> list[Diagnost
         found
         for node in nodes
         if node not in taken
-        for found in findings(node, reading.incomplete, not reading.errors, known)
+        for found in findings(node, reading.incomplete, known)
     ]
 
 

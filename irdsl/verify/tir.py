@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from irdsl.arith.refold import operands
 from irdsl.arith.simplify import prove_different
+from irdsl.errors import counted
 from irdsl.ir import prim, stmt
 from irdsl.ir.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
 from irdsl.ir.expr import GlobalVar, IntImm, Op, PrimExpr, StringImm, Variable
@@ -17,8 +18,9 @@ from irdsl.ir.traverse import bottom_up
 from irdsl.ops.relax.shapes import show
 from irdsl.ops.tile import primitives
 from irdsl.ops.tir import table
+from irdsl.reader.tir import T
 
-from .checker import Checker, Note, Visit, counted
+from .checker import Checker, Note, Visit
 from .tile import copy_fault, scope_fault
 
 _SUBSCRIPT = re.compile(r"\w+\[[^\[\]\n]*\]")
@@ -33,6 +35,11 @@ class TirChecker(Checker):
         self.blocks: list[stmt.SBlock] = []
         self.loop_depth: dict[Variable, int] = {}
         self.scope_ids: list[ScopeIdDef] = []
+        self.named: dict[str, Variable] = {}
+
+    def define(self, var: Variable, again: bool = False) -> None:
+        super().define(var, again)
+        self.named[var.name] = var
 
     def use(self, var: Variable) -> None:
         if var not in self.live:
@@ -62,6 +69,7 @@ class TirChecker(Checker):
     def function(self, function: stmt.PrimFunc) -> Visit:
         self.allows_blocks = bool(function.attrs.get("s_tir"))
         self.targets(function.attrs)
+        self.distinct(function.params)
         buffers = [param for param in function.params if isinstance(param, Buffer)]
         with self.scoped("function"):
             for param in function.params:
@@ -92,7 +100,15 @@ class TirChecker(Checker):
         if isinstance(node, stmt.DeclBuffer):
             yield node.data
         yield from self.layout(node.buffer)
+        self.check_assignment(node.buffer)
         self.define(node.buffer)
+
+    def check_assignment(self, local: Buffer) -> None:
+        """`i = i + 1` looks like a store, but only a mutable local can be stored to."""
+        old = self.named.get(local.name) if local.is_cell and local.span else None
+        if old and old in self.live and not (isinstance(old, Buffer) and old.is_cell):
+            message = f"'{old.name}' cannot be changed, so this makes a new variable of that name"
+            self.warn(message, local.span, [(f"'{old.name}' is defined here", old.span)])
 
     def bind(self, node: stmt.Bind) -> Visit:
         yield node.value
@@ -241,7 +257,7 @@ class TirChecker(Checker):
 
     def call(self, call: prim.Call) -> Visit:
         if isinstance(call.op, Op) and not table.is_known(call.op.name):
-            self.unknown_operator("T", call.op.name.removeprefix("tirx."), table.names)
+            self.unknown_operator("T", call.op.name.removeprefix("tirx."), T.names)
         elif isinstance(call.op, Op) and (fault := table.fault(call)):
             self.error(f"T.{call.op.name.removeprefix('tirx.')}: {fault}")
         elif isinstance(call.op, GlobalVar) and self.module and call.op.name in self.module:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 
 from irdsl.errors import Diagnostic
 from irdsl.ir import relax
-from irdsl.ir.expr import BaseFunc, PrimExpr
+from irdsl.ir.expr import BaseFunc, GlobalVar, PrimExpr
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.stmt import PrimFunc, Stmt
@@ -25,20 +25,22 @@ def check(node: Node) -> list[Diagnostic]:
 
 
 def findings(
-    node: Node, incomplete: Container[Node], whole: bool = True, known: Container[str] = ()
+    node: Node, incomplete: Collection[Node], known: Container[str] = ()
 ) -> list[Diagnostic]:
-    """`incomplete` nodes lack some definitions, and a module that is not `whole` some functions."""
+    """`incomplete` nodes lack some definitions. A GlobalVar among them could not be read."""
     if not isinstance(node, IRModule):
         return _checker(node, None, node not in incomplete).run(node)
     outside = Checker()
     outside.place = node.span
     outside.targets((node.attrs, node.global_infos))
     found = outside.findings
+    unread = {it.name for it in incomplete if isinstance(it, GlobalVar)}
+    unread |= {name for name, function in node.functions.items() if function in incomplete}
     for name, function in node.functions.items():
         if name in known:
             continue
         checker = _checker(function, node, function not in incomplete)
-        checker.whole_module = whole
+        checker.unread = unread
         symbol = function.attrs.get("global_symbol", name)
         if isinstance(function, relax.Function) and symbol != name:
             checker.error(f"the function '{name}' has the global_symbol '{symbol}'", function.span)

@@ -27,11 +27,22 @@ def value_of(expression, above=""):
         ("(lambda a, b=2: a * b)(21)", 42),
         ("(8,) * 2 + (1,)", (8, 8, 1)),
         ("[1, 2, 3][1:][-1]", 3),
+        ("'{}_{}'.format('_'.join('a b'.split()).upper(), pow(2, 3))", "A_B_8"),
+        ("'float16'.startswith(('float', 'bfloat'))", True),
         ("None or 0 or 'last'", "last"),
     ],
 )
 def test_python_is_evaluated(expression, value):
     assert value_of(expression) == value
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["'{0.__class__}'.format(1)", "('a' * 100000).join(['b'] * 100000)", "pow(9, 9 ** 9)"],
+)
+def test_string_methods_and_pow_keep_to_the_limits(expression):
+    with pytest.raises(irdsl.ParseError):
+        value_of(expression)
 
 
 def test_constants_functions_and_imports_above_a_unit():

@@ -88,7 +88,7 @@ def test_spans():
         ('open("f", "w")\nreturn x', 1, "undefined name 'open'"),
         ('__import__("os")\nreturn x', 1, "undefined name '__import__'"),
         ("return x + 1", 1, r"write the number as R.const\(1, dtype\)"),
-        ("return x[0]", 1, "only a tuple has a field 0"),
+        ("return x[0]", 1, "a tensor cannot be indexed"),
         ("return pair[2]", 1, "a tuple of 2 has no field 2"),
         ("a, b, c = pair\nreturn a", 1, "2 values cannot be bound to 3 names"),
         ("n = T.int32()\nreturn x", 1, "already a variable of dtype int64"),

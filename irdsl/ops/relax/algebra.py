@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from enum import IntEnum
 from typing import Any
 
+from irdsl.errors import counted
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
@@ -194,7 +195,7 @@ def call_result(function: FuncType, args: Sequence[Type]) -> Type:
     """What a function with known parameters returns, in terms of its arguments' dimensions."""
     params = function.params or ()
     if len(params) != len(args):
-        raise IRError(f"the function takes {len(params)} arguments, not {len(args)}")
+        raise IRError(f"the function takes {counted(len(params), 'argument')}, not {len(args)}")
     bound: dict[Variable, Any] = {}
     matcher = _Matcher(bound)
     for position, (param, arg) in enumerate(zip(params, args, strict=True), 1):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from irdsl.errors import counted
 from irdsl.ir.buffer import BufferType
 from irdsl.ir.expr import Variable
 from irdsl.ir.fields import IRError
@@ -34,8 +35,10 @@ def check_kernel_call(call: Call, kernel: FuncType) -> None:
         if 0 <= index < len(inputs):
             outputs.insert(position, inputs[index])
     if len(inputs) < len(args) or len(outputs) != len(fields_of(wanted)):
-        given = f"{len(args)} arguments and {len(fields_of(wanted))} outputs"
-        raise IRError(f"the kernel has {len(kernel.params)} parameters, but gets {given}")
+        given = f"{counted(len(args), 'argument')} and {counted(len(fields_of(wanted)), 'output')}"
+        raise IRError(
+            f"the kernel has {counted(len(kernel.params), 'parameter')}, but gets {given}"
+        )
     written = outputs[0] if len(outputs) == 1 else TupleType(tuple(outputs))
     result = call_result(FuncType(inputs, written), args)
     if fit(result, wanted) != Fit.ALWAYS:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from irdsl.errors import suggestion
+from irdsl.errors import counted, suggestion
 from irdsl.ir.attrs import EMPTY, Attrs, freeze
 from irdsl.ir.expr import Expr, Op, Variable
 from irdsl.ir.fields import REQUIRED, IRError
@@ -154,7 +154,8 @@ class Operator:
     ) -> Parts:
         plan, count = self.plan, len(args)
         if count > plan.most_positional:
-            raise IRError(f"{self} takes at most {plan.most_positional} arguments, not {count}")
+            most = counted(plan.most_positional, "argument")
+            raise IRError(f"{self} takes at most {most}, not {count}")
         parts = Parts(plan.op, context)
         if kwargs and not plan.keywords.issuperset(kwargs):
             self._bind_others(kwargs, parts)

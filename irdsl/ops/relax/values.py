@@ -54,7 +54,7 @@ def as_tensor(value: object) -> Expr:
     if isinstance(value, Expr):
         return value
     if isinstance(value, int | float):
-        return as_value(value)
+        return FloatImm("float32", value) if isinstance(value, float) else as_value(value)
     raise refuse("a tensor", value)
 
 

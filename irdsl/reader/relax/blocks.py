@@ -71,6 +71,7 @@ def _dataflow(reader: Reader, body: Body, statements: list[tree.Stmt]) -> None:
     outputs = list(body.outputs or ())
     if reader.failures > failures and body.outputs is None:  # its R.output may be what failed
         listed = _listed_outputs(statements[-1])
+        listed = listed if listed <= names.keys() else set()  # which was meant is not known
         outputs = [it.var for it in body.builder.bindings if not listed or it.var.name in listed]
     result = None if returned else body.result
     if result:  # a `return` inside the block makes outputs of what it uses

@@ -21,7 +21,8 @@ from irdsl.ops.relax.values import as_int, as_types, as_value
 from irdsl.reader.context import Abandoned, Frame, Reader
 from irdsl.reader.evaluate import call
 from irdsl.reader.library import lookup_path
-from irdsl.reader.scope import BROKEN, MISSING
+from irdsl.reader.python import items_of
+from irdsl.reader.scope import BROKEN, MISSING, Namespace
 from irdsl.syntax import tree
 
 from .builder import Builder
@@ -83,7 +84,8 @@ class Body(Frame):
         types = as_types(options.pop("ty_args", None))
         if options:
             raise IRError(f"a function takes no argument by name, such as '{next(iter(options))}'")
-        callee = self.function_meant(reader, callee)
+        if self.annotation is not None:
+            callee = self.function_meant(reader, callee)
         operands = tuple([as_value(arg) for arg in args])
         ty = self.annotation if reader.at is self.value else None
         try:
@@ -106,8 +108,10 @@ class Body(Frame):
         return call(reader, lookup_path(f"R.{name}"), list(operands), {})
 
     def subscript(self, reader: Reader, value: Expr, index: Any) -> object:
+        if _is_tensor(value) and not (isinstance(index, int) and self.annotation):
+            raise IRError("a tensor cannot be indexed; use R.strided_slice or R.take")
         if isinstance(index, slice):
-            return tuple(self.items(reader, value)[index])
+            return tuple(items_of(reader, value)[index])
         position, ty = as_int(index), value.ty
         if isinstance(value, ShapeExpr) or (isinstance(value, Tuple) and self.builder.normalize):
             items = self.items(reader, value)
@@ -121,13 +125,15 @@ class Body(Frame):
             raise IRError(f"only a tuple has a field {position}, and this is {describe(ty)}")
         return TupleGetItem(value, position)
 
-    def items(self, reader: Reader, value: Any) -> Any:
+    def items(self, reader: Reader, value: Any, count: int | None = None) -> Any:
         if isinstance(value, ShapeExpr | Tuple):
             return value.values if isinstance(value, ShapeExpr) else value.fields
         if isinstance(value, Expr) and isinstance(value.ty, AnyType | TupleType):
             whole, span = self.builder.operand(value), reader.span(reader.at)
-            if isinstance(ty := whole.ty, TupleType):
-                return [TupleGetItem(whole, n, span=span) for n in range(len(ty.fields))]
+            if isinstance(whole.ty, TupleType):
+                count = len(whole.ty.fields)
+            if count is not None and isinstance(whole.ty, AnyType | TupleType):
+                return [TupleGetItem(whole, n, span=span) for n in range(count)]
         return value
 
     def attribute(self, reader: Reader, value: Node, name: str) -> object:
@@ -135,6 +141,11 @@ class Body(Frame):
             return value.ty
         if name == "astype" and _may_be_tensor(value):
             return partial(_astype, reader, value)
+        if isinstance(value, Variable | Call) and _is_tensor(value) and not hasattr(value, name):
+            if name in ("shape", "ndim"):
+                raise IRError(f"a tensor's {name} is part of its type; write .ty.{name}")
+            if not isinstance(lookup_path(f"R.{name}"), Namespace):
+                raise IRError(f"a tensor has no method '{name}'; write R.{name}(...)")
         return MISSING
 
 

@@ -156,6 +156,8 @@ def _add_axis(parts: BlockParts, axis: IterVar, value: PrimExpr) -> Var:
 @T.contextual("axis.remap")
 def _remap(reader: Reader, kinds: str, bindings: list[Any], dtype: str = "int32") -> object:
     parts, loops = _parts(reader, "T.axis"), builder_of(reader).loops
+    if not (isinstance(kinds, str) and isinstance(bindings, list | tuple)):
+        raise IRError('T.axis.remap takes a string and a list, as in T.axis.remap("SR", [i, k])')
     if len(kinds) != len(bindings) or kinds.strip("SR"):
         raise IRError("T.axis.remap takes a letter, S or R, for each loop variable")
     variables = []

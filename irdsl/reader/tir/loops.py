@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from irdsl.arith.simplify import extent
-from irdsl.ir.attrs import EMPTY, Attrs, describe
+from irdsl.ir.attrs import EMPTY, Attrs
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import IntImm, PrimExpr, Range, as_prim
 from irdsl.ir.fields import IRError
@@ -16,7 +16,7 @@ from irdsl.ir.types import prim_type
 from irdsl.reader.access import operand
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import Value, name_value, unpack
-from irdsl.reader.library import Contextual
+from irdsl.reader.library import Contextual, unexpected
 from irdsl.reader.scope import BROKEN
 from irdsl.reader.statements import attempt, target_names
 from irdsl.syntax import tree
@@ -63,6 +63,8 @@ def _loop(
 def _domain(reader: Reader, start: Any, stop: Any, dtype: str | None) -> Range:
     if isinstance(start, Range) and stop is None:
         return start
+    if type(start) is float or type(stop) is float:
+        start, stop = _whole(start), _whole(stop)
     if stop is None:
         last = operand(reader, start)
         first = _zero(reader, last.dtype)
@@ -72,6 +74,11 @@ def _domain(reader: Reader, start: Any, stop: Any, dtype: str | None) -> Range:
         dtype = dtype or _common_dtype(first, last)
         first, last = _bound(first, dtype), _bound(last, dtype)
     return Range(first, extent(first, last))
+
+
+def _whole(bound: Any) -> Any:
+    """TVM takes `range(N / 2)`."""
+    return int(bound) if type(bound) is float and bound.is_integer() else bound
 
 
 def _zero(reader: Reader, dtype: str) -> PrimExpr:
@@ -140,7 +147,7 @@ def _loops(reader: Reader, part: tree.For) -> tuple[Loop, ...]:
     if isinstance(header, Loop | Grid):
         return header if isinstance(header, Grid) else (header,)
     if header is not BROKEN:
-        problem = f"expected a loop such as range, T.grid or T.parallel, got {describe(header)}"
+        problem = unexpected("a loop such as range, T.grid or T.parallel", header)
         raise reader.error(part.source, problem)
     return ()
 

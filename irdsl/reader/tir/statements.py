@@ -14,6 +14,7 @@ from irdsl.ir.types import prim_type
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import evaluate, name_value, truth, unpack
 from irdsl.reader.functions import Signature, decorated
+from irdsl.reader.library import unexpected
 from irdsl.reader.scope import BROKEN
 from irdsl.reader.statements import COMMON, attempt, run
 from irdsl.syntax import tree
@@ -56,7 +57,7 @@ def _with(reader: Reader, part: tree.With) -> None:
     builder, ((header, target), *others) = builder_of(reader), part.items
     opening = evaluate(reader, header)
     if not isinstance(opening, Opening):
-        raise reader.error(header, f"{describe(opening)} cannot open a `with`")
+        raise reader.error(header, unexpected("a scope such as T.sblock(...)", opening))
     inner = [tree.With(others, part.body, part.start, part.end)] if others else part.body
     block = builder.block
     reader.scope.enter()

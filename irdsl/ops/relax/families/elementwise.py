@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from irdsl.ir.expr import Expr
+from irdsl.ir.expr import Expr, IntImm
 from irdsl.ir.fields import IRError
+from irdsl.ir.relax import Call
 from irdsl.ir.relax_types import TensorType
 from irdsl.ir.types import PrimType, Type, prim_type
 
+from ..operator import Parts, Spelling
 from ..parameters import DTYPE, SCALAR, TENSOR, operand
 from ..shapes import (
     ONE,
@@ -27,9 +29,38 @@ from ..shapes import (
     with_dtype,
 )
 from ..table import row
-from ..values import as_tensor
+from ..values import as_int, as_tensor
 
-OPERAND = operand(as_tensor)
+
+def _as_operand(value: object) -> object:
+    """A bare integer waits for the other operand."""
+    return as_int(value) if type(value) is int else as_tensor(value)
+
+
+OPERAND = operand(_as_operand)
+
+
+def _is_wide(value: object) -> bool:
+    ty = getattr(value, "ty", None)
+    return getattr(ty, "dtype", None) == "int64"
+
+
+def _settle_integers(parts: Parts) -> None:
+    """TVM reads a bare integer as an int32, but prints an int64 as one too."""
+    given: list[Expr | int] = [*parts.args]
+    for n, value in enumerate(given):
+        if isinstance(value, int):
+            wide = _is_wide(given[1 - n]) or not -(2**31) <= value < 2**31
+            parts.args[n] = IntImm("int64" if wide else "int32", value)
+
+
+def _keep_integers(call: Call, spelling: Spelling) -> Spelling:
+    for n, value in enumerate(call.args):
+        other = call.args[1 - n]
+        stays = _is_wide(other) and not isinstance(other, IntImm)
+        if isinstance(value, IntImm) and value.dtype == "int64" and not stays:
+            spelling.args[n] = Spelling("prim_value", [value.value], {})
+    return spelling
 
 
 def unchanged(x: TensorType, *_: object, **__: object) -> Type:
@@ -106,12 +137,16 @@ row(
     " minimum logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor left_shift"
     " right_shift",
     _arithmetic,
+    finish=_settle_integers,
+    respell=_keep_integers,
     x1=OPERAND,
     x2=OPERAND,
 )
 row(
     "equal not_equal greater greater_equal less less_equal",
     _comparison,
+    finish=_settle_integers,
+    respell=_keep_integers,
     x1=OPERAND,
     x2=OPERAND,
 )

@@ -12,7 +12,7 @@ from irdsl.ir.expr import Expr, FloatImm, IntImm, PrimExpr
 from irdsl.ir.fields import IRError
 from irdsl.ir.relax_types import DTensorType, ShapeExpr, ShapeType, TensorType
 from irdsl.ir.traverse import bottom_up, children
-from irdsl.ir.types import Type
+from irdsl.ir.types import AnyType, Type
 
 from ..operator import Parts
 from ..parameters import (
@@ -66,7 +66,7 @@ def _finish_reshape(parts: Parts) -> None:
     if not isinstance(shape, ShapeExpr):
         return
     marks = [d.value for d in shape.values if isinstance(d, IntImm) and d.value <= 0]
-    if not marks:
+    if not marks or isinstance(x.ty, AnyType):  # the rule refuses that, and `check` tells why
         return
     if min(marks) < -1 or marks.count(-1) > 1:
         raise IRError("only one dimension may be -1, and none below that")
