@@ -21,7 +21,8 @@ import irdsl
 
 MISTAKE = "no_such_name; "
 RUNS = 5
-SAMPLED_FUNCTIONS = 20
+SAMPLES = 20
+BINDING = re.compile(r" +\w+(?::.*)? = ")
 
 
 def full_time(text):
@@ -33,12 +34,16 @@ def full_time(text):
     return statistics.median(times)
 
 
-def function_ends(text):
-    """Each function's size in characters, and the position of its last line's code."""
+def functions(text):
+    """Each function's size in characters, and the positions of its bindings and its last line."""
     for found in re.finditer(r"(?m)^    def .*(?:\n+        .*)+", text):
-        last = found[0].rpartition("\n")[2]
-        line = text.count("\n", 0, found.end())
-        yield len(found[0]), types.Position(line, len(last) - len(last.lstrip()))
+        lines = list(enumerate(found[0].split("\n"), text.count("\n", 0, found.start())))
+        chosen = [it for it in lines[:-1] if BINDING.match(it[1])] + lines[-1:]
+        yield len(found[0]), [types.Position(n, len(it) - len(it.lstrip())) for n, it in chosen]
+
+
+def spread(items):
+    return items[:: max(1, len(items) // SAMPLES)]
 
 
 async def edit_times(path, text, groups):
@@ -76,19 +81,22 @@ def main():
     parser.add_argument("file", type=Path)
     path = parser.parse_args().file
     text = path.read_text("utf-8")
-    ends = list(function_ends(text))
-    size, largest = max(ends)
-    sample = [at for _, at in ends[:: max(1, len(ends) // SAMPLED_FUNCTIONS)]]
+    found = list(functions(text))
+    size, places = max(found)
+    ends, inside = spread([places[-1] for _, places in found]), spread(places)
+    largest = f"the largest function ({size / len(text):.0%} of the file)"
     groups = {
-        f"An edit in one of {len(sample)} functions spread over the file": sample,
-        f"An edit in the largest function ({size / len(text):.0%} of the file)": [largest] * RUNS,
+        f"An edit in one of {len(ends)} functions spread over the file": ends,
+        f"An edit at one of {len(inside)} places in {largest}": inside,
     }
     full = full_time(text)
-    print("| Work | Median | Share |\n|---|---|---|")
-    print(f"| Full parse and check | {full * 1000:.0f} ms | 1 |")
+    print("| Work | Median | Share | Slowest |\n|---|---|---|---|")
+    print(f"| Full parse and check | {full * 1000:.0f} ms | 1 | |")
     for name, times in asyncio.run(edit_times(path, text, groups)).items():
-        median = statistics.median(times)
-        print(f"| {name} | {median * 1000:.0f} ms | {median / full:.2f} |")
+        median, slowest = statistics.median(times), max(times)
+        print(
+            f"| {name} | {median * 1000:.0f} ms | {median / full:.2f} | {slowest * 1000:.0f} ms |"
+        )
 
 
 if __name__ == "__main__":

@@ -148,7 +148,8 @@ def _assign(reader: Reader, part: tree.Assign) -> None:
 def _skipped(reader: Reader, part: tree.Skipped) -> None:
     for name in part.names:
         current_module(reader).names.setdefault(name, tree.Name(name, part.start, part.end))
-    raise Abandoned
+    # The names in a broken function's body are its own, and must not excuse another's mistakes.
+    recover(reader, tree.Skipped(part.names, []), Abandoned())
 
 
 def _directive(reader: Reader, part: tree.ExprStmt) -> None:

@@ -52,6 +52,8 @@ def _too_deep(statement: Stmt, room: int) -> Tree | None:
         tree, room = pending.pop()
         if room <= 0:
             return tree
+        if tree.end - tree.start < room:  # too short to hold so many levels
+            continue
         if type(tree) is Binary:
             pending += [(tree.left, room - (type(tree.left) is not Binary)), (tree.right, room - 1)]
         else:

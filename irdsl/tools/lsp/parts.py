@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-MODULE = re.compile(r"(?m)^class \w+.*:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*([ \t]+)\S")
+MODULE = re.compile(r"class(?<![^\n]class) \w+.*:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*([ \t]+)\S")
 FUNCTION_DECORATOR = re.compile(r"\s*@\w+\.(?:prim_func|function)\b")
 
 
