@@ -16,6 +16,7 @@ from .names import Names
 from .notes import Notes
 
 if TYPE_CHECKING:
+    from irdsl.ir.relax import Call
     from irdsl.ir.stmt import AttrStmt
     from irdsl.ops.relax.operator import Spelling
 
@@ -149,6 +150,10 @@ class Printer:
     def respelled(self, call: Node, spelling: Spelling) -> Spelling:
         """How the version writes the call of a Relax operator."""
         return spelling
+
+    def as_read(self, call: Call) -> Call:
+        """A call without the wrappers that only the version's print has."""
+        return call
 
     def attribute_call(self, stmt: AttrStmt) -> tree.Expr | None:
         """The call that opens an attribute, if the version has its own."""

@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from .attrs import describe
 from .fields import IRError
 
 SMALL_FLOATS = (
@@ -70,7 +71,7 @@ def as_dtype(value: object) -> str:
     """The checked, canonical name of a dtype, given as a string or as something that has one."""
     name = value if isinstance(value, str) else getattr(value, "dtype", None)
     if not isinstance(name, str):
-        raise IRError(f"expected a dtype, got {type(value).__name__}")
+        raise IRError(f'expected a dtype such as "float32", got {describe(value)}')
     return _canonical(name)
 
 

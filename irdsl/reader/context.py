@@ -135,7 +135,8 @@ class Reader:
         if isinstance(problem, IRError):
             message = str(problem)
         else:
-            plain = f"a value here is of the wrong kind ({problem})"
+            fault = "is not allowed" if type(problem) is ValueError else "is of the wrong kind"
+            plain = f"a value here {fault} ({problem})"
             message = ARITHMETIC_MESSAGES.get(type(problem), plain)
         kind = Unreadable if isinstance(problem, Refusal | ArithmeticError) else ParseError
         return kind(message, self.span(part))

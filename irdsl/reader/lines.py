@@ -32,6 +32,8 @@ _QUOTED = r""""(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?"""
 
 def plain(text: str) -> str:
     """A text without colours, odd line ends, or lookalikes of spaces and quotes."""
+    if not isinstance(text, str):
+        raise TypeError(f"expected a str, got {type(text).__name__}; irdsl.load reads a file")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:

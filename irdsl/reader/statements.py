@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from irdsl.errors import ParseError
+from irdsl.ir.expr import Variable
 from irdsl.syntax import tree
 from irdsl.syntax.walk import walk
 
 from .context import BAD_VALUE, Abandoned, Handler, Reader, UndefinedName
 from .evaluate import evaluate, guarded
 from .library import lookup_path
-from .scope import BROKEN, Namespace
+from .scope import BROKEN, MISSING, Namespace
 
 STATEMENT_NAMES = {
     tree.AnnAssign: "an annotated assignment",
@@ -43,18 +44,28 @@ def recover(reader: Reader, statement: tree.Stmt, problem: ParseError | Abandone
         if reader.call_depth:  # one report for the whole call, not one for each level of it
             raise problem
     reader.report(problem)
-    _report_undefined(reader, statement)
+    if reader.function_level is not None and isinstance(statement, SIMPLE) and statement.value:
+        spoil_dimensions(reader, statement.value)
+        _report_undefined(reader, statement.value, getattr(statement, "targets", []))
     for name in bound_names([statement]):
         reader.scope.define(name, BROKEN)
 
 
-def _report_undefined(reader: Reader, statement: tree.Stmt) -> None:
+def spoil_dimensions(reader: Reader, failed: tree.Expr) -> None:
+    """Mark the quoted dimensions that a part with an error was to define."""
+    shapes = (part for part in walk(failed) if isinstance(part, tree.Tuple | tree.List))
+    for item in (item for shape in shapes for item in shape.items):
+        if isinstance(item, tree.Constant) and isinstance(item.value, str):
+            old = reader.scope.values.get(item.value, MISSING)
+            span = old.span if isinstance(old, Variable) else None
+            if old is MISSING or (span and failed.start <= span.start < failed.end):
+                reader.scope.define(item.value, BROKEN, reader.function_level or -1)
+
+
+def _report_undefined(reader: Reader, value: tree.Expr, targets: list[tree.Expr]) -> None:
     """Report the undefined names in the rest of a statement whose reading has stopped."""
-    if reader.function_level is None or not isinstance(statement, SIMPLE) or not statement.value:
-        return
-    parts = list(walk(statement.value))
-    for target in getattr(statement, "targets", ()):
-        parts += walk(target) if isinstance(target, tree.Subscript) else ()
+    stored = [target for target in targets if isinstance(target, tree.Subscript)]
+    parts = [part for whole in (value, *stored) for part in walk(whole)]
     if any(map(_may_define, parts)):
         return
     for name in (part for part in parts if isinstance(part, tree.Name)):

@@ -9,6 +9,7 @@ from math import isfinite
 from typing import Any
 
 from irdsl.ir.node import Node
+from irdsl.ir.relax import Call
 from irdsl.ir.span import Span
 from irdsl.ir.stmt import AttrStmt
 from irdsl.ops.relax.operator import Spelling
@@ -96,6 +97,11 @@ class TargetPrinter(Printer):
 
         self.at = call.span or self.at
         return respelled(self, spelling)
+
+    def as_read(self, call: Call) -> Call:
+        from irdsl.versions.conversion.scalars import unwrapped
+
+        return call.replace(args=tuple(map(unwrapped, call.args)))
 
     def attribute_call(self, stmt: AttrStmt) -> tree.Expr | None:
         from .definitions import attribute_call

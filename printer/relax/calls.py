@@ -41,7 +41,7 @@ def _nested(p: Printer, call: Call) -> tree.Expr:
         return call_doc(p, call)
     doc = call_doc(p, call, outermost=False)
     # A GlobalVar is read with the type that the module gives it, which may not be the one it has.
-    follows = not isinstance(call.op, GlobalVar) and alike(call.ty, inferred(call))
+    follows = not isinstance(call.op, GlobalVar) and alike(call.ty, inferred(p.as_read(call)))
     return doc if follows else p.call("R.with_type", doc, call.ty)
 
 

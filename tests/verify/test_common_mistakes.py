@@ -47,6 +47,12 @@ MISTAKES = [
     (relax("return R.reshape(x + w, (-1,))"), ["cannot broadcast"]),
     (relax("a, b = R.halves(x)", "return a, b"), ["unknown operator 'R.halves'"]),
     (relax("with R.dataflow():", "    a = x", "    R.output(aa)", "return a"), ["name 'aa'"]),
+    (relax("return R.linear(x + w, x)"), ["cannot broadcast"]),
+    (relax("return R.linear(x, w)"), ["cannot multiply"]),
+    (relax('y = R.match_cast(q, R.Tensor(("k",)))', "return R.shape([k])"), ["name 'q'"]),
+    (RELAX.replace('(3,), "float32"', '("k",), "flt"') + "    return R.shape([k])", ["'flt'"]),
+    (relax("return R.astype(x, float)"), ['a dtype such as "float32", got a function']),
+    (kernel("A[0] = 1 << -1"), ["a value here is not allowed (negative shift count)"]),
     (BROKEN_CALLEE, ["undefined name 'q'"]),
     (kernel("A[p] = q"), ["undefined name 'p'", "undefined name 'q'"]),
     (kernel("n += 1"), ["'n' cannot be changed"]),
@@ -71,6 +77,12 @@ def test_findings(text, expected):
     assert len(said) == len(expected), said
     for message, part in zip(said, expected, strict=True):
         assert part in message
+
+
+@pytest.mark.parametrize("function", [irdsl.parse, irdsl.extract])
+def test_bytes_are_not_text(function):
+    with pytest.raises(TypeError, match="expected a str, got bytes"):
+        function(TIR.encode())
 
 
 @pytest.mark.parametrize(

@@ -116,3 +116,11 @@ def test_exported_models_are_equal_across_versions(shared, model):
     *older, newest = (irdsl.load(folder / v / f"{model}.exported.tvms") for v in VERSIONS)
     for unit in older:
         irdsl.assert_structural_equal(unit, newest)
+
+
+@pytest.mark.parametrize("call", ["R.unique(x)", "R.strided_slice(x, [0], [0], [4])"])
+def test_a_call_with_scalars_inside_a_match_cast_converts_down(call):
+    function = irdsl.parse(relax_function(f'y = R.match_cast({call}, R.Tensor((4,), "int64"))'))
+    text = irdsl.script(function, target="0.25")
+    assert "with_type" not in text
+    irdsl.assert_structural_equal(irdsl.parse(text, version="0.25"), function)

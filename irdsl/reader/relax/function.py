@@ -21,7 +21,7 @@ from irdsl.reader.evaluate import evaluate, guarded
 from irdsl.reader.functions import Decorator, FunctionScope, Signature, add_attrs, decorated, define
 from irdsl.reader.macros import Closure
 from irdsl.reader.scope import BROKEN, MISSING, TYPE_VARIABLE
-from irdsl.reader.statements import COMMON, recover, run
+from irdsl.reader.statements import COMMON, recover, run, spoil_dimensions
 from irdsl.syntax import tree
 from irdsl.syntax.walk import walk
 
@@ -60,6 +60,7 @@ class _Header:
             return annotation(self.reader, part)
         except (ParseError, Abandoned) as problem:
             recover(self.reader, tree.Blank(), problem)
+            spoil_dimensions(self.reader, part)
             return None
 
     def declared_later(self, name: tree.Name, is_dimension: bool) -> object:

@@ -51,6 +51,12 @@ def with_wrapped_scalars(version: Version, function: Function) -> Function:
     return rewrite(function, wrapped)
 
 
+def unwrapped(operand: Expr) -> Expr:
+    if isinstance(operand, Tuple):
+        return Tuple(tuple(map(unwrapped, operand.fields)))
+    return operand.value if isinstance(operand, PrimValue) else operand
+
+
 def _is_scalar(value: object) -> bool:
     return isinstance(value, PrimExpr) and not isinstance(value, StringImm)
 

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 
 from irdsl.arith import fold
-from irdsl.ir.expr import IntImm, PrimExpr
+from irdsl.ir.expr import Expr, IntImm, PrimExpr
 from irdsl.ir.fields import IRError
+from irdsl.ir.relax import Call
 from irdsl.ir.relax_types import TensorType
 from irdsl.ir.types import Type
 
-from ..operator import Parts, abbreviation
+from ..operator import Mismatch, Parts, abbreviation
 from ..parameters import (
     DTYPE,
     TENSOR,
@@ -106,8 +107,16 @@ def _larger(a: PrimExpr, b: PrimExpr) -> PrimExpr:
 
 def _finish_linear(parts: Parts) -> None:
     data, weight, *bias = parts.args
-    call = build("matmul", data, build("permute_dims", weight), **parts.attrs)
-    parts.become(build("add", call, *bias) if bias else call)
+    call = _step("matmul", data, _step("permute_dims", weight), **parts.attrs)
+    parts.become(_step("add", call, *bias) if bias else call)
+
+
+def _step(name: str, *args: Expr, **attrs: object) -> Call:
+    """A call that its rule refuses is kept, for `check` to report."""
+    try:
+        return build(name, *args, **attrs)
+    except Mismatch as refusal:
+        return refusal.call
 
 
 row("matmul", _matmul, x1=TENSOR, x2=TENSOR, out_dtype=DTYPE())
