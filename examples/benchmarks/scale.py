@@ -16,7 +16,7 @@ import time
 import irdsl
 
 TENSOR = 'R.Tensor((4, 8), "float32")'
-RUNS = 2
+RUNS, LONG = 5, 2.0  # a step is repeated until it has taken LONG seconds in all
 
 
 def relax_function(lines, result, name="main"):
@@ -35,15 +35,16 @@ def module(functions):
 
 
 def kernel(n):
-    lines = [
-        "for i in range(8):",
-        '    with T.sblock("b"):',
-        "        vi = T.axis.spatial(8, i)",
-        "        T.reads(A[vi])",
-        "        T.writes(A[vi])",
-        *[f"        A[vi] = A[vi] * v0 + T.min(A[vi], {k}) // (vi + 2) % 3" for k in range(160)],
+    """About 10 KB of blocks, in the style of a legalized model."""
+    block = [
+        "for ax0, ax1 in T.grid(T.int64(2), T.int64(4)):",
+        '    with T.sblock("T_multiply"):',
+        '        v_ax0, v_ax1 = T.axis.remap("SS", [ax0, ax1])',
+        "        T.reads(A[v_ax0 * T.int64(4) + v_ax1])",
+        "        T.writes(A[v_ax1])",
+        "        A[v_ax1] = A[v_ax0 * T.int64(4) + v_ax1] * v0",
     ]
-    return prim_func(lines, f"kernel{n}")
+    return prim_func(block * 32, f"kernel{n}")
 
 
 def constants(count):
@@ -70,7 +71,7 @@ SHAPES = {
     ),
     "bytes in a line": (1_000_000, lambda n: prim_func([f"T.call_packed('f'{', v0' * (n // 4)})"])),
     "constants": (10_000, constants),
-    "megabytes": (50, lambda n: module(kernel(i) for i in range(90 * n))),
+    "megabytes": (50, lambda n: module(kernel(i) for i in range(100 * n))),
 }
 
 
@@ -81,20 +82,26 @@ def measure(shape, size):
     before, best = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, {}
 
     def timed(step, function, *arguments):
+        began = time.process_time()
         for _ in range(RUNS):
             result = None
             gc.collect()
             start = time.process_time()
             result = function(*arguments)
             best[step] = min(time.process_time() - start, best.get(step, float("inf")))
+            if time.process_time() - began > LONG:
+                break
         return result
 
     unit = timed("parse", irdsl.parse, text)
     timed("print", irdsl.script, unit)
-    timed("equal", irdsl.structural_equal, unit, irdsl.parse(text))
+    other = irdsl.parse(edited)
+    timed("diff", irdsl.diff, unit, other)
+    other = irdsl.parse(text)
+    timed("equal", irdsl.structural_equal, unit, other)
     timed("hash", irdsl.structural_hash, unit)
     timed("check", irdsl.check, unit)
-    timed("diff", irdsl.diff, unit, irdsl.parse(edited))
+    del unit, other
     timed("fmt", irdsl.format_source, text)
     return best | {"memory": (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024}
 
