@@ -15,6 +15,19 @@ from pygls.lsp.client import LanguageClient  # noqa: E402
 
 TEXT = Path(__file__).with_name("module.tvms").read_text("utf-8")
 BROKEN = TEXT.replace("R.add(z, y)", "R.add(z, y").replace("T.float32(0)", "nothing")
+BRANCHES = """\
+@R.function
+def f(x: R.Tensor((2,), "float32"), flag: R.Tensor((), "bool")):
+    if flag:
+        with R.dataflow():
+            out = R.exp(x)
+            R.output(out)
+    else:
+        with R.dataflow():
+            out = R.abs(x)
+            R.output(out)
+    return out
+"""
 PYTHON = """\
 import pytest
 from tvm.script import relax as R
@@ -196,6 +209,12 @@ def test_rename(opened, fragment, name):
 def test_rename_takes_both_branches(editor):
     editor.open(TEXT)
     assert editor.renamed("return ‸result", "r") == TEXT.replace("result", "r")
+
+
+@pytest.mark.parametrize("fragment", ["‸out = R.exp", "‸out = R.abs", "return ‸out"])
+def test_rename_takes_branches_that_end_in_blocks(editor, fragment):
+    assert editor.open(BRANCHES) == []
+    assert editor.renamed(fragment, "r") == re.sub(r"\bout\b", "r", BRANCHES)
 
 
 @pytest.mark.parametrize("name", ["z", "R", "for", "1x"])

@@ -62,9 +62,15 @@ def branch_results(file: tree.File) -> Iterator[tuple[int, int]]:
 
 
 def _result(body: list[tree.Stmt]) -> tree.Name | None:
-    while body and isinstance(body[-1], tree.If):
-        body = body[-1].body
-    targets = _targets(body[-1]) if body and not hasattr(body[-1], "body") else []
+    """The name that a branch binds last. That may be in a block, and before an `R.output`."""
+    while True:
+        last = next((it for it in reversed(body) if not isinstance(it, tree.ExprStmt)), None)
+        if not isinstance(last, tree.If | tree.With):
+            break
+        body = last.body
+    if isinstance(last, tree.FunctionDef):
+        return last.name
+    targets = _targets(last) if last and not hasattr(last, "body") else []
     return targets[0] if targets and isinstance(targets[0], tree.Name) else None
 
 
