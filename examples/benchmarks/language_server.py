@@ -20,18 +20,15 @@ from pygls.lsp.client import LanguageClient
 import irdsl
 
 MISTAKE = "no_such_name; "
-RUNS = 5
+FULL = "Full parse and check"
 SAMPLES = 20
 BINDING = re.compile(r" +\w+(?::.*)? = ")
 
 
 def full_time(text):
-    times = []
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        irdsl.check(irdsl.parse(text))
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    start = time.perf_counter()
+    irdsl.check(irdsl.parse(text))
+    return time.perf_counter() - start
 
 
 def functions(text):
@@ -66,10 +63,12 @@ async def edit_times(path, text, groups):
         assert any("no_such_name" in it.message for it in diagnostics) == bool(added)
         return seconds
 
-    times = {
-        name: [await edit(at, *pair) for at in places for pair in (("", MISTAKE), (MISTAKE, ""))]
-        for name, places in groups.items()
-    }
+    times = {name: [] for name in (FULL, *groups)}
+    for name, places in groups.items():
+        for index, at in enumerate(places):
+            if index % 4 == 0:  # among the edits, so that a busy machine slows both alike
+                times[FULL].append(full_time(text))
+            times[name] += [await edit(at, "", MISTAKE), await edit(at, MISTAKE, "")]
     await client.shutdown_async(None)
     client.exit(None)
     await client.stop()
@@ -89,10 +88,10 @@ def main():
         f"An edit in one of {len(ends)} functions spread over the file": ends,
         f"An edit at one of {len(inside)} places in {largest}": inside,
     }
-    full = full_time(text)
+    results = asyncio.run(edit_times(path, text, groups))
+    full = statistics.median(results[FULL])
     print("| Work | Median | Share | Slowest |\n|---|---|---|---|")
-    print(f"| Full parse and check | {full * 1000:.0f} ms | 1 | |")
-    for name, times in asyncio.run(edit_times(path, text, groups)).items():
+    for name, times in results.items():
         median, slowest = statistics.median(times), max(times)
         print(
             f"| {name} | {median * 1000:.0f} ms | {median / full:.2f} | {slowest * 1000:.0f} ms |"
