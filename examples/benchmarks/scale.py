@@ -3,7 +3,8 @@
     uv run python examples/benchmarks/scale.py [SHAPE...]
 
 Each shape of input is generated at its full size and at a tenth of it, and measured in a process
-of its own. A time is the least CPU time of a few runs; memory is the growth of the peak.
+of its own. A time is the least CPU time of a few runs; memory is the growth of the peak. The small
+input is timed ten at a time, so that a busy machine disturbs both sizes alike.
 """
 
 import gc
@@ -75,7 +76,7 @@ SHAPES = {
 }
 
 
-def measure(shape, size):
+def measure(shape, size, batch):
     text = SHAPES[shape][1](size)
     edited = text.replace("R.add", "R.subtract", 1).replace("R.exp", "R.log", 1)
     edited = edited.replace("v0: T.int32", "v0: T.int32, extra: T.int32", 1)
@@ -84,11 +85,12 @@ def measure(shape, size):
     def timed(step, function, *arguments):
         began = time.process_time()
         for _ in range(RUNS):
-            result = None
             gc.collect()
             start = time.process_time()
-            result = function(*arguments)
-            best[step] = min(time.process_time() - start, best.get(step, float("inf")))
+            for _ in range(batch):
+                result = None
+                result = function(*arguments)
+            best[step] = min((time.process_time() - start) / batch, best.get(step, float("inf")))
             if time.process_time() - began > LONG:
                 break
         return result
@@ -106,20 +108,20 @@ def measure(shape, size):
     return best | {"memory": (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024}
 
 
-def in_process(shape, size):
-    command = [sys.executable, __file__, "--worker", shape, str(size)]
+def in_process(shape, size, batch):
+    command = [sys.executable, __file__, "--worker", shape, str(size), str(batch)]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
 def main(arguments):
     if arguments[:1] == ["--worker"]:
-        return print(json.dumps(measure(arguments[1], int(arguments[2]))))
+        return print(json.dumps(measure(arguments[1], *map(int, arguments[2:]))))
     print(
         "Each cell is seconds (or MB) at full size, and that divided by the figure for a tenth.\n"
     )
     for row, shape in enumerate(arguments or SHAPES):
         size = SHAPES[shape][0]
-        small, large = in_process(shape, size // 10), in_process(shape, size)
+        small, large = in_process(shape, size // 10, 10), in_process(shape, size, 1)
         if row == 0:
             print(f"| Input | {' | '.join(map(str.title, large))} |\n{'|---' * (len(large) + 1)}|")
         cells = [
