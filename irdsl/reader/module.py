@@ -96,6 +96,7 @@ def _read_module(reader: Reader, definition: tree.Stmt, options: dict[str, Any])
     finally:
         reader.scope.leave()
         reader.frame, reader.module = outer
+        module.signatures.clear()  # a cycle through them would keep the whole syntax tree alive
     unread = module.names.keys() - module.functions.keys()
     reader.incomplete.update(GlobalVar(module.true_names.get(name, name)) for name in unread)
     read = (name for name in module.names if name in module.functions)

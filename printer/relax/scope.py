@@ -20,7 +20,7 @@ class Scope:
 
     def __init__(self, p: Printer, outer: Scope | None, exact: bool, used: set[Variable]) -> None:
         self.level = p.levels[-1]
-        self.outermost: Scope = outer.outermost if outer else self
+        self.outer = outer
         self.exact = exact
         self.used = used  # the variables that hold nothing, and need a name all the same
         self.prelude: list[tree.Stmt] = []
@@ -34,6 +34,10 @@ class Scope:
         # Names that a declaration at the top would capture: they stand for something else below.
         self.reserved: set[str] = set()
         self.spent: set[str] = outer.spent if outer else set()  # those of blocks that have ended
+
+    @property
+    def outermost(self) -> Scope:
+        return self.outer.outermost if self.outer else self
 
 
 def scope_of(p: Printer) -> Scope | None:

@@ -7,6 +7,7 @@ import pytest
 import irdsl
 from irdsl.ir.span import Source
 from irdsl.reader.api import read
+from irdsl.syntax import tree
 
 
 def value_of(expression, above=""):
@@ -133,3 +134,17 @@ def test_threads_share_nothing_and_settings_are_kept(request):
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(work, range(40)))) == 1
     assert (gc.isenabled(), sys.getrecursionlimit()) == before
+
+
+def test_a_parse_leaves_no_syntax_tree_for_the_collector(request):
+    text = (request.config.rootpath / "examples" / "mlp.tvms").read_text()
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        irdsl.parse(text).script()
+        gc.collect()
+        kept = [it for it in gc.garbage if isinstance(it, tree.Stmt)]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert kept == []
