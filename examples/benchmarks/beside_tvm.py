@@ -66,9 +66,12 @@ def in_process(python, name, path, runs):
 
 
 def wall_time(command, runs):
+    """Both tools may cache their bytecode, as an installed package has it."""
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+
     def once():
         start = time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment)
         return time.perf_counter() - start
 
     return min(once() for _ in range(runs))
