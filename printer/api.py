@@ -51,9 +51,8 @@ def _statements(p: Printer, node: Node) -> list[tree.Stmt]:
         return p.with_metadata(with_header(p, print_module(p, node)))
     if isinstance(node, BaseFunc):
         return p.with_metadata(with_header(p, print_function(p, node, _own_name(node))))
-    if any(
-        part.type_key.startswith("relax.") for part in walk(node)
-    ) and not node.type_key.startswith("tirx."):
+    is_tir = node.type_key.startswith("tirx.")
+    if not is_tir and any(part.type_key.startswith("relax.") for part in walk(node)):
         from .relax import RELAX
 
         p.table = RELAX

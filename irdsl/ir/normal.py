@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from . import prim
 from .expr import Expr, Tuple, TupleGetItem
 from .relax import Call, DataflowVar, Function, If, SeqExpr, Var
-from .types import TupleType
+from .types import TupleType, is_void_type
 
 NOTHING = Tuple(())
 COMPOUND = frozenset({Call, prim.Call, TupleGetItem, If, SeqExpr, Function})
@@ -30,7 +30,7 @@ def is_leaf(value: Expr) -> bool:
 
 def is_void(value: Expr) -> bool:
     """Whether a value is a variable that holds nothing. In normal form, `()` takes its place."""
-    return value.__class__ is Var and isinstance(value.ty, TupleType) and not value.ty.fields
+    return value.__class__ is Var and is_void_type(value.ty)
 
 
 def is_untyped_field(value: Expr) -> bool:

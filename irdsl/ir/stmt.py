@@ -13,7 +13,7 @@ from .fields import IRError, binds, ignored
 from .node import Node, node
 from .prim import IterVar, Var, require_boolean
 from .relax_types import FuncType, ShapeExpr, TensorType
-from .types import ANY, VOID, PointerType, PrimType, TupleType, Type
+from .types import ANY, VOID, PointerType, PrimType, Type, is_void_type
 
 LOOP_KINDS = ("serial", "parallel", "vectorized", "unroll", "thread_binding")
 
@@ -172,6 +172,10 @@ class SBlockRealize(Stmt):
             raise IRError("a block needs one value for each of its axes")
 
 
+# The attribute that each option of `@T.prim_func` stands for.
+OPTION_ATTRS = {"s_tir": "s_tir", "persistent": "tirx.persistent_kernel"}
+
+
 @node("tirx.PrimFunc")
 class PrimFunc(BaseFunc):
     """A public function has the attribute `global_symbol`, and one with blocks `s_tir`.
@@ -192,9 +196,7 @@ class PrimFunc(BaseFunc):
 
 def signature_type(params: Iterable[Variable], ret_type: Type) -> FuncType:
     """How Relax sees a PrimFunc: buffers are tensors, and a pointer may be anything."""
-    returns_value = isinstance(ret_type, PrimType)
-    void = isinstance(ret_type, TupleType) and not ret_type.fields
-    result = ret_type if returns_value or void else ANY
+    result = ret_type if isinstance(ret_type, PrimType) or is_void_type(ret_type) else ANY
     return FuncType(tuple(_seen_from_relax(param) for param in params), result, purity=False)
 
 

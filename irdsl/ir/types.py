@@ -65,6 +65,10 @@ STRING = StringType()
 VOID = TupleType()
 
 
+def is_void_type(ty: Type) -> bool:
+    return isinstance(ty, TupleType) and not ty.fields
+
+
 def scalar_dtype(ty: Type) -> str | None:
     """The dtype that a value of this type has as an operand, if it can be one."""
     if isinstance(ty, PrimType):

@@ -12,7 +12,7 @@ from irdsl.ir.normal import NOTHING
 from irdsl.ir.relax_types import DTensorType, FuncType, ShapeExpr, ShapeType, TensorType
 from irdsl.ir.span import Span
 from irdsl.ir.stmt import PrimFunc
-from irdsl.ir.types import AnyType, TupleType, Type
+from irdsl.ir.types import AnyType, TupleType, Type, is_void_type
 from irdsl.ops.relax import calls, table
 from irdsl.ops.relax.algebra import Fit, defined_by, fit
 from irdsl.ops.relax.kernels import check_kernel_call
@@ -249,7 +249,7 @@ class RelaxChecker(Checker):
             return False
         if excused:
             return fit(call.ty, inferred) != Fit.NEVER and not isinstance(call.ty, AnyType)
-        if call is self.bare_call and not _is_void(inferred):
+        if call is self.bare_call and not is_void_type(inferred):
             self.error(f"this call gives {show(inferred)}, which must be bound to a name")
         elif fit(call.ty, inferred) == Fit.NEVER:
             self.contradiction(call.ty, inferred)
@@ -320,12 +320,8 @@ def _callee_name(call: relax.Call) -> str:
 
 def _has_effect(value: Expr) -> bool:
     """Whether a value may be there for what it does, and not for what it gives."""
-    if _is_void(value.ty):
+    if is_void_type(value.ty):
         return True
     return isinstance(value, relax.If) or (
         isinstance(value, relax.Call) and not calls.is_pure(value)
     )
-
-
-def _is_void(ty: Type) -> bool:
-    return isinstance(ty, TupleType) and not ty.fields

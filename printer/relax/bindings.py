@@ -15,7 +15,7 @@ from irdsl.ir.relax import (
     Var,
     VarBinding,
 )
-from irdsl.ir.types import PrimType, TupleType, Type
+from irdsl.ir.types import PrimType, Type, is_void_type
 from irdsl.ops.relax.shapes import alike
 from irdsl.syntax import tree
 
@@ -76,7 +76,11 @@ def _binding(p: Printer, binding: Binding, is_output: bool = False) -> None:
     if isinstance(value, If | SeqExpr | Function):
         return _compound(p, var, value)
     scope, doc = scope_of(p), _right_side(p, value, var.ty)
-    if _is_void(var.ty) and _is_void(value.ty) and not (is_output or (scope and var in scope.used)):
+    if (
+        is_void_type(var.ty)
+        and is_void_type(value.ty)
+        and not (is_output or (scope and var in scope.used))
+    ):
         return p.emit(tree.ExprStmt(doc))
     if isinstance(value, Call) and _describes_itself(value, var.ty):
         return p.emit(tree.Assign([define(p, var)], doc))
@@ -96,10 +100,6 @@ def _right_side(p: Printer, value: Expr, ty: Type) -> tree.Expr:
     if isinstance(value, MetadataRef):
         return p.metadata.reference(value)
     return bare(value) if isinstance(value, IntImm) and isinstance(ty, PrimType) else p.expr(value)
-
-
-def _is_void(ty: Type) -> bool:
-    return type(ty) is TupleType and not ty.fields
 
 
 def _describes_itself(call: Call, ty: Type) -> bool:

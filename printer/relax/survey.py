@@ -7,7 +7,7 @@ from irdsl.ir.module import IRModule
 from irdsl.ir.normal import is_leaf, is_normal, is_untyped_field, operands
 from irdsl.ir.relax import Binding, Call, DataflowBlock, Function, If, MatchCast, SeqExpr
 from irdsl.ir.traverse import walk
-from irdsl.ir.types import ANY, TupleType, Type
+from irdsl.ir.types import ANY, Type, is_void_type
 from irdsl.ops.relax.algebra import Fit, defined_by, erase, fit, join
 from irdsl.ops.relax.shapes import alike
 
@@ -45,7 +45,7 @@ class Survey:
     def _binding(self, binding: Binding, in_dataflow: bool) -> bool:
         value, ty = binding.value, binding.var.ty
         self._note_uses(value)
-        if type(ty) is TupleType and not ty.fields:
+        if is_void_type(ty):
             self.void.add(binding.var)
         if isinstance(value, SeqExpr):
             self._sequence(value)

@@ -8,9 +8,9 @@ from irdsl.ir.attrs import Attrs
 from irdsl.ir.buffer import Buffer
 from irdsl.ir.expr import PrimExpr, Variable
 from irdsl.ir.node import Node
-from irdsl.ir.stmt import PrimFunc, SBlock, SBlockRealize, Stmt
+from irdsl.ir.stmt import OPTION_ATTRS, PrimFunc, SBlock, SBlockRealize, Stmt
 from irdsl.ir.traverse import children
-from irdsl.ir.types import TupleType
+from irdsl.ir.types import is_void_type
 from irdsl.syntax import tree
 
 from ..context import EXPRESSIONS, FUNCTIONS, Printer
@@ -19,8 +19,6 @@ from ..notes import Notes
 from .blocks import allocate
 from .buffers import declaration, is_constant, variables_in
 from .statements import emit_body
-
-OPTION_ATTRS = {"s_tir": "s_tir", "persistent": "tirx.persistent_kernel"}
 
 
 @FUNCTIONS.register(PrimFunc)
@@ -44,8 +42,7 @@ def print_prim_func(
     p.table, p.notes = EXPRESSIONS, Notes(has_layouts="s_tir" not in options)
     p.open()
     parameters = signature()
-    void = isinstance(function.ret_type, TupleType) and not function.ret_type.fields
-    returns = None if void else p.expr(function.ret_type)
+    returns = None if is_void_type(function.ret_type) else p.expr(function.ret_type)
     if attrs := function.attrs.without(*implied):
         p.emit(tree.ExprStmt(p.call("T.func_attr", attrs)))
     after_attributes()

@@ -3,24 +3,14 @@
 from __future__ import annotations
 
 from irdsl.errors import counted
-from irdsl.ir.buffer import BufferType
-from irdsl.ir.expr import Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.relax import Call
 from irdsl.ir.relax_types import DTensorType, FuncType
-from irdsl.ir.types import ANY, PointerType, TupleType, Type
+from irdsl.ir.types import TupleType
 
 from .algebra import Fit, call_result, fit
 from .families.calling import fields_of
-from .shapes import show, tensor
-
-
-def parameter_type(param: Variable) -> Type:
-    """A buffer is a tensor, and a handle can be anything."""
-    ty = param.ty
-    if isinstance(ty, BufferType):
-        return tensor(ty.shape, ty.dtype)
-    return ANY if isinstance(ty, PointerType) else ty
+from .shapes import show
 
 
 def check_kernel_call(call: Call, kernel: FuncType) -> None:

@@ -11,7 +11,7 @@ from irdsl.ir.expr import Op, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.prim import Call, Var
-from irdsl.ir.stmt import PrimFunc, SBlockRealize, Stmt, signature_type
+from irdsl.ir.stmt import OPTION_ATTRS, PrimFunc, SBlockRealize, Stmt, signature_type
 from irdsl.ir.traverse import rewrite
 from irdsl.ir.types import VOID, Type
 from irdsl.reader.context import Reader
@@ -27,8 +27,6 @@ from irdsl.syntax.walk import walk
 from .blocks import TRUE, build_block
 from .builder import Builder, builder_of
 from .library import T
-
-OPTION_ATTRS = {"s_tir": "s_tir", "persistent": "tirx.persistent_kernel"}
 
 
 def read_signature(
