@@ -9,35 +9,35 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from irdsl import graph, relax, tir
-    from irdsl.compare.diff import diff
-    from irdsl.compare.equal import structural_equal, structural_hash
+    from irdsl.api import load, parse
+    from irdsl.compare import diff
     from irdsl.compare.mismatch import assert_structural_equal
-    from irdsl.errors import Diagnostic, ParseError
+    from irdsl.ir.equality import structural_equal, structural_hash
+    from irdsl.ir.errors import Diagnostic, ParseError
     from irdsl.ir.fields import IRError, binds, derived, field, ignored
     from irdsl.ir.module import IRModule
     from irdsl.ir.node import Node, node
+    from irdsl.ir.serialize import from_json, to_json
     from irdsl.ir.traverse import rewrite, walk
     from irdsl.printer import script
-    from irdsl.reader.api import load, parse
-    from irdsl.reader.extract import extract
-    from irdsl.serialize import from_json, to_json
+    from irdsl.sources.units.extract import extract
     from irdsl.tools.formatter import format_source
     from irdsl.verify import check
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {
-    "compare.diff": ("diff",),
-    "compare.equal": ("structural_equal", "structural_hash"),
+    "compare": ("diff",),
+    "ir.equality": ("structural_equal", "structural_hash"),
     "compare.mismatch": ("assert_structural_equal",),
-    "errors": ("Diagnostic", "ParseError"),
+    "ir.errors": ("Diagnostic", "ParseError"),
     "ir.fields": ("IRError", "binds", "derived", "field", "ignored"),
     "ir.module": ("IRModule",),
     "ir.node": ("Node", "node"),
     "ir.traverse": ("rewrite", "walk"),
     "printer": ("script",),
-    "reader.api": ("load", "parse"),
-    "reader.extract": ("extract",),
-    "serialize": ("from_json", "to_json"),
+    "api": ("load", "parse"),
+    "sources.units.extract": ("extract",),
+    "ir.serialize": ("from_json", "to_json"),
     "tools.formatter": ("format_source",),
     "verify": ("check",),
 }

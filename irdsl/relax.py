@@ -1,8 +1,7 @@
 """The nodes of Relax, with `call` and `const` to build them and `operator` to declare one."""
 
-from irdsl.ir.expr import Expr, GlobalVar, MetadataRef, Op, StringImm, Tuple, TupleGetItem
-from irdsl.ir.module import DeviceMesh, DummyGlobalInfo, VDevice
-from irdsl.ir.relax import (
+from irdsl.dialects.relax.constants import const
+from irdsl.dialects.relax.nodes import (
     Binding,
     BindingBlock,
     Call,
@@ -18,11 +17,13 @@ from irdsl.ir.relax import (
     Var,
     VarBinding,
 )
-from irdsl.ir.relax_types import DTensorType, FuncType, ShapeExpr, ShapeType, TensorType
-from irdsl.ir.tensor import const
+from irdsl.dialects.relax.operators.extension import operator
+from irdsl.dialects.relax.operators.table import build as call
+from irdsl.dialects.relax.types import DTensorType
+from irdsl.ir.expr import Expr, GlobalVar, MetadataRef, Op, StringImm, Tuple, TupleGetItem
+from irdsl.ir.module import DeviceMesh, DummyGlobalInfo, VDevice
+from irdsl.ir.tensor_types import FuncType, ShapeExpr, ShapeType, TensorType
 from irdsl.ir.types import AnyType, PrimType, StringType, TupleType, Type
-from irdsl.ops.relax.extension import operator
-from irdsl.ops.relax.table import build as call
 
 __all__ = [
     "AnyType",

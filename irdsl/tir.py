@@ -1,9 +1,16 @@
 """The nodes of TIR."""
 
-from irdsl.ir.buffer import Buffer, BufferLoad, BufferRegion, BufferType, Layout, MatchBufferRegion
-from irdsl.ir.expr import Expr, FloatImm, GlobalVar, IntImm, Op, PrimExpr, Range, StringImm
-from irdsl.ir.module import Target
-from irdsl.ir.prim import (
+from irdsl.dialects.tile.nodes import LambdaExpr, ScopeIdDef, TilePrimitiveCall
+from irdsl.dialects.tir.nodes.buffer import (
+    Buffer,
+    BufferLoad,
+    BufferRegion,
+    BufferType,
+    Layout,
+    MatchBufferRegion,
+)
+from irdsl.dialects.tir.nodes.layout import ComposeLayout, Iter, TensorMapType, TileLayout
+from irdsl.dialects.tir.nodes.prim import (
     EQ,
     GE,
     GT,
@@ -19,7 +26,6 @@ from irdsl.ir.prim import (
     BitwiseXor,
     Broadcast,
     Call,
-    Cast,
     CommReducer,
     Comparison,
     Div,
@@ -41,9 +47,8 @@ from irdsl.ir.prim import (
     Select,
     Shuffle,
     Sub,
-    Var,
 )
-from irdsl.ir.stmt import (
+from irdsl.dialects.tir.nodes.stmt import (
     AllocBuffer,
     AssertStmt,
     AttrStmt,
@@ -63,15 +68,19 @@ from irdsl.ir.stmt import (
     sequence,
     statements,
 )
-from irdsl.ir.tile import (
-    ComposeLayout,
-    Iter,
-    LambdaExpr,
-    ScopeIdDef,
-    TensorMapType,
-    TileLayout,
-    TilePrimitiveCall,
+from irdsl.ir.expr import (
+    Cast,
+    Expr,
+    FloatImm,
+    GlobalVar,
+    IntImm,
+    Op,
+    PrimExpr,
+    Range,
+    StringImm,
+    Var,
 )
+from irdsl.ir.module import Target
 from irdsl.ir.types import PointerType, PrimType
 
 __all__ = [

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from irdsl.dialects.tir.state import Notes
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import Variable
 from irdsl.ir.module import IRModule
@@ -13,14 +14,12 @@ from irdsl.syntax import tree
 from irdsl.versions import NEWEST, Version
 
 from .names import Names
-from .notes import Notes
 
 if TYPE_CHECKING:
-    from irdsl.ir.relax import Call
-    from irdsl.ir.stmt import AttrStmt
-    from irdsl.ops.relax.operator import Spelling
-
-    from .metadata import Metadata
+    from irdsl.dialects.relax.nodes import Call
+    from irdsl.dialects.relax.operators.operator import Spelling
+    from irdsl.dialects.tir.nodes.stmt import AttrStmt
+    from irdsl.versions.metadata.save import Metadata
 
 H = TypeVar("H", bound=Callable[..., Any])
 R = TypeVar("R")
@@ -42,10 +41,10 @@ class Table(dict[type, Callable[..., Any]]):
     def __missing__(self, cls: type) -> Callable[..., Any]:
         if self.parent is not None:
             return self.parent[cls]
-        from . import tir  # noqa: F401
+        from irdsl.dialects.tir import print as tir  # noqa: F401
 
         if cls not in self:
-            from . import relax  # noqa: F401
+            from irdsl.dialects.relax import print as relax  # noqa: F401
         return self[cls if cls in self else Node]
 
 
@@ -110,7 +109,7 @@ class Printer:
 
     @property
     def metadata(self) -> Metadata:
-        from .metadata import Metadata
+        from irdsl.versions.metadata.save import Metadata
 
         self._metadata = self._metadata or Metadata(self.version.name)
         return self._metadata

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from irdsl.arith import fold
-from irdsl.arith.simplify import extent, same
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.arith.simplify import extent, same
 from irdsl.ir.expr import GlobalVar, IntImm, MetadataRef, Op, PrimExpr, Range, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import DummyGlobalInfo, Target, VDevice

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from irdsl.tools.cli import main
+
 ROOT = Path(__file__).parent.parent
 
 settings.register_profile(
@@ -45,5 +47,19 @@ def irdsl_command():
         command = [sys.executable, "-m", "irdsl", *map(str, arguments)]
         defaults = {"cwd": ROOT, "capture_output": True, "encoding": "utf-8", "timeout": 120}
         return subprocess.run(command, **(defaults | options))
+
+    return run
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs `irdsl` in a new folder, after writing some files there. Gives status, out and err."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, files=()):
+        for name, text in dict(files).items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(text, encoding="utf-8")
+        return main(list(map(str, arguments))), *capsys.readouterr()
 
     return run

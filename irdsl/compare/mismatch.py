@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .equal import structural_equal
+from irdsl.ir.equality import structural_equal
 
 
 def assert_structural_equal(a: object, b: object, map_free_vars: bool = False) -> None:
@@ -10,7 +10,7 @@ def assert_structural_equal(a: object, b: object, map_free_vars: bool = False) -
     __tracebackhide__ = True  # pytest then points at the caller
     if structural_equal(a, b, map_free_vars):
         return
-    from .diff import diff
-    from .diff.view import report
+    from . import diff
+    from .view import report
 
     raise AssertionError(f"the IR differs: {report(diff(a, b, map_free_vars))}")

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from irdsl.errors import suggestion
+from irdsl.dialects.relax.operators.shapes import alike
+from irdsl.ir.errors import suggestion
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
-from irdsl.ops.relax.shapes import alike
-from irdsl.reader.targets import DEFAULTS, as_target
+from irdsl.ir.targets import DEFAULTS, as_target
 
 ALIASES = {"cpu": "llvm", "gpu": "cuda"}
 MOST_OF_A_KIND = 256

@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from keyword import iskeyword
 
-from irdsl.ir import prim
+from irdsl.dialects.relax.nodes import Call
+from irdsl.dialects.relax.operators.algebra import Fit, defined_by, fit
+from irdsl.dialects.relax.operators.shapes import alike, show
+from irdsl.dialects.relax.read.builder import variable
 from irdsl.ir.attrs import describe
 from irdsl.ir.dtype import as_dtype
-from irdsl.ir.expr import IntImm, PrimExpr, Variable
+from irdsl.ir.expr import IntImm, PrimExpr, Var, Variable
 from irdsl.ir.fields import IRError
-from irdsl.ir.relax import Call
-from irdsl.ir.relax_types import TensorType
+from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.traverse import substitute
 from irdsl.ir.types import TupleType, Type, prim_type
-from irdsl.ops.relax.algebra import Fit, defined_by, fit
-from irdsl.ops.relax.shapes import alike, show
-from irdsl.reader.relax.builder import variable
 
 from .inference import CURRENT, Retyping, current_type, followers, inferred_type
 from .links import Links, attach, repoint
@@ -83,7 +82,7 @@ class Editor:
             raise IRError(f"a shape is a list of dimensions, not {describe(shape)}")
         named = {var.name: var for var in self.links.symbols}
         dims = [
-            named.setdefault(it, prim.Var(checked_name(it), prim_type("int64")))
+            named.setdefault(it, Var(checked_name(it), prim_type("int64")))
             if isinstance(it, str)
             else it
             for it in shape

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from irdsl.errors import suggestion
+from irdsl.dialects.relax.nodes import DataflowBlock, Function, If, MatchCast, SeqExpr, Var
+from irdsl.dialects.relax.operators.algebra import Fit, fit
+from irdsl.dialects.relax.operators.table import build
 from irdsl.ir.attrs import describe
+from irdsl.ir.collector import paused_gc
+from irdsl.ir.errors import suggestion
 from irdsl.ir.fields import IRError
-from irdsl.ir.relax import DataflowBlock, Function, If, MatchCast, SeqExpr, Var
-from irdsl.ops.relax.algebra import Fit, fit
-from irdsl.ops.relax.table import build
-from irdsl.syntax.collector import paused_gc
 
 from . import insertion
 from .edits import Editor, checked_name

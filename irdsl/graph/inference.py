@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from heapq import heappop, heappush
 
+from irdsl.dialects.relax.nodes import Call, Function, If
+from irdsl.dialects.relax.normal import is_untyped_field
+from irdsl.dialects.relax.operators.algebra import Fit, defined_by, erase, fit, join
+from irdsl.dialects.relax.operators.calls import infer
+from irdsl.dialects.relax.operators.kernels import check_kernel_call
+from irdsl.dialects.relax.operators.shapes import alike, show
 from irdsl.ir.expr import Expr, Variable
 from irdsl.ir.fields import IRError
-from irdsl.ir.normal import is_untyped_field
-from irdsl.ir.relax import Call, Function, If
-from irdsl.ir.relax_types import FuncType
+from irdsl.ir.tensor_types import FuncType
 from irdsl.ir.types import Type
-from irdsl.ops.relax.algebra import Fit, defined_by, erase, fit, join
-from irdsl.ops.relax.calls import infer
-from irdsl.ops.relax.kernels import check_kernel_call
-from irdsl.ops.relax.shapes import alike, show
 
 from .links import Links
 from .model import Operation, Region, arity

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from irdsl.dialects.relax.nodes import Call, Function
+from irdsl.dialects.relax.normal import NOTHING, is_leaf, is_normal
+from irdsl.dialects.relax.operators import calls
+from irdsl.dialects.relax.operators.algebra import Fit, fit
 from irdsl.ir.expr import Expr, Tuple, Variable
 from irdsl.ir.fields import IRError
-from irdsl.ir.normal import NOTHING, is_leaf, is_normal
-from irdsl.ir.relax import Call, Function
 from irdsl.ir.traverse import walk
-from irdsl.ops.relax import calls
-from irdsl.ops.relax.algebra import Fit, fit
 
 from .edits import Editor, check_scope
 from .inference import CURRENT, function_around

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from irdsl.dialects.relax.nodes import Call, Function, If, SeqExpr
+from irdsl.dialects.relax.operators.algebra import defined_by
 from irdsl.ir.expr import Expr, GlobalVar, IntImm, Op, TupleGetItem, Variable
 from irdsl.ir.node import Node
-from irdsl.ir.relax import Call, Function, If, SeqExpr
-from irdsl.ir.relax_types import FuncType
+from irdsl.ir.tensor_types import FuncType
 from irdsl.ir.traverse import children, gather
 from irdsl.ir.types import Type
-from irdsl.ops.relax.algebra import defined_by
 
 from .model import Operation, Output, Region, Use
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
 from irdsl.ir.attrs import describe
+from irdsl.ir.collector import paused_gc
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
-from irdsl.syntax.collector import paused_gc
 
 from .devices import Devices
 from .graph import Graph

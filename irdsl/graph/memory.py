@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from irdsl.ir import prim
-from irdsl.ir.buffer import BufferLoad
+from irdsl.dialects.relax.nodes import Call
+from irdsl.dialects.relax.operators.calls import is_pure
+from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.tir.nodes import prim
+from irdsl.dialects.tir.nodes.buffer import BufferLoad
+from irdsl.dialects.tir.nodes.stmt import PrimFunc, SBlock
 from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, Tuple
 from irdsl.ir.node import Node
-from irdsl.ir.relax import Call
-from irdsl.ir.relax_types import DTensorType, TensorType
-from irdsl.ir.stmt import PrimFunc, SBlock
+from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.traverse import walk
 from irdsl.ir.types import AnyType
-from irdsl.ops.relax.calls import is_pure
 
 from .model import FORWARDING, STORAGES, Operation, Output, Use
 from .tensors import leaves

@@ -5,7 +5,18 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from irdsl.ir import prim
+from irdsl.dialects.relax.nodes import (
+    Binding,
+    BindingBlock,
+    Call,
+    Constant,
+    ExternFunc,
+    Function,
+    If,
+    SeqExpr,
+)
+from irdsl.dialects.relax.operators.operator import PREFIX
+from irdsl.dialects.tir.nodes import prim
 from irdsl.ir.attrs import EMPTY, Attrs
 from irdsl.ir.expr import (
     Expr,
@@ -16,12 +27,11 @@ from irdsl.ir.expr import (
     PrimExpr,
     Tuple,
     TupleGetItem,
+    Var,
     Variable,
 )
-from irdsl.ir.relax import Binding, BindingBlock, Call, Constant, ExternFunc, Function, If, SeqExpr
-from irdsl.ir.relax_types import ShapeExpr
+from irdsl.ir.tensor_types import ShapeExpr
 from irdsl.ir.types import TupleType, Type
-from irdsl.ops.relax.operator import PREFIX
 
 from . import tensors
 
@@ -256,7 +266,7 @@ class Region:
         self.graph, self.owner, self.body, self.index = graph, owner, body, index
         self.parameters: list[Operation] = []
         self.promised: Type | None = None  # a declared result that says more than the body
-        placeholder = prim.Var("")
+        placeholder = Var("")
         self.entry = Operation("entry", placeholder, placeholder, self)
         self.result = Operation("return", placeholder, body.body, self)
         self._operations: list[Operation] | None = None

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from irdsl.dialects.relax.nodes import ExternFunc
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import BaseFunc, GlobalVar, StringImm
 from irdsl.ir.module import IRModule, VDevice
 from irdsl.ir.node import Node
-from irdsl.ir.relax import ExternFunc
 from irdsl.ir.traverse import bottom_up, rewrite
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from irdsl.errors import shorten
+from irdsl.ir.errors import shorten
 from irdsl.ir.expr import BaseFunc
 
 from .lowered import LoweredGraph

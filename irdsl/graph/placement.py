@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from irdsl.errors import suggestion
+from irdsl.dialects.relax.nodes import Call, Var
+from irdsl.dialects.relax.operators import table
+from irdsl.dialects.relax.operators.operator import PREFIX
+from irdsl.dialects.relax.operators.shapes import dim, number
+from irdsl.ir.errors import suggestion
 from irdsl.ir.expr import Expr, Tuple, TupleGetItem
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
-from irdsl.ir.relax import Call, Var
-from irdsl.ir.relax_types import FuncType, TensorType
+from irdsl.ir.tensor_types import FuncType, TensorType
 from irdsl.ir.types import TupleType, Type
-from irdsl.ops.relax import table
-from irdsl.ops.relax.operator import PREFIX
-from irdsl.ops.relax.shapes import dim, number
 
 from . import insertion
 from .devices import Devices

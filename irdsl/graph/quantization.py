@@ -5,10 +5,10 @@ from __future__ import annotations
 from math import isfinite
 from typing import NamedTuple
 
+from irdsl.dialects.relax.constants import const, tensor_of
+from irdsl.dialects.relax.nodes import Call, Constant
 from irdsl.ir.expr import Expr
 from irdsl.ir.fields import IRError
-from irdsl.ir.relax import Call, Constant
-from irdsl.ir.tensor import const, tensor_of
 
 from .model import Operation, Output
 

@@ -6,10 +6,7 @@ from collections.abc import Container, Sequence
 from contextlib import suppress
 from itertools import groupby
 
-from irdsl.ir.expr import Expr, Tuple, TupleGetItem, Variable
-from irdsl.ir.fields import IRError
-from irdsl.ir.normal import is_leaf
-from irdsl.ir.relax import (
+from irdsl.dialects.relax.nodes import (
     Binding,
     BindingBlock,
     Call,
@@ -21,10 +18,13 @@ from irdsl.ir.relax import (
     SeqExpr,
     VarBinding,
 )
+from irdsl.dialects.relax.normal import is_leaf
+from irdsl.dialects.relax.operators.calls import infer
+from irdsl.dialects.relax.read.builder import variable
+from irdsl.ir.expr import Expr, Tuple, TupleGetItem, Variable
+from irdsl.ir.fields import IRError
 from irdsl.ir.traverse import substitute
 from irdsl.ir.types import TupleType, Type
-from irdsl.ops.relax.calls import infer
-from irdsl.reader.relax.builder import variable
 
 from .links import own_part
 from .model import Operation, Output, Region, Use

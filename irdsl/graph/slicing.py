@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Mapping
 
+from irdsl.dialects.relax.nodes import Function, Var
+from irdsl.dialects.relax.operators.algebra import defined_by, erase
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import BaseFunc, Expr, Variable
 from irdsl.ir.fields import IRError
-from irdsl.ir.relax import Function, Var
-from irdsl.ops.relax.algebra import defined_by, erase
 
 from .graph import Graph
 from .insertion import FORCE_PURE

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
+from irdsl.dialects.relax.nodes import Call, Constant, DataTypeImm
+from irdsl.dialects.relax.normal import operands
+from irdsl.dialects.relax.types import DTensorType
 from irdsl.ir.expr import Expr, MetadataRef
-from irdsl.ir.normal import operands
-from irdsl.ir.relax import Call, Constant, DataTypeImm
-from irdsl.ir.relax_types import DTensorType, ShapeExpr, TensorType
+from irdsl.ir.tensor_types import ShapeExpr, TensorType
 from irdsl.ir.types import AnyType
 
 from .graph import Graph

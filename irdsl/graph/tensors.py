@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from math import prod
 
-from irdsl.ir import prim
+from irdsl.dialects.relax.operators.shapes import dim, known_dims, show
+from irdsl.dialects.relax.types import DTensorType
 from irdsl.ir.elements import byte_count
-from irdsl.ir.expr import IntImm, PrimExpr
+from irdsl.ir.expr import IntImm, PrimExpr, Var
 from irdsl.ir.module import VDevice
-from irdsl.ir.relax_types import DTensorType, ShapeType, TensorType
+from irdsl.ir.tensor_types import ShapeType, TensorType
 from irdsl.ir.traverse import walk
 from irdsl.ir.types import AnyType, TupleType, Type
-from irdsl.ops.relax.shapes import dim, known_dims, show
 
 Sizes = Mapping[str, int]  # of symbolic dimensions, by name
 SHAPE_CLASSES = STATIC, SYMBOLIC, RANK_ONLY, UNKNOWN = "static", "symbolic", "rank only", "unknown"
@@ -66,9 +66,10 @@ def _leaf_bytes(ty: Type, sizes: Sizes) -> int | None:
 
 def _number(extent: PrimExpr, sizes: Sizes) -> int | None:
     if sizes and not isinstance(extent, IntImm):
-        from irdsl.arith.simplify import simplify, substitute
+        from irdsl.dialects.tir.arith.refold import substitute
+        from irdsl.dialects.tir.arith.simplify import simplify
 
-        named = (it for it in walk(extent) if isinstance(it, prim.Var) and it.name in sizes)
+        named = (it for it in walk(extent) if isinstance(it, Var) and it.name in sizes)
         extent = simplify(substitute(extent, {it: dim(sizes[it.name]) for it in named}))
     return extent.value if isinstance(extent, IntImm) and extent.value >= 0 else None
 

@@ -214,3 +214,24 @@ def as_callee(value: object) -> Expr:
     if isinstance(value, Expr):
         return value
     raise IRError(f"cannot call {describe(value)}")
+
+
+@node("tirx.Var")
+class Var(Variable, PrimExpr):
+    """`ty` may be given as a dtype. A handle's is the finer pointer type."""
+
+    name: str = ignored()
+    ty: Type = prim_type("int32")
+
+    def _settle(self: Settling) -> None:
+        self.dtype = scalar_dtype(self.ty) or "handle"
+
+
+@node("tirx.Cast")
+class Cast(PrimExpr):
+    dtype: str = field(convert=as_dtype)
+    value: PrimExpr
+
+    def _settle(self) -> None:
+        if data_type(self.dtype).lanes != data_type(self.value.dtype).lanes:
+            raise IRError(f"a cast keeps the lanes: cannot cast {self.value.dtype} to {self.dtype}")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from irdsl.errors import ParseError, Unreadable
 from irdsl.ir.attrs import describe
+from irdsl.ir.errors import ParseError, Unreadable
 from irdsl.ir.expr import BaseFunc, Expr, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node, stamp

@@ -6,10 +6,12 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from irdsl.arith import fold
-from irdsl.errors import ParseError, counted, suggestion
+from irdsl.dialects.tir.access import access
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.dtypes import Scalar
+from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.ir.attrs import describe
-from irdsl.ir.buffer import Buffer
+from irdsl.ir.errors import ParseError, counted, suggestion
 from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, PrimExpr, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node, stamp
@@ -19,9 +21,7 @@ from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.walk import walk
 
-from .access import access
 from .context import BAD_VALUE, Frame, NeedsRuntime, Reader
-from .dtypes import Scalar
 from .library import Contextual, library
 from .names import attribute, resolve
 from .operators import PLAIN, binary, unary

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from irdsl.errors import suggestion
 from irdsl.ir.attrs import Attrs, describe
+from irdsl.ir.errors import suggestion
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import stamp

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from irdsl.errors import suggestion
 from irdsl.ir.attrs import describe
+from irdsl.ir.errors import suggestion
 from irdsl.ir.expr import Expr, Op
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import HANDLE, VOID, Type, prim_type
@@ -67,11 +67,11 @@ class Library:
 def library(prefix: str) -> Library | None:
     """A dialect is loaded when a text first names it."""
     if prefix == "T":
-        from .tir import T
+        from irdsl.dialects.tir.read import T
 
         return T
     if prefix == "R":
-        from .relax import R
+        from irdsl.dialects.relax.read import R
 
         return R
     if prefix == "I":

@@ -7,14 +7,13 @@ from typing import Any
 
 from irdsl.ir.fields import IRError
 from irdsl.syntax import tree
-from irdsl.syntax.walk import walk
+from irdsl.syntax.walk import bound_names, walk
 
 from .context import Reader
 from .evaluate import evaluate
 from .library import Contextual
 from .limits import MAX_CALL_DEPTH, Refusal
 from .scope import MISSING, Pending
-from .statements import bound_names
 
 
 class Closure(Contextual):

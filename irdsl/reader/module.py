@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from irdsl.errors import ParseError, suggestion
+from irdsl.dialects.tir.ranges import RANGE_CONSTRUCTOR
 from irdsl.ir.attrs import Attrs, describe
-from irdsl.ir.expr import BaseFunc, GlobalVar, Op, StringImm
+from irdsl.ir.errors import ParseError, suggestion
+from irdsl.ir.expr import BaseFunc, GlobalVar, Op, StringImm, Var
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import DummyGlobalInfo, IRModule, VDevice
 from irdsl.ir.node import Node
-from irdsl.ir.prim import Var
+from irdsl.ir.targets import as_target
 from irdsl.ir.types import ANY, STRING, PointerType, PrimType, TupleType, Type
 from irdsl.syntax import tree
 
@@ -19,10 +20,8 @@ from .evaluate import evaluate
 from .functions import Decorator, Signature, decorated, define
 from .library import Contextual, Library, MetaVar, as_type, type_or_dtype
 from .python import type_variable
-from .ranges import RANGE_CONSTRUCTOR
 from .scope import Definition, Use
 from .statements import COMMON, recover, run
-from .targets import as_target
 
 MODULE_NAMES = Library()
 
@@ -226,7 +225,7 @@ def _function_names(reader: Reader, names: dict[str, str]) -> None:
 
 @MODULE_NAMES.function("node")
 def _node(type_key: str, /, **fields: Any) -> Node:
-    from irdsl.serialize import node_class
+    from irdsl.ir.serialize import node_class
 
     return node_class(type_key)(**fields)
 
@@ -251,14 +250,14 @@ def _python_function(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -
 
 @MODULE_NAMES.contextual("load_json")
 def _load_json(reader: Reader, json_str: str) -> object:
-    from .metadata import load_json
+    from irdsl.versions.metadata.load import load_json
 
     return load_json(json_str)
 
 
 def _rare(name: str) -> object:
     if name == "omitted_metadata":  # for a text that has a table as well
-        from .metadata import OMITTED
+        from .omitted import OMITTED
 
         return OMITTED
     return None

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from irdsl.errors import suggestion
 from irdsl.ir.attrs import describe
+from irdsl.ir.errors import suggestion
+from irdsl.ir.expr import Var
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
-from irdsl.ir.prim import Var
 from irdsl.ir.span import Span
 from irdsl.ir.types import prim_type
 from irdsl.syntax import tree
@@ -93,7 +93,7 @@ def _undefined(reader: Reader, name: str, span: Span) -> UndefinedName:
 
 def _builtin(name: str) -> object:
     if name == "metadata":
-        from .metadata import OMITTED
+        from .omitted import OMITTED
 
         return OMITTED
     return BUILTINS.get(name, MISSING)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from irdsl.arith import fold
+from irdsl.dialects.tir.arith import fold
 from irdsl.ir.attrs import describe
 from irdsl.ir.expr import FloatImm, IntImm, PrimExpr
 from irdsl.ir.fields import IRError

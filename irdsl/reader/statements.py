@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
-from irdsl.errors import ParseError
+from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import Variable
 from irdsl.syntax import tree
-from irdsl.syntax.walk import walk
+from irdsl.syntax.walk import bound_names, walk
 
 from .context import BAD_VALUE, Abandoned, Handler, Reader, UndefinedName
 from .evaluate import evaluate, guarded
@@ -90,29 +89,6 @@ def attempt(reader: Reader, part: tree.Expr) -> Any:
     except (ParseError, Abandoned) as problem:
         recover(reader, tree.Blank(), problem)
         return BROKEN
-
-
-def bound_names(statements: Iterable[tree.Stmt]) -> list[str]:
-    """The names that statements assign, those in their blocks included."""
-    names, pending = [], list(statements)
-    while pending:
-        statement = pending.pop()
-        if isinstance(statement, tree.FunctionDef | tree.ClassDef):
-            names.append(statement.name.id)
-            continue
-        if isinstance(statement, tree.Skipped):
-            names += statement.names
-        elif isinstance(statement, tree.Assign):
-            names += target_names(statement.targets)
-        elif isinstance(statement, tree.AnnAssign):
-            names += target_names([statement.target])
-        pending += [*getattr(statement, "body", ()), *getattr(statement, "orelse", ())]
-    return names
-
-
-def target_names(targets: Iterable[tree.Expr]) -> list[str]:
-    patterns = (target for target in targets if not isinstance(target, tree.Subscript))
-    return [part.id for whole in patterns for part in walk(whole) if isinstance(part, tree.Name)]
 
 
 def _misplaced(reader: Reader, statement: tree.Stmt) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from irdsl.errors import shorten
+from irdsl.ir.errors import shorten
 from irdsl.syntax.fault import Fault
 from irdsl.syntax.lexer import CUT_OFF, Token
 from irdsl.syntax.recovery import CLOSERS, BrokenLine, Piece

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from irdsl.errors import ParseError, Unreadable
+from irdsl.ir.collector import paused_gc
+from irdsl.ir.errors import ParseError, Unreadable
 from irdsl.ir.span import Source, Span
 from irdsl.syntax import table
-from irdsl.syntax.collector import paused_gc
 from irdsl.syntax.depth import refuse_deep
 from irdsl.syntax.fault import Fault
 from irdsl.syntax.lexer import CUT_OFF, Lexer, Token

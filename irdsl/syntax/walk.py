@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from irdsl.syntax import tree
 from irdsl.syntax.tree import Tree
 
 
@@ -55,3 +56,26 @@ def _replaced(value: Any, results: dict[int, Tree]) -> Any:
     if isinstance(value, (list, tuple)):
         return type(value)(_replaced(item, results) for item in value)
     return results[id(value)] if isinstance(value, Tree) else value
+
+
+def bound_names(statements: Iterable[tree.Stmt]) -> list[str]:
+    """The names that statements assign, those in their blocks included."""
+    names, pending = [], list(statements)
+    while pending:
+        statement = pending.pop()
+        if isinstance(statement, tree.FunctionDef | tree.ClassDef):
+            names.append(statement.name.id)
+            continue
+        if isinstance(statement, tree.Skipped):
+            names += statement.names
+        elif isinstance(statement, tree.Assign):
+            names += target_names(statement.targets)
+        elif isinstance(statement, tree.AnnAssign):
+            names += target_names([statement.target])
+        pending += [*getattr(statement, "body", ()), *getattr(statement, "orelse", ())]
+    return names
+
+
+def target_names(targets: Iterable[tree.Expr]) -> list[str]:
+    patterns = (target for target in targets if not isinstance(target, tree.Subscript))
+    return [part.id for whole in patterns for part in walk(whole) if isinstance(part, tree.Name)]

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from irdsl.compare.diff import Change
-from irdsl.compare.diff.view import WIDTH, render, summary
+from irdsl.compare import Change
+from irdsl.compare.view import WIDTH, render, summary
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import BaseFunc, MetadataRef
 from irdsl.ir.module import IRModule

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import TextIO
 
-from irdsl.errors import MESSAGE_WIDTH, ParseError, shorten
+from irdsl.ir.errors import MESSAGE_WIDTH, ParseError, shorten
 from irdsl.ir.fields import IRError
 
 STYLES = {"bold": 1, "dim": 2, "mark": 7, "red": 31, "green": 32, "yellow": 33, "cyan": 36}

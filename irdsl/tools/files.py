@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
-from irdsl.errors import suggestion
+from irdsl.api import only_unit, read
 from irdsl.ir.attrs import describe
+from irdsl.ir.errors import suggestion
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
-from irdsl.reader.api import only_unit, read
-from irdsl.reader.pasted import clean, decode
+from irdsl.sources.text.pasted import clean, decode
 
 from .console import UsageError
 
@@ -59,7 +59,7 @@ def load_unit(path: str, version: str | None = None) -> Loaded:
     """The module or function in a script, or in a JSON export."""
     text, name = read_text(path), display_name(path)
     if re.match(r'\s*\{\s*"', text[:200]):
-        from irdsl.serialize import from_json
+        from irdsl.ir.serialize import from_json
 
         node = from_json(text, name)
         if not isinstance(node, IRModule | BaseFunc):

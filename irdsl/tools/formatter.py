@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from irdsl.compare.equal import structural_hash
-from irdsl.errors import ParseError
+from irdsl.api import read
+from irdsl.ir.collector import paused_gc
+from irdsl.ir.equality import structural_hash
+from irdsl.ir.errors import ParseError
 from irdsl.ir.span import Source, Span
 from irdsl.printer import wrap_text
-from irdsl.reader.api import read
-from irdsl.syntax.collector import paused_gc
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.tree import Constant, ExprStmt, File, Tree
 from irdsl.versions.detect import detect

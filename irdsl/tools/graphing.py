@@ -5,14 +5,14 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable
 
-from irdsl.errors import shorten, suggestion
+from irdsl.dialects.relax.nodes import Function
 from irdsl.graph import Graph, LoweredGraph, Operation
 from irdsl.graph.modules import callees, declared_devices
 from irdsl.ir.attrs import Attrs
+from irdsl.ir.collector import paused_gc
+from irdsl.ir.errors import shorten, suggestion
 from irdsl.ir.module import IRModule
-from irdsl.ir.relax import Function
 from irdsl.printer import script
-from irdsl.syntax.collector import paused_gc
 from irdsl.versions import NEWEST
 
 from .console import UsageError, note, print_script

@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from irdsl.errors import suggestion
+from irdsl.ir.errors import suggestion
 
 from .console import UsageError
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Literal
 
-from irdsl.errors import Diagnostic, suggestion
+from irdsl.dialects.tir.nodes.prim import BinaryOp
+from irdsl.ir.errors import Diagnostic, suggestion
 from irdsl.ir.expr import FloatImm, GlobalVar, IntImm, Op, StringImm, Variable
 from irdsl.ir.module import IRModule, Target, VDevice
 from irdsl.ir.node import Node
-from irdsl.ir.prim import BinaryOp
 from irdsl.ir.span import Span
 from irdsl.ir.traverse import children, gather
 

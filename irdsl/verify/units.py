@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Container, Iterable
 
-from irdsl.errors import Diagnostic
-from irdsl.ir import relax
+from irdsl.dialects.relax import nodes as relax
+from irdsl.dialects.tir.nodes.stmt import PrimFunc, Stmt
+from irdsl.ir.errors import Diagnostic
 from irdsl.ir.expr import BaseFunc, GlobalVar, PrimExpr
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
-from irdsl.ir.stmt import PrimFunc, Stmt
 
 from .checker import Checker
 
@@ -55,9 +55,9 @@ def in_order(found: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 def _checker(node: Node, module: IRModule | None, complete: bool) -> Checker:
     if isinstance(node, PrimFunc | Stmt | PrimExpr):
-        from .tir import TirChecker
+        from irdsl.dialects.tir.check import TirChecker
 
         return TirChecker(module, complete)
-    from .relax import RelaxChecker
+    from irdsl.dialects.relax.check import RelaxChecker
 
     return RelaxChecker(module, complete)

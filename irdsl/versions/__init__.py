@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from irdsl.errors import shorten
+from irdsl.ir.errors import shorten
 from irdsl.ir.fields import IRError
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from irdsl.errors import Diagnostic
+from irdsl.ir.errors import Diagnostic
 from irdsl.ir.span import Source, Span
 
 from . import NEWEST, OLDEST, Version

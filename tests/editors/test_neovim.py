@@ -17,7 +17,7 @@ def test_neovim_edits_with_the_server(editors, program, tmp_path, monkeypatch):
     if subprocess.run([*neovim, "-es", "+if !has('nvim-0.11') | cquit | endif", "+q"]).returncode:
         pytest.skip("needs Neovim 0.11")
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-    text = (HERE / "module.tvms").read_text("utf-8")
+    text = (HERE.parent / "tools/lsp/module.tvms").read_text("utf-8")
     file = tmp_path / "module.tvms"
     file.write_text(text.replace("R.exp(y)", "R.exp(oops)"), "utf-8")
     command = [*neovim, "-l", HERE / "neovim.lua", editors / "vim", sys.executable, file]

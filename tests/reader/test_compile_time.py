@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import irdsl
+from irdsl.api import read
 from irdsl.ir.span import Source
-from irdsl.reader.api import read
 from irdsl.syntax import tree
 
 

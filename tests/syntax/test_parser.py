@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from irdsl.errors import ParseError
+from irdsl.ir.collector import paused_gc
+from irdsl.ir.errors import ParseError
 from irdsl.ir.span import Source
-from irdsl.syntax.collector import paused_gc
 from irdsl.syntax.limits import MAX_ERRORS
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.tree import Name, Skipped

@@ -6,7 +6,7 @@ import pytest
 
 import irdsl
 from irdsl import tir
-from irdsl.verify.text import check_text
+from irdsl.sources.units.report import check_text
 
 RELAX = '@R.function\ndef f(x: R.Tensor((4, 4), "float32"), w: R.Tensor((3,), "float32")):\n'
 TIR = '@T.prim_func(s_tir=True)\ndef f(A: T.Buffer((8,), "int32"), n: T.int32):\n'

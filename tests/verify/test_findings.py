@@ -7,7 +7,7 @@ import pytest
 
 import irdsl
 from irdsl import relax, tir
-from irdsl.verify.text import check_text
+from irdsl.sources.units.report import check_text
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*.tvms"))
 

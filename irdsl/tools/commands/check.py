@@ -10,12 +10,12 @@ from collections import Counter
 from functools import partial
 from typing import Any, NamedTuple
 
-from irdsl.errors import Diagnostic, counted
+from irdsl.ir.errors import Diagnostic, counted
 from irdsl.ir.span import Span
+from irdsl.sources.units.report import Report
 from irdsl.tools.console import UsageError, paint, use_colour
 from irdsl.tools.files import add_version_argument, display_name, find_files, read_text
 from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
-from irdsl.verify.text import Report
 
 COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 # A Python file with none of these decorators is not worth parsing.

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from irdsl.compare.diff import Change, page
-from irdsl.compare.diff.changes import changes_between
-from irdsl.compare.diff.places import Side
-from irdsl.errors import shorten
+from irdsl.compare import Change, page
+from irdsl.compare.changes import changes_between
+from irdsl.compare.places import Side
+from irdsl.ir.errors import shorten
 from irdsl.ir.module import IRModule
 from irdsl.tools import comparing
 from irdsl.tools.console import UsageError, note, paint, use_colour

@@ -8,10 +8,10 @@ import os
 from collections import deque
 from collections.abc import Iterator
 
-from irdsl.errors import shorten, suggestion
+from irdsl.ir.errors import shorten, suggestion
 from irdsl.ir.module import IRModule
 from irdsl.printer import script
-from irdsl.reader.extract import Extracted, Found, find_units
+from irdsl.sources.units.extract import Extracted, Found, find_units
 from irdsl.tools.console import UsageError, complain, print_script
 from irdsl.tools.files import add_version_argument, display_name, read_text, write_output
 

@@ -11,8 +11,8 @@ from itertools import zip_longest
 from json import detect_encoding
 from typing import NamedTuple
 
-from irdsl.reader.pasted import clean, decode
-from irdsl.reader.prefixes import DECORATOR
+from irdsl.sources.text.pasted import clean, decode
+from irdsl.sources.text.prefixes import DECORATOR
 from irdsl.tools.console import UsageError, paint, use_colour
 from irdsl.tools.files import display_name, find_files, read_bytes, write_atomically
 from irdsl.tools.formatter import LINE_END, format_source

@@ -6,8 +6,8 @@ import argparse
 import sys
 from functools import partial
 
-from irdsl.compare.equal import structural_hash
-from irdsl.errors import MESSAGE_WIDTH, shorten
+from irdsl.ir.equality import structural_hash
+from irdsl.ir.errors import MESSAGE_WIDTH, shorten
 from irdsl.ir.expr import MetadataRef
 from irdsl.ir.traverse import walk
 from irdsl.tools.console import note

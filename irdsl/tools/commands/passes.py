@@ -11,9 +11,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from irdsl.compare.diff import page
-from irdsl.compare.diff.explain import count
-from irdsl.errors import Diagnostic, shorten, suggestion
+from irdsl.compare import page
+from irdsl.compare.explain import count
+from irdsl.ir.errors import Diagnostic, shorten, suggestion
 from irdsl.tools import comparing
 from irdsl.tools.console import UsageError, note, paint, use_colour
 from irdsl.tools.files import add_version_argument, display_name, write_output

@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> int:
         unit = function_named(unit, options.function)
     target = options.to or (None if version == NEWEST.name else version)
     if options.json:
-        from irdsl.serialize import to_json
+        from irdsl.ir.serialize import to_json
 
         write_output(options.output, f"{to_json(unit)}\n")
     elif options.output:

@@ -5,17 +5,17 @@ from __future__ import annotations
 import inspect
 from functools import partial
 
-from irdsl.errors import shorten
+from irdsl.dialects.relax.read.library import OperatorName
+from irdsl.dialects.tir.intrinsics.intrinsic import Function
+from irdsl.dialects.tir.nodes.buffer import Buffer
+from irdsl.dialects.tir.nodes.stmt import PrimFunc
 from irdsl.ir.attrs import describe
-from irdsl.ir.buffer import Buffer
+from irdsl.ir.errors import shorten
 from irdsl.ir.expr import BaseFunc, Expr, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
-from irdsl.ir.relax_types import FuncType
-from irdsl.ir.stmt import PrimFunc
-from irdsl.ops.tir.intrinsic import Function
+from irdsl.ir.tensor_types import FuncType
 from irdsl.reader.library import Contextual
-from irdsl.reader.relax.library import OperatorName
 from irdsl.reader.scope import TYPE_VARIABLE, Pending
 from irdsl.tools.vocabulary import kind_of, meaning_of
 

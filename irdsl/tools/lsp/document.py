@@ -7,18 +7,18 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from irdsl.compare.equal import structural_equal
-from irdsl.errors import Diagnostic, ParseError, Unreadable
-from irdsl.ir import relax
+from irdsl.dialects.relax import nodes as relax
+from irdsl.dialects.tir.nodes.stmt import PrimFunc
+from irdsl.dialects.tir.purity import is_pure_kernel
+from irdsl.ir.collector import paused_gc
+from irdsl.ir.equality import structural_equal
+from irdsl.ir.errors import Diagnostic, ParseError, Unreadable
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source, Span
-from irdsl.ir.stmt import PrimFunc
-from irdsl.reader.pasted import clean
-from irdsl.reader.prefixes import DECORATOR
-from irdsl.syntax.collector import paused_gc
-from irdsl.verify.purity import is_pure_kernel
-from irdsl.verify.text import WAIVER, Report
+from irdsl.sources.text.pasted import clean
+from irdsl.sources.text.prefixes import DECORATOR
+from irdsl.sources.units.report import WAIVER, Report
 from irdsl.versions.detect import detect
 
 from .facts import Fact, Learner

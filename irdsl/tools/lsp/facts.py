@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from irdsl.ir import prim, relax
-from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, Op, TupleGetItem, Variable
+from irdsl.api import Reading
+from irdsl.dialects.relax import nodes as relax
+from irdsl.dialects.relax.operators.calls import is_pure
+from irdsl.dialects.relax.operators.table import lookup_op
+from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, Op, TupleGetItem, Var, Variable
 from irdsl.ir.node import Node
-from irdsl.ir.relax_types import TensorType
+from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.traverse import children
 from irdsl.ir.types import TupleType, Type
-from irdsl.ops.relax.calls import is_pure
-from irdsl.ops.relax.table import lookup_op
-from irdsl.reader.api import Reading
 from irdsl.reader.module import Module
 from irdsl.reader.scope import Namespace, Use
 from irdsl.versions.differences import DTYPES
@@ -43,7 +43,7 @@ class Fact(NamedTuple):
     field: int | None
     operands: list[str]
     inputs: list[tuple[str, object]]
-    symbols: list[prim.Var]
+    symbols: list[Var]
     callees: list[tuple[str, BaseFunc | None]]
 
 
@@ -79,7 +79,7 @@ class Learner:
         if not (parts and target and target[1] == binding.var.name and binding.var.ty is value.ty):
             return None
         operands = _variables(parts)
-        tensors = {it for it in operands if not isinstance(it, prim.Var)}
+        tensors = {it for it in operands if not isinstance(it, Var)}
         types = [value.ty, *(it.ty for it in tensors)]
         symbols = {it for ty in types for it in self._variables_in(ty)} | {*operands} - tensors
         inputs: dict[str, object] = {}
@@ -96,7 +96,7 @@ class Learner:
                 inputs[name] = meant.ty
             elif meant not in symbols:
                 return None
-        dimensions = [it for it in symbols if isinstance(it, prim.Var)]
+        dimensions = [it for it in symbols if isinstance(it, Var)]
         quoted = re.findall(r"\w+", "".join(STRING.findall(text)))  # their uses are not recorded
         if not (
             all(map(_is_definite, types))

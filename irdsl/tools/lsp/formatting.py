@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.uris import to_fs_path
 
-from irdsl.errors import ParseError
+from irdsl.ir.errors import ParseError
 from irdsl.tools.console import UsageError
 from irdsl.tools.formatter import format_source
 from irdsl.tools.settings import DEFAULT_WIDTH, settings_for

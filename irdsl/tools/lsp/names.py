@@ -10,14 +10,14 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from irdsl.api import Reading, read
 from irdsl.ir.expr import BaseFunc, Variable
 from irdsl.ir.span import Source
-from irdsl.reader.api import Reading, read
-from irdsl.reader.extract import find_units
 from irdsl.reader.library import PREFIXES
 from irdsl.reader.module import Module
 from irdsl.reader.python import BUILTINS
 from irdsl.reader.scope import Namespace
+from irdsl.sources.units.extract import find_units
 from irdsl.syntax.parser import parse_tree
 from irdsl.tools.vocabulary import prefixes
 

@@ -8,8 +8,8 @@ from keyword import iskeyword
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from irdsl.errors import shorten
-from irdsl.ir.buffer import Buffer
+from irdsl.dialects.tir.nodes.buffer import Buffer
+from irdsl.ir.errors import shorten
 from irdsl.ir.expr import GlobalVar, Variable
 
 from .describe import type_text, value_text, word_text

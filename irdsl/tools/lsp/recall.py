@@ -13,25 +13,24 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
-from irdsl.compare.equal import structural_equal
-from irdsl.errors import ParseError
-from irdsl.ir import prim
-from irdsl.ir.expr import BaseFunc, Expr, TupleGetItem, Variable
+from irdsl.api import Reading, read
+from irdsl.dialects.relax.check import RelaxChecker
+from irdsl.dialects.relax.read.frame import Body, body_of
+from irdsl.ir.equality import structural_equal
+from irdsl.ir.errors import ParseError
+from irdsl.ir.expr import BaseFunc, Expr, TupleGetItem, Var, Variable
 from irdsl.ir.node import node
 from irdsl.ir.span import Source, Span
 from irdsl.ir.traverse import substitute
 from irdsl.ir.types import Type
-from irdsl.reader.api import Reading, read
 from irdsl.reader.context import Abandoned, Reader
 from irdsl.reader.module import Module
-from irdsl.reader.relax.frame import Body, body_of
 from irdsl.reader.scope import BROKEN
 from irdsl.reader.statements import recover, run
+from irdsl.sources.units.report import Report
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.walk import walk
-from irdsl.verify.relax import RelaxChecker
-from irdsl.verify.text import Report
 
 from .facts import Fact
 from .parts import Part
@@ -40,7 +39,7 @@ from .parts import Part
 MARGIN = 2
 
 Hidden = list[tuple[int, Fact]]  # neighbouring bindings, with their offsets
-Symbols = tuple[tuple[prim.Var, prim.Var], ...]  # as a fact has them, and as they are now
+Symbols = tuple[tuple[Var, Var], ...]  # as a fact has them, and as they are now
 
 
 class Unsure(Exception):
@@ -154,7 +153,7 @@ class Recall:
         symbols: Symbols = ()
         for old in fact.symbols:
             new = find(old.name)
-            if not (isinstance(new, prim.Var) and (new.name, new.dtype) == (old.name, old.dtype)):
+            if not (isinstance(new, Var) and (new.name, new.dtype) == (old.name, old.dtype)):
                 return None
             symbols += ((old, new),)
         is_broken = False

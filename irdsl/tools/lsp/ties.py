@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Mapping
 
-from irdsl.ir import relax
+from irdsl.dialects.relax import nodes as relax
 from irdsl.ir.expr import BaseFunc
 
 from .parts import Parts

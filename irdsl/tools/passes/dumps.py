@@ -12,9 +12,9 @@ from contextlib import nullcontext
 from typing import NamedTuple, cast
 
 from irdsl.ir.span import Source
-from irdsl.reader.lines import plain
-from irdsl.reader.pasted import decode_lines
-from irdsl.reader.units import find_passages
+from irdsl.sources.text.lines import plain
+from irdsl.sources.text.passages import find_passages
+from irdsl.sources.text.pasted import decode_lines
 from irdsl.tools.files import display_name
 
 _DUMP_FILE = re.compile(r"(\d+)_(.+)\.(?:py|tvms)")

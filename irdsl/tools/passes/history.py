@@ -10,16 +10,16 @@ from functools import cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from irdsl.compare.diff import Change
-from irdsl.compare.diff.changes import changes_between
-from irdsl.compare.diff.ignoring import without_ignored
-from irdsl.compare.diff.places import Side
-from irdsl.compare.equal import structural_equal
-from irdsl.errors import Diagnostic, ParseError
+from irdsl.api import only_unit, read
+from irdsl.compare import Change
+from irdsl.compare.changes import changes_between
+from irdsl.compare.ignoring import without_ignored
+from irdsl.compare.places import Side
+from irdsl.dialects.tir.nodes.stmt import PrimFunc
+from irdsl.ir.equality import structural_equal
+from irdsl.ir.errors import Diagnostic, ParseError
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source
-from irdsl.ir.stmt import PrimFunc
-from irdsl.reader.api import only_unit, read
 from irdsl.syntax.parser import parse_tree
 from irdsl.tools.comparing import as_module
 from irdsl.verify import check

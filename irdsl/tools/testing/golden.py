@@ -9,16 +9,16 @@ from typing import Any
 
 import pytest
 
-from irdsl.compare.diff.changes import changes_between
-from irdsl.compare.diff.places import Side
-from irdsl.compare.diff.view import report
-from irdsl.errors import ParseError
+from irdsl.api import parse
+from irdsl.compare.changes import changes_between
+from irdsl.compare.places import Side
+from irdsl.compare.view import report
 from irdsl.ir.attrs import describe
+from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.printer import script
-from irdsl.reader.api import parse
 from irdsl.tools.comparing import NOT_COMPARED, omits_metadata
 from irdsl.tools.console import UsageError
 from irdsl.tools.files import read_text, write_atomically

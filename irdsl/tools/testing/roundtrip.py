@@ -8,12 +8,12 @@ from typing import Any
 
 import pytest
 
-from irdsl.compare.diff.changes import changes_between
-from irdsl.compare.diff.places import Side
-from irdsl.compare.diff.view import report
-from irdsl.compare.equal import structural_hash
+from irdsl.api import parse
+from irdsl.compare.changes import changes_between
+from irdsl.compare.places import Side
+from irdsl.compare.view import report
+from irdsl.ir.equality import structural_hash
 from irdsl.printer import script
-from irdsl.reader.api import parse
 from irdsl.tools.console import BAD_INPUT, message_of
 from irdsl.tools.files import load_unit
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from irdsl.dialects.relax.nodes import Function
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
-from irdsl.ir.relax import Function
 from irdsl.versions import Version
 
 from .kernels import with_late_scalars

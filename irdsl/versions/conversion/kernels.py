@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from itertools import takewhile
 
+from irdsl.dialects.relax.nodes import Call, Function
+from irdsl.dialects.tir.nodes.stmt import PrimFunc
 from irdsl.ir.expr import Expr, GlobalVar, Op, PrimExpr, Tuple
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node, node
-from irdsl.ir.relax import Call, Function
-from irdsl.ir.relax_types import ShapeExpr
-from irdsl.ir.stmt import PrimFunc
+from irdsl.ir.tensor_types import ShapeExpr
 from irdsl.ir.traverse import bottom_up, rewrite
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from irdsl.errors import ParseError
+from irdsl.ir.errors import ParseError
 from irdsl.ir.node import Node, node
 from irdsl.ir.span import Source, Span
 from irdsl.ir.traverse import children, rewrite

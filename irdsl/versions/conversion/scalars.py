@@ -5,11 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from irdsl.ir import prim
+from irdsl.dialects.relax.nodes import (
+    Binding,
+    Call,
+    Function,
+    If,
+    MatchCast,
+    SeqExpr,
+    Var,
+    VarBinding,
+)
+from irdsl.dialects.relax.types import PrimValueType
 from irdsl.ir.expr import Expr, PrimExpr, StringImm, Tuple, Variable
+from irdsl.ir.expr import Var as ScalarVar
 from irdsl.ir.node import Node, node
-from irdsl.ir.relax import Binding, Call, Function, If, MatchCast, SeqExpr, Var, VarBinding
-from irdsl.ir.relax_types import PrimValueType
 from irdsl.ir.traverse import bottom_up, children, rewrite, walk
 from irdsl.ir.types import Type, prim_type
 from irdsl.versions import Version
@@ -84,11 +93,11 @@ def _stand_ins(version: Version, function: Function, parts: list[Node]) -> dict[
     found: dict[Node, Variable] = {}
     for part in parts:
         for param in part.params if isinstance(part, Function) else ():
-            if isinstance(param, prim.Var) and param in symbols:
+            if isinstance(param, ScalarVar) and param in symbols:
                 found[param] = Var(f"{param.name}_value", PrimValueType(param.dtype, param))
-            elif isinstance(param, prim.Var):
+            elif isinstance(param, ScalarVar):
                 found[param] = Var(param.name, param.ty)
-        if isinstance(part, Binding) and isinstance(var := part.var, prim.Var):
+        if isinstance(part, Binding) and isinstance(var := part.var, ScalarVar):
             if var in symbols:
                 raise refusal(version, f"the computed scalar '{var.name}' as a symbol", part.span)
             value, ty = part.value, var.ty
@@ -103,7 +112,7 @@ def _symbols(part: Node) -> list[Node]:
     """The variables in a dimension or in arithmetic, as opposed to whole operands."""
     if isinstance(part, Variable | Binding | Function) or type(part) in OPERANDS:
         return []
-    return [child for child in children(part) if isinstance(child, prim.Var)]
+    return [child for child in children(part) if isinstance(child, ScalarVar)]
 
 
 def with_plain_scalars(version: Version, function: Function) -> Function:

@@ -5,17 +5,25 @@ from __future__ import annotations
 from functools import reduce
 from typing import Any
 
-from irdsl.arith import fold
-from irdsl.arith.simplify import simplify
-from irdsl.ir.buffer import BUFFER_DATA, Buffer, BufferForm, BufferType, RowMajor
+from irdsl.dialects.relax.nodes import Function
+from irdsl.dialects.tile.nodes import ScopeIdDef, TilePrimitiveCall
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.arith.simplify import simplify
+from irdsl.dialects.tir.nodes.buffer import BUFFER_DATA, Buffer, BufferForm, BufferType, RowMajor
+from irdsl.dialects.tir.nodes.prim import Call, is_call
+from irdsl.dialects.tir.nodes.stmt import (
+    AllocBuffer,
+    AttrStmt,
+    Bind,
+    DeclBuffer,
+    For,
+    PrimFunc,
+    SeqStmt,
+)
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import FloatImm, IntImm, Op
+from irdsl.ir.expr import Cast, FloatImm, IntImm, Op, Var
 from irdsl.ir.node import Node
-from irdsl.ir.prim import Call, Cast, Var, is_call
-from irdsl.ir.relax import Function
-from irdsl.ir.relax_types import TensorType
-from irdsl.ir.stmt import AllocBuffer, AttrStmt, Bind, DeclBuffer, For, PrimFunc, SeqStmt
-from irdsl.ir.tile import ScopeIdDef, TilePrimitiveCall
+from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import HANDLE, PointerType
 from irdsl.versions import legacy
 from irdsl.versions.differences import NEW_DTYPES

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from irdsl.compare.equal import structural_equal
-from irdsl.ir.buffer import BUFFER_DATA, Buffer
-from irdsl.ir.expr import Expr, IntImm, Variable, as_prim
-from irdsl.ir.prim import Call, Var, is_call
-from irdsl.ir.stmt import AllocBuffer, AttrStmt, DeclBuffer, Stmt
+from irdsl.dialects.tir.access import as_region
+from irdsl.dialects.tir.nodes.buffer import BUFFER_DATA, Buffer
+from irdsl.dialects.tir.nodes.prim import Call, is_call
+from irdsl.dialects.tir.nodes.stmt import AllocBuffer, AttrStmt, DeclBuffer, Stmt
+from irdsl.dialects.tir.read.assignments import bind, bind_target, read_annotated, read_assign
+from irdsl.dialects.tir.read.buffers import alloc_buffer, decl_buffer, new_buffer
+from irdsl.dialects.tir.read.builder import Builder, Opening, builder_of
+from irdsl.dialects.tir.read.statements import scoped
+from irdsl.ir.equality import structural_equal
+from irdsl.ir.expr import Expr, IntImm, Var, Variable, as_prim
 from irdsl.ir.types import PrimType
-from irdsl.reader.access import as_region
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import evaluate, name_value, unpack
 from irdsl.reader.library import Contextual, as_type, lookup_path
-from irdsl.reader.tir.assignments import bind, bind_target, read_annotated, read_assign
-from irdsl.reader.tir.buffers import alloc_buffer, decl_buffer, new_buffer
-from irdsl.reader.tir.builder import Builder, Opening, builder_of
-from irdsl.reader.tir.statements import scoped
 from irdsl.syntax import tree
 from irdsl.versions import Version, legacy
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
+from irdsl.dialects.relax.nodes import Call
+from irdsl.dialects.tir.nodes.stmt import PrimFunc
 from irdsl.ir.expr import BaseFunc, GlobalVar, Tuple
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
-from irdsl.ir.relax import Call
-from irdsl.ir.relax_types import ShapeExpr, ShapeType
-from irdsl.ir.stmt import PrimFunc
+from irdsl.ir.tensor_types import ShapeExpr, ShapeType
 from irdsl.reader.context import Reader
 from irdsl.reader.library import Contextual
 from irdsl.versions.conversion.kernels import reordered

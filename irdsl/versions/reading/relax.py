@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from irdsl.ir.relax import Constant
-from irdsl.ir.relax_types import TensorType
+from irdsl.dialects.relax.nodes import Constant
+from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import ANY
 from irdsl.reader.context import Reader
 from irdsl.reader.library import Contextual
@@ -40,7 +40,7 @@ def _pad(name: Any, reader: Reader, /, data: Any, *args: Any, **options: Any) ->
     order = ("pad_value", "pad_mode") if printed else ("pad_width", "pad_value", "pad_mode")
     options |= dict(zip(order, args, strict=False))
     if isinstance(value := options.get("pad_value"), Constant):
-        from irdsl.ir.tensor import tensor_of
+        from irdsl.dialects.relax.constants import tensor_of
 
         (options["pad_value"],) = tensor_of(value).values()
     return name.function(reader, data, **options)

@@ -6,20 +6,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from irdsl.ir.buffer import Buffer
+from irdsl.dialects.tir import intrinsics
+from irdsl.dialects.tir.intrinsics import pointers
+from irdsl.dialects.tir.nodes.buffer import Buffer
+from irdsl.dialects.tir.nodes.prim import Call, is_call
+from irdsl.dialects.tir.nodes.stmt import BufferStore, PrimFunc
+from irdsl.dialects.tir.read.builder import Builder
+from irdsl.dialects.tir.read.function import read_signature
 from irdsl.ir.expr import BaseFunc, IntImm
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
-from irdsl.ir.prim import Call, is_call
-from irdsl.ir.stmt import BufferStore, PrimFunc
-from irdsl.ops import tir as intrinsics
-from irdsl.ops.tir import pointers
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import call
 from irdsl.reader.functions import Decorator, Signature
 from irdsl.reader.library import Contextual
-from irdsl.reader.tir.builder import Builder
-from irdsl.reader.tir.function import read_signature
 from irdsl.syntax import tree
 from irdsl.versions import Version
 

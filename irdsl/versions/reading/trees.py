@@ -6,7 +6,7 @@ import re
 from copy import copy
 from typing import Any, cast
 
-from irdsl.ir.prim import Var
+from irdsl.ir.expr import Var
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import Value
 from irdsl.reader.library import Contextual

@@ -1,0 +1,116 @@
+"""Taking out of two sides what a comparison was told to ignore."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from irdsl.dialects.tir.nodes.stmt import AttrStmt
+from irdsl.ir.attrs import Attrs
+from irdsl.ir.equality import structural_hash
+from irdsl.ir.expr import BaseFunc, GlobalVar
+from irdsl.ir.module import IRModule
+from irdsl.ir.node import Node
+from irdsl.ir.traverse import rewrite, walk
+
+from .align import GAP_COST, align
+
+ATTRIBUTE_FIELDS = ("attrs", "annotations")
+
+
+def without_ignored(a: Any, b: Any, private_names: bool, attrs: Collection[str]) -> tuple[Any, Any]:
+    if attrs:
+        keys = [attrs] if isinstance(attrs, str) else attrs
+        a, b = (_without_attrs(it, keys) if isinstance(it, Node) else it for it in (a, b))
+    if private_names and isinstance(a, IRModule) and isinstance(b, IRModule):
+        b = _with_names_of(a, b)
+    return a, b
+
+
+def _without_attrs(root: Node, keys: Collection[str]) -> Node:
+    """A node without some attributes of its modules, functions, calls, blocks and loops."""
+
+    def strip(node: Node) -> Node | None:
+        if isinstance(node, AttrStmt) and node.attr_key in keys:
+            return node.body
+        for name in ATTRIBUTE_FIELDS:
+            held = getattr(node, name, None)
+            if isinstance(held, Attrs) and any(key in held for key in keys):
+                node = node.replace(**{name: held.without(*keys)})
+        return node
+
+    return rewrite(root, strip)
+
+
+def _with_names_of(left: IRModule, right: IRModule) -> IRModule:
+    """The right module, with its private functions named as their counterparts on the left."""
+    names = {theirs: ours for ours, theirs in _counterparts(left, right)}
+    taken = {*names.values(), *right}
+    for name in set(names.values()).intersection(right).difference(names):
+        names[name] = next(new for n in range(len(taken)) if (new := f"{name}_{n}") not in taken)
+        taken.add(names[name])
+    renamed: IRModule = _renamed(right, names)
+    return renamed.replace(functions={names.get(n, n): f for n, f in renamed.functions.items()})
+
+
+def _renamed(root: Any, names: Mapping[str, str]) -> Any:
+    def rename(node: Node) -> Node | None:
+        if isinstance(node, GlobalVar) and names.get(node.name, node.name) != node.name:
+            return node.replace(name=names[node.name])
+        return None
+
+    return rewrite(root, rename)
+
+
+def _is_private(function: BaseFunc) -> bool:
+    return "global_symbol" not in function.attrs and not hasattr(function, "global_symbol")
+
+
+class _Privates:
+    """The private functions of a module that have no counterpart yet."""
+
+    def __init__(self, module: IRModule) -> None:
+        self.module = module
+        blanks = {name: "" for name in module if _is_private(module[name])}
+        self.contents = {n: structural_hash(_renamed(module[n], blanks), True) for n in blanks}
+        self.open = dict(self.contents)
+
+    def unique(self) -> dict[int, str]:
+        counts = Counter(self.contents.values())
+        return {content: name for name, content in self.contents.items() if counts[content] == 1}
+
+    def called_by(self, caller: str) -> list[str]:
+        names = (it.name for it in walk(self.module[caller]) if isinstance(it, GlobalVar))
+        return [name for name in names if name in self.contents]
+
+
+def _counterparts(left: IRModule, right: IRModule) -> list[tuple[str, str]]:
+    """Private functions pair by a content that no other has, then by where they are called."""
+    ours, theirs = _Privates(left), _Privates(right)
+    pairs = [(n, n) for n in left if n in right and n not in ours.open and n not in theirs.open]
+
+    def pair(candidates: Iterator[tuple[str, str]]) -> None:
+        for one, other in candidates:
+            if one in ours.open and other in theirs.open:
+                del ours.open[one], theirs.open[other]
+                pairs.append((one, other))
+
+    unique = theirs.unique()
+    pair((name, unique[content]) for content, name in ours.unique().items() if content in unique)
+    for one, other in pairs:
+        pair(_called_alike(ours, one, theirs, other))
+    by_content = defaultdict(list)
+    for name, content in reversed(theirs.open.items()):
+        by_content[content].append(name)
+    pair((n, by_content[c].pop()) for n, c in list(ours.open.items()) if by_content[c])
+    pair((name, name) for name in list(ours.open))
+    return pairs
+
+
+def _called_alike(
+    ours: _Privates, one: str, theirs: _Privates, other: str
+) -> Iterator[tuple[str, str]]:
+    a, b = ours.called_by(one), theirs.called_by(other)
+    keys = [ours.contents[name] for name in a], [theirs.contents[name] for name in b]
+    return ((a[i], b[j]) for i, j in align([keys], lambda i, j: GAP_COST - (a[i] == b[j])))

@@ -1,0 +1,1 @@
+"""Relax, the language of tensor graphs."""

@@ -1,0 +1,122 @@
+"""Constant tensors: from Python numbers, back to them, and in TVM's binary form."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from math import prod
+
+from irdsl.ir.attrs import describe
+from irdsl.ir.dtype import SMALL_FLOATS, as_dtype, data_type, with_lanes
+from irdsl.ir.elements import Number, byte_count, pack, unpack
+from irdsl.ir.expr import FloatImm, IntImm
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node, node
+from irdsl.ir.tensor_types import ShapeExpr, TensorType, as_dims
+
+from .nodes import Constant
+from .types import DTensorType
+
+MAGIC = 0xDD5E40F096B4A13F
+# The magic number, a reserved word, the device's type and number, the rank, and the dtype.
+HEADER = struct.Struct("<QQiiiBBH")
+TYPE_CODES = ("int", "uint", "float", "handle", "bfloat", "complex", "bool", *SMALL_FLOATS)
+CPU = 1
+NOT_FINITE = ("inf", "-inf", "nan")
+MOST_ELEMENTS = 10_000_000
+
+
+@node("ffi.Tensor")
+class Tensor(Node):
+    """Bare tensor data, as an attribute may hold it. In an expression it is a Constant."""
+
+    data: bytes
+    shape: tuple[int, ...]
+    dtype: str
+
+    def _settle(self) -> None:
+        size = byte_count(self.dtype, prod(self.shape))
+        if min(self.shape, default=0) < 0 or len(self.data) != size:
+            raise IRError(f"{len(self.data)} bytes do not fill this {self.dtype} tensor")
+
+    def values(self) -> list[Number]:
+        """The elements, row by row."""
+        return unpack(self.data, self.dtype, prod(self.shape))
+
+
+def const(value: object, dtype: str | None = None) -> Constant:
+    """The constant of a number or of nested lists. The dtype defaults to 32 bits."""
+    if isinstance(value, Tensor):
+        if dtype is None or as_dtype(dtype) == value.dtype:
+            return Constant(value.data, _type(value.shape, value.dtype))
+        shape, numbers = list(value.shape), value.values()
+    else:
+        shape, numbers = _flatten(value)
+    dtype = as_dtype(dtype) if dtype else _default_dtype(numbers)
+    return Constant(pack(numbers, dtype), _type(shape, dtype))
+
+
+def _type(shape: Sequence[int], dtype: str) -> TensorType:
+    return TensorType(ShapeExpr(as_dims(shape)), dtype)
+
+
+def tensor_of(constant: Constant) -> Tensor:
+    ty = constant.ty.tensor_ty if isinstance(constant.ty, DTensorType) else constant.ty
+    if isinstance(ty, TensorType) and ty.dtype and ty.dims is not None:
+        shape = tuple([dim.value for dim in ty.dims if isinstance(dim, IntImm)])
+        if len(shape) == ty.ndim:
+            return Tensor(constant.data, shape, ty.dtype)
+    raise IRError("a constant's type must be a tensor of known dtype and fixed shape")
+
+
+def _flatten(value: object) -> tuple[list[int], list[Number]]:
+    shape, level = [], [value]
+    while level and isinstance(first := level[0], list | tuple | range):
+        rows = [row for row in level if isinstance(row, list | tuple | range)]
+        if len(rows) < len(level) or any(len(row) != len(first) for row in rows):
+            raise IRError("the rows of a constant must have one length")
+        shape.append(len(first))
+        if len(rows) * len(first) > MOST_ELEMENTS:
+            raise IRError(f"a constant in the text has at most {MOST_ELEMENTS:,} elements")
+        level = [item for row in rows for item in row]
+    return shape, [item if isinstance(item, int | float) else _number(item) for item in level]
+
+
+def _number(value: object) -> Number:
+    if isinstance(value, IntImm | FloatImm):
+        return value.value
+    if isinstance(value, str) and value in NOT_FINITE:  # as TVM prints them
+        return float(value)
+    raise IRError(f"a constant is made of numbers, not of {describe(value)}")
+
+
+def _default_dtype(numbers: list[Number]) -> str:
+    kinds = {type(number) for number in numbers}
+    return "bool" if kinds == {bool} else "int32" if kinds and float not in kinds else "float32"
+
+
+def to_bytes(tensor: Tensor, one_bit_bool: bool = False) -> bytes:
+    """Old versions of TVM store a boolean as a `uint1`."""
+    found = data_type(tensor.dtype)
+    kind, bits = (found.element if found.element in SMALL_FLOATS else found.kind), found.bits
+    if kind == "bool" and one_bit_bool:
+        kind, bits = "uint", 1
+    if kind not in TYPE_CODES:
+        raise IRError(f"cannot store a tensor of dtype {tensor.dtype}")
+    rank = len(tensor.shape)
+    header = HEADER.pack(MAGIC, 0, CPU, 0, rank, TYPE_CODES.index(kind), bits, found.lanes)
+    return header + struct.pack(f"<{rank + 1}q", *tensor.shape, len(tensor.data)) + tensor.data
+
+
+def from_bytes(stream: bytes) -> Tensor:
+    try:
+        magic, _, _, _, rank, code, bits, lanes = HEADER.unpack_from(stream)
+        if magic != MAGIC or rank not in range(256):
+            raise IRError("the data is not a tensor")
+        *shape, size = struct.unpack_from(f"<{rank + 1}q", stream, HEADER.size)
+        kind = "bool" if (code, bits) == (TYPE_CODES.index("uint"), 1) else TYPE_CODES[code]
+    except (struct.error, IndexError):
+        raise IRError("a tensor's header is broken") from None
+    element = kind if kind in ("bool", "handle", *SMALL_FLOATS) else f"{kind}{bits}"
+    start = HEADER.size + 8 * (rank + 1)
+    return Tensor(stream[start : start + size], tuple(shape), as_dtype(with_lanes(element, lanes)))

@@ -1,0 +1,141 @@
+"""Operators that make a tensor from a shape or from numbers."""
+
+from __future__ import annotations
+
+from math import ceil, isfinite
+
+from irdsl.dialects.relax.operators.operator import Parts
+from irdsl.dialects.relax.operators.parameters import COUNT, DTYPE, INT, SCALAR, SHAPE, TENSOR
+from irdsl.dialects.relax.operators.shapes import (
+    ONE,
+    ZERO,
+    axis_of,
+    dim,
+    holds,
+    rank_plus,
+    require_float,
+    require_integer,
+    require_rank,
+    simplified,
+    tensor,
+    with_dtype,
+)
+from irdsl.dialects.relax.operators.table import row
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.nodes import prim
+from irdsl.ir.dtype import data_type
+from irdsl.ir.expr import Expr, FloatImm, Op, PrimExpr
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import ShapeExpr, TensorType
+from irdsl.ir.types import Type
+
+
+def _filled(shape: Expr, dtype: str | None) -> Type:
+    if dtype is None:
+        raise IRError("it needs a dtype")
+    return tensor(shape, dtype)
+
+
+def _full(shape: Expr, value: TensorType, dtype: str | None) -> Type:
+    require_rank(value, "the fill_value", 0, known=True)
+    return tensor(shape, dtype or value.dtype, value.vdevice)
+
+
+def _like(x: TensorType, *_: object, dtype: str | None) -> Type:
+    return with_dtype(x, dtype or x.dtype)
+
+
+def _full_like(x: TensorType, value: TensorType, dtype: str | None) -> Type:
+    require_rank(value, "the fill_value", 0, known=True)
+    return _like(x, dtype=dtype)
+
+
+def _eye(n: PrimExpr, m: PrimExpr, k: PrimExpr, dtype: str | None) -> Type:
+    return _filled(ShapeExpr((n, m)), dtype)
+
+
+def _eye_like(x: TensorType, k: PrimExpr, dtype: str | None) -> Type:
+    require_rank(x, "the tensor", 2)
+    return _like(x, dtype=dtype)
+
+
+def _arange(start: PrimExpr, end: PrimExpr, step: PrimExpr = ONE, *, dtype: str | None) -> Type:
+    length = fold.sub(end, start)
+    if _integers(start, end, step):
+        return tensor([simplified(fold.ceildiv(length, step), sizes=False)], dtype)
+    steps = fold.div(fold.cast("float32", length), step)
+    if isinstance(steps, FloatImm) and isfinite(steps.value):
+        return tensor([dim(ceil(steps.value))], dtype)
+    return tensor([fold.cast("int64", prim.Call(steps.ty, Op("tirx.ceil"), (steps,)))], dtype)
+
+
+def _integers(*values: Expr) -> bool:
+    return all(data_type(value.dtype or "void").kind == "int" for value in values)
+
+
+def _finish_arange(parts: Parts) -> None:
+    if len(parts.args) == 2:
+        parts.args.insert(0, ZERO)
+    parts.attrs["dtype"] = parts.attrs["dtype"] or (
+        "int64" if _integers(*parts.args) else "float32"
+    )
+
+
+def _window(size: PrimExpr, *_: PrimExpr, dtype: str | None) -> Type:
+    result = tensor([simplified(size)], dtype)
+    require_float(result, "the window")
+    if holds(fold.lt(size, 1)):
+        raise IRError("the window_size must be at least 1")
+    return result
+
+
+def _triangle(x: TensorType, k: PrimExpr) -> Type:
+    if x.ndim in (0, 1):
+        raise IRError(f"the tensor must have at least 2 axes, but has {x.ndim}")
+    return x
+
+
+def _one_hot(indices: TensorType, on: PrimExpr, off: PrimExpr, depth: int, axis: int) -> Type:
+    require_integer(indices)
+    if on.dtype != off.dtype:
+        raise IRError(f"the dtypes of on_value and off_value differ: {on.dtype} and {off.dtype}")
+    if (dims := indices.dims) is not None:
+        axis = axis_of(axis, len(dims) + 1)
+        dims = (*dims[:axis], dim(depth), *dims[axis:])
+    return tensor(dims, on.dtype, indices.vdevice, rank_plus(indices, 1))
+
+
+row("zeros ones", _filled, shape=SHAPE, dtype=DTYPE)
+row("zeros_like ones_like", _like, x=TENSOR, dtype=DTYPE())
+row("full", _full, shape=SHAPE, fill_value=TENSOR, dtype=DTYPE())
+row("full_like", _full_like, x=TENSOR, fill_value=TENSOR, dtype=DTYPE())
+row("eye", _eye, n=SCALAR, m=SCALAR(like="n"), k=SCALAR(0), dtype=DTYPE("float32"))
+row("eye_like", _eye_like, x=TENSOR, k=SCALAR(0), dtype=DTYPE())
+row(
+    "arange",
+    _arange,
+    start=SCALAR,
+    end=SCALAR(),
+    step=SCALAR(1),
+    dtype=DTYPE(),
+    finish=_finish_arange,
+)
+row(
+    "hamming_window",
+    _window,
+    window_size=SCALAR,
+    periodic=SCALAR,
+    alpha=SCALAR,
+    beta=SCALAR,
+    dtype=DTYPE,
+)
+row("tril triu", _triangle, x=TENSOR, k=SCALAR(0))
+row(
+    "one_hot",
+    _one_hot,
+    indices=TENSOR,
+    on_value=SCALAR,
+    off_value=SCALAR,
+    depth=COUNT,
+    axis=INT(-1),
+)

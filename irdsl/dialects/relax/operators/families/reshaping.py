@@ -1,0 +1,276 @@
+"""Operators that give a tensor's elements another shape or order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from irdsl.dialects.relax.operators.operator import Parts
+from irdsl.dialects.relax.operators.parameters import INT, INTS, SHAPE, TENSOR, one_of, tensor_type
+from irdsl.dialects.relax.operators.shapes import (
+    ONE,
+    UNKNOWN,
+    Dims,
+    axes_of,
+    check_axis,
+    differ,
+    dim,
+    known_dims,
+    number,
+    product,
+    require_dtype,
+    require_rank,
+    require_same,
+    same,
+    shape_type,
+    shaped,
+    show,
+    simplified,
+    spelled,
+    tensor,
+    with_dtype,
+)
+from irdsl.dialects.relax.operators.table import row
+from irdsl.dialects.relax.operators.values import as_scalar
+from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.nodes import prim
+from irdsl.ir.dtype import data_type
+from irdsl.ir.expr import Cast, Expr, FloatImm, IntImm, PrimExpr
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import ShapeExpr, ShapeType, TensorType
+from irdsl.ir.traverse import bottom_up, children
+from irdsl.ir.types import AnyType, Type
+
+
+def _reshape(x: TensorType, shape: Expr) -> Type:
+    old, new = known_dims(x), shape_type(shape).values
+    if old is not None and new is not None and differ(product(old), product(new)):
+        counts = f"{show(product(old))} elements, not {show(product(new))}"
+        raise IRError(f"cannot reshape {show(old)} to {show(new)}: it has {counts}")
+    return shaped(x, shape if new is None or isinstance(shape, ShapeExpr) else new)
+
+
+def _finish_reshape(parts: Parts) -> None:
+    """As in NumPy and ONNX, -1 takes what is left over, and 0 keeps a dimension."""
+    x, shape = parts.args
+    if not isinstance(shape, ShapeExpr):
+        return
+    marks = [d.value for d in shape.values if isinstance(d, IntImm) and d.value <= 0]
+    if not marks or isinstance(x.ty, AnyType):  # the rule refuses that, and `check` tells why
+        return
+    if min(marks) < -1 or marks.count(-1) > 1:
+        raise IRError("only one dimension may be -1, and none below that")
+    old = known_dims(x.ty.tensor_ty if isinstance(x.ty, DTensorType) else tensor_type(x))
+    if old is None or 0 in map(number, shape.values[len(old) :]):
+        raise IRError(f"the shape {show(shape.values)} cannot be completed from {show(x.ty)}")
+    new = [old[i] if number(d) == 0 else d for i, d in enumerate(shape.values)]
+    if -1 in marks:
+        given = product(d for d in new if number(d) not in (0, -1))
+        rest = simplified(fold.floordiv(product(old), given), sizes=False)
+        new = [rest if number(d) == -1 else d for d in new]
+    parts.args[1] = ShapeExpr(tuple(new))
+
+
+def _permute(x: TensorType, axes: Sequence[int] | None) -> Type:
+    if x.ndim == UNKNOWN:
+        return shaped(x, None)
+    if axes is not None and len(axes) != x.ndim:
+        raise IRError(f"{len(axes)} axes cannot reorder a tensor of rank {x.ndim}")
+    order = permutation(axes, x.ndim)
+    if order == sorted(order):
+        return x
+    return shaped(x, x.dims and [x.dims[axis] for axis in order], x.ndim)
+
+
+def permutation(axes: Sequence[int] | None, ndim: int) -> list[int]:
+    return list(reversed(range(ndim))) if axes is None else axes_of(axes, ndim)
+
+
+def _expand_dims(x: TensorType, axis: Sequence[int]) -> Type:
+    if not axis or x.ndim == UNKNOWN:
+        return spelled(x) if axis else x
+    ndim = x.ndim + len(axis)
+    new = set(axes_of(axis, ndim))
+    if x.dims is None:
+        return shaped(x, None, ndim)
+    old = iter(x.dims)
+    return shaped(x, [ONE if i in new else next(old) for i in range(ndim)])
+
+
+def _squeeze(x: TensorType, axis: Sequence[int] | None) -> Type:
+    """A named axis that is known to be longer than 1 stays."""
+    dims = known_dims(x)
+    if axis == ():
+        return x
+    if x.ndim == UNKNOWN or (axis is None and (dims is None or None in map(number, dims))):
+        return shaped(x, None)
+    named = set(range(x.ndim) if axis is None else axes_of(axis, x.ndim))
+    if dims is None:
+        return shaped(x, None, x.ndim - len(named))
+    kept = [d for i, d in enumerate(dims) if i not in named or number(d) not in (1, None)]
+    if len(kept) == len(dims):
+        return x
+    return shaped(x, x.dims and kept, UNKNOWN if axis is None else len(kept))
+
+
+def _flatten(x: TensorType) -> Type:
+    dims = () if x.ndim == 0 else x.dims
+    return x if x.ndim == 1 else shaped(x, None if dims is None else [product(dims)], 1)
+
+
+def _batch_flatten(x: TensorType) -> Type:
+    if x.ndim in (0, 1):
+        raise IRError(f"the data must have at least 2 axes, but has {x.ndim}")
+    return x if x.ndim == 2 else shaped(x, x.dims and (x.dims[0], product(x.dims[1:])), 2)
+
+
+def _broadcast_to(x: TensorType, shape: Expr) -> Type:
+    old, new = known_dims(x) or (), shape_type(shape)
+    pairs = zip(reversed(old), reversed(new.values or ()), strict=False)
+    if 0 <= new.ndim < x.ndim or any(number(a) != 1 and differ(a, b) for a, b in pairs):
+        raise IRError(f"cannot broadcast {show(x)} to {show(new)}")
+    return shaped(x, shape)
+
+
+def _collapse_to(x: TensorType, shape: Expr) -> Type:
+    _check_collapse(known_dims(x), shape_type(shape).values)
+    return shaped(x, shape)
+
+
+def _collapse_like(x: TensorType, target: TensorType) -> Type:
+    _check_collapse(known_dims(x), known_dims(target))
+    return with_dtype(target, x.dtype)
+
+
+def _check_collapse(old: Dims | None, new: Dims | None) -> None:
+    pairs = zip(reversed(old or ()), reversed(new or ()), strict=False)
+    if not all(number(b) == 1 or same(a, b) for a, b in pairs):
+        raise IRError(f"cannot sum {show(old or ())} down to {show(new or ())}")
+
+
+def _flip(x: TensorType, axis: int) -> Type:
+    check_axis(x, axis)
+    return x
+
+
+def _reverse_sequence(x: TensorType, lengths: TensorType, seq_axis: int, batch_axis: int) -> Type:
+    require_rank(lengths, "seq_lengths", 1)
+    require_dtype(lengths.dtype, "seq_lengths", "int32 int64")
+    check_axis(x, seq_axis)
+    check_axis(x, batch_axis)
+    if (dims := known_dims(x)) and (count := known_dims(lengths)):
+        require_same(dims[batch_axis], count[0], "the batch size and the number of lengths")
+    return x
+
+
+def _layout_transform(
+    x: TensorType, index_map: prim.IndexMap, pad_value: Expr | None, **_: object
+) -> Type:
+    if pad_value is not None and (dtype := as_scalar(pad_value).dtype) != x.dtype:
+        raise IRError(f"the pad_value is {dtype}, but the data holds {x.dtype}")
+    require_rank(x, "the data, for this index map,", len(index_map.initial_indices))
+    if (dims := known_dims(x)) is None:
+        return shaped(x, None, len(index_map.final_indices))
+    extents = dict(zip(index_map.initial_indices, dims, strict=True))
+    return shaped(
+        x, [simplified(_reach(index, extents), sizes=False) for index in index_map.final_indices]
+    )
+
+
+def _reach(index: PrimExpr, extents: dict[Any, PrimExpr]) -> PrimExpr:
+    """The extent of an axis, with padding, whose index is made by splitting and fusing others."""
+    reach: dict[Any, PrimExpr] = {}  # only of the parts that vary
+    for part in bottom_up(index):
+        if part in extents:
+            reach[part] = extents[part]
+        elif isinstance(part, Cast) and part.value in reach:
+            reach[part] = reach[part.value]
+        elif isinstance(part, prim.BinaryOp) and (part.a in reach or part.b in reach):
+            reach[part] = _combined_reach(part, reach.get(part.a), reach.get(part.b))
+        elif any(child in reach for child in children(part)):
+            raise IRError(f"cannot tell the extent of the index {show(index)}")
+    if isinstance(index, prim.Mul) and index.a in reach:  # the gap after the last one counts
+        return fold.mul(reach[index.a], index.b)
+    return reach.get(index, ONE)
+
+
+def _combined_reach(index: prim.BinaryOp, a: PrimExpr | None, b: PrimExpr | None) -> PrimExpr:
+    match index:
+        case prim.Add() if a and b:
+            return fold.sub(fold.add(a, b), 1)
+        case prim.BitwiseXor() if a and b:
+            return fold.maximum(a, b)
+        case prim.Add() | prim.Sub() if found := a or b:
+            return found
+        case prim.Mul() if (found := a or b) and not (a and b):
+            return fold.add(fold.mul(fold.sub(found, 1), index.b if a else index.a), 1)
+        case prim.FloorDiv(prim.Add()) if a and not b:
+            return fold.add(fold.floordiv(fold.sub(a, 1), index.b), 1)
+        case prim.FloorDiv() if a and not b:  # rounds up, in the form that TVM gives it
+            return fold.floordiv(fold.sub(a, fold.floormod(a, fold.neg(index.b))), index.b)
+        case prim.FloorMod() if not b:
+            return index.b
+    raise IRError(f"cannot tell the extent of the index {show(index)}")
+
+
+def _finish_layout_transform(parts: Parts) -> None:
+    """A bare number to pad with has the dtype of the data. TVM 0.25 also had axis separators."""
+    for name in parts.attrs.keys() - {"index_map", "pad_value"}:
+        if name not in ("axis_separators", "input_axis_separators"):
+            raise IRError(f"there is no argument '{name}'")
+        if not parts.attrs[name]:
+            del parts.attrs[name]
+    value, dtype = parts.attrs["pad_value"], parts.args[0].dtype
+    if isinstance(value, int | float) and dtype and data_type(dtype).is_float:
+        value = FloatImm(dtype, value)
+    elif isinstance(value, int) and dtype and data_type(dtype).is_integer:
+        value = IntImm(dtype, value)
+    parts.attrs["pad_value"] = None if value is None else as_scalar(value)
+
+
+def _shape_of(x: TensorType) -> Type:
+    return ShapeType(x.dims, x.ndim)
+
+
+def _tensor_to_shape(x: TensorType) -> Type:
+    require_rank(x, "the tensor", 1, known=True)
+    count = number(x.dims[0]) if x.dims else None
+    return ShapeType(None, UNKNOWN if count is None else count)
+
+
+def _shape_to_tensor(shape: Expr) -> Type:
+    return tensor([dim(shape_type(shape).ndim)], "int64")
+
+
+row("reshape", _reshape, x=TENSOR, shape=SHAPE, finish=_finish_reshape)
+row("permute_dims", _permute, x=TENSOR, axes=INTS())
+row("expand_dims", _expand_dims, x=TENSOR, axis=INTS)
+row("squeeze", _squeeze, x=TENSOR, axis=INTS())
+row("flatten", _flatten, x=TENSOR)
+row("nn.batch_flatten", _batch_flatten, data=TENSOR)
+row("broadcast_to", _broadcast_to, x=TENSOR, shape=SHAPE)
+row("collapse_sum_to", _collapse_to, data=TENSOR, shape=SHAPE)
+row("collapse_sum_like", _collapse_like, data=TENSOR, collapse_target=TENSOR)
+row("flip", _flip, data=TENSOR, axis=INT)
+row(
+    "reverse_sequence",
+    _reverse_sequence,
+    data=TENSOR,
+    seq_lengths=TENSOR,
+    seq_axis=INT(1),
+    batch_axis=INT(0),
+)
+row(
+    "layout_transform",
+    _layout_transform,
+    x=TENSOR,
+    index_map=one_of("an index map or a lambda", prim.IndexMap),
+    pad_value=one_of("a number", int, float, PrimExpr)(),
+    finish=_finish_layout_transform,
+    open=True,
+)
+row("shape_of", _shape_of, expr=TENSOR)
+row("size", lambda _: tensor((), "int64"), expr=TENSOR)
+row("tensor_to_shape", _tensor_to_shape, expr=TENSOR)
+row("shape_to_tensor", _shape_to_tensor, expr=SHAPE)

@@ -1,0 +1,165 @@
+"""The kinds of parameter that an operator's row can name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from irdsl.ir.expr import Expr, PrimExpr, as_prim
+from irdsl.ir.fields import REQUIRED, IRError
+from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.types import PrimType, TupleType
+
+from . import values
+from .shapes import shape_type, show, tensor
+
+# The limit keeps `ndim=10**9` from costing memory.
+MAX_RANK = 4096
+
+Role = Literal["operand", "operands", "attribute", "option", "types"]
+
+
+class Parameter:
+    """A kind of parameter. Calling it gives it a default: `axis=INT(-1)`.
+
+    `convert` makes what the call holds, and `view` what the type rule sees of an operand.
+    A default of None makes it optional: an operand is then left out, and an attribute is None,
+    or has the value of the parameter that it is `like`. If it is `traced`, the rule sees the value
+    that a variable was bound to. An "option" is an attribute that `finish` takes away again.
+    """
+
+    __slots__ = ("role", "convert", "view", "default", "like", "traced")
+
+    def __init__(
+        self,
+        role: Role,
+        convert: Callable[[Any], Any],
+        view: Callable[[Expr], Any] = lambda operand: operand,
+        default: Any = REQUIRED,
+        like: str | None = None,
+        traced: bool = False,
+    ) -> None:
+        self.role = role
+        self.convert = convert
+        self.view = view
+        self.default = default
+        self.like = like
+        self.traced = traced
+
+    def __call__(self, default: object = None, like: str | None = None) -> Parameter:
+        return Parameter(self.role, self.convert, self.view, default, like, self.traced)
+
+
+def attribute(convert: Callable[[Any], Any]) -> Parameter:
+    return Parameter("attribute", convert)
+
+
+def operand(convert: Callable[[Any], Any]) -> Parameter:
+    return Parameter("operand", convert)
+
+
+def one_of(wanted: str, *classes: type) -> Parameter:
+    """An attribute that `finish` converts, since that takes more than its value."""
+
+    def check(value: object) -> object:
+        if not isinstance(value, classes):
+            raise values.refuse(wanted, value)
+        return value
+
+    return attribute(check)
+
+
+def optional(convert: Callable[[Any], Any]) -> Parameter:
+    """An attribute that may be None although its default is not."""
+    return attribute(lambda value: None if value is None else convert(value))
+
+
+def ints(count: int) -> Parameter:
+    """One integer for each of `count` axes. A single one serves for all."""
+
+    def convert(value: object) -> tuple[int, ...]:
+        found = values.as_ints(value)
+        if len(found) not in (1, count):
+            raise IRError(f"expected {count} integers, got {len(found)}")
+        return found * (count // len(found))
+
+    return attribute(convert)
+
+
+def padding(count: int) -> Parameter:
+    """The padding before each of `count` axes, and then after each."""
+
+    def convert(value: object) -> tuple[int, ...]:
+        found = values.as_ints(value)
+        if len(found) not in (1, count, 2 * count):
+            raise IRError(f"expected {count} or {2 * count} integers, got {len(found)}")
+        return found * (2 * count // len(found))
+
+    return attribute(convert)(0)
+
+
+def choice(*options: str) -> Parameter:
+    """One of some strings, by default the first."""
+
+    def convert(value: object) -> str:
+        text = values.as_text(value)
+        if text not in options:
+            raise IRError(f"expected one of {', '.join(map(repr, options))}, got {text!r}")
+        return text
+
+    return attribute(convert)(options[0])
+
+
+def tensor_type(value: Expr) -> TensorType:
+    ty = value.ty
+    if not isinstance(ty, TensorType):
+        raise IRError(f"expected a tensor, got {show(ty)}")
+    if ty.ndim > MAX_RANK:
+        raise IRError(f"a tensor has at most {MAX_RANK} axes")
+    return ty
+
+
+def _tensor_or_scalar(value: Expr) -> TensorType:
+    ty = value.ty
+    return tensor((), ty.dtype) if isinstance(ty, PrimType) else tensor_type(value)
+
+
+def _scalar(value: Expr) -> PrimExpr:
+    if not isinstance(value.ty, PrimType):
+        raise IRError(f"expected a scalar, got {show(value.ty)}")
+    return as_prim(value)
+
+
+def _shape(value: Expr) -> Expr:
+    shape_type(value)
+    return value
+
+
+def _tensor_types(value: Expr) -> tuple[Any, ...]:
+    ty = value.ty
+    if not (isinstance(ty, TupleType) and all(isinstance(f, TensorType) for f in ty.fields)):
+        raise IRError(f"expected a tuple of tensors, got {show(ty)}")
+    if not ty.fields:
+        raise IRError("expected at least one tensor")
+    return ty.fields
+
+
+# A type rule sees the type of these three, and the expression of any other operand.
+TENSOR = Parameter("operand", values.as_tensor, tensor_type)
+TENSORS = Parameter("operand", values.as_tuple, _tensor_types)
+TENSOR_OR_SCALAR = Parameter("operand", values.as_tensor, _tensor_or_scalar)
+
+VALUE = operand(values.as_value)
+VALUES = Parameter("operands", values.as_value)
+SCALAR = Parameter("operand", values.as_scalar, _scalar)
+SHAPE = Parameter("operand", values.as_shape, _shape)
+FUNCTION = operand(values.as_function)
+TYPES = Parameter("types", values.as_types)
+
+INT = attribute(values.as_int)
+COUNT = attribute(values.as_count)
+INTS = attribute(values.as_ints)
+FLOAT = attribute(values.as_float)
+BOOL = attribute(values.as_bool)
+TEXT = attribute(values.as_text)
+DTYPE = attribute(values.as_element)

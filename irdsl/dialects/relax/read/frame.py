@@ -1,0 +1,183 @@
+"""The body of a Relax function, and what names, calls and operators mean inside it."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from irdsl.dialects.relax.nodes import Call
+from irdsl.dialects.relax.operators.calls import function_result
+from irdsl.dialects.relax.operators.operator import Mismatch
+from irdsl.dialects.relax.operators.values import as_int, as_types, as_value
+from irdsl.dialects.relax.types import DTensorType
+from irdsl.ir.attrs import describe
+from irdsl.ir.expr import Expr, GlobalVar, Tuple, TupleGetItem, Var, Variable
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node
+from irdsl.ir.tensor_types import ShapeExpr, TensorType
+from irdsl.ir.types import ANY, AnyType, TupleType, Type, prim_type
+from irdsl.reader.context import Abandoned, Frame, Reader
+from irdsl.reader.evaluate import call
+from irdsl.reader.library import lookup_path
+from irdsl.reader.python import items_of
+from irdsl.reader.scope import BROKEN, MISSING, Namespace
+from irdsl.syntax import tree
+
+from .builder import Builder
+
+OPERATORS = {
+    **{"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "//": "floor_divide"},
+    **{"%": "mod", "**": "power", "@": "matmul", "==": "equal", "!=": "not_equal"},
+    **{"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal"},
+}
+
+
+class Body(Frame):
+    place = "in a Relax function"
+
+    def __init__(self, outer: Frame, normalize: bool) -> None:
+        self.builder = Builder(normalize)
+        self.attrs: dict[str, Any] = {}
+        self.result: Expr | None = None
+        self.outputs: list[Variable] | None = None  # once the current block has named them
+        self.branch_depth = 0
+        # The right side of the current statement, and the type that the statement gives it.
+        self.value: tree.Expr | None = None
+        self.annotation: Type | None = None
+        # Names from blocks and branches that have ended. A use reads, and `check` reports it.
+        self.ended: dict[str, Any] = outer.ended if isinstance(outer, Body) else {}
+        # While the signature is read: the variable that a later line declares under a name.
+        self.declared_later: Callable[[tree.Name, bool], object] | None = None
+
+    def undefined(self, reader: Reader, name: tree.Name) -> object:
+        if self.declared_later and (found := self.declared_later(name, False)) is not MISSING:
+            return found
+        if reader.in_string:
+            return new_symbol(reader, name)
+        if (found := self.ended.get(name.id, MISSING)) is BROKEN:
+            raise Abandoned
+        if found is MISSING and self._names_function(reader, name):
+            return _global(reader, name.id)
+        return found
+
+    def _names_function(self, reader: Reader, name: tree.Name) -> bool:
+        """TVM prints a function that is not in the module, or has no module, by its bare name."""
+        if not isinstance(part := self.value, tree.Call) or not isinstance(part.func, tree.Name):
+            return False
+        if part.func.start != name.start:
+            first = part.args[0] if part.args and "call_tir" in part.func.id else None
+            return isinstance(first, tree.Name) and (first.start, first.id) == (name.start, name.id)
+        if reader.module and part.func.id in reader.module.names:
+            return True
+        as_printed = self.annotation is not None and part.func.id == name.id
+        return as_printed and not hasattr(builtins, name.id)
+
+    def function_meant(self, reader: Reader, callee: object) -> Any:
+        """Printed without its module, a kernel has the name of the tensor that it made."""
+        if isinstance(callee, Variable) and reader.module is None and _is_tensor(callee):
+            return GlobalVar(callee.name)
+        return callee
+
+    def call(self, reader: Reader, callee: Expr, args: list[Any], options: dict[str, Any]) -> Call:
+        types = as_types(options.pop("ty_args", None))
+        if options:
+            raise IRError(f"a function takes no argument by name, such as '{next(iter(options))}'")
+        if self.annotation is not None:
+            callee = self.function_meant(reader, callee)
+        operands = tuple([as_value(arg) for arg in args])
+        ty = self.annotation if reader.at is self.value else None
+        try:
+            ty = ty or function_result(callee, operands, types)
+        except Mismatch:  # `check` reports it
+            ty = ANY
+        return Call(callee, operands, ty_args=types, ty=ty)
+
+    def operate(self, reader: Reader, op: str, *operands: Any) -> object:
+        if op == "+" and all(map(_is_tuple, operands)):
+            return tuple([item for whole in operands for item in self.items(reader, whole)])
+        name = OPERATORS.get(op) if len(operands) == 2 else "negative" if op == "-" else None
+        if name is None or not any(map(_may_be_tensor, operands)):
+            return super().operate(reader, op, *operands)
+        for operand in operands:
+            if isinstance(operand, int | float):
+                raise IRError(
+                    f"'{op}' takes tensors; write the number as R.const({operand}, dtype)"
+                )
+        return call(reader, lookup_path(f"R.{name}"), list(operands), {})
+
+    def subscript(self, reader: Reader, value: Expr, index: Any) -> object:
+        if _is_tensor(value) and not (isinstance(index, int) and self.annotation):
+            raise IRError("a tensor cannot be indexed; use R.strided_slice or R.take")
+        if isinstance(index, slice):
+            return tuple(items_of(reader, value)[index])
+        position, ty = as_int(index), value.ty
+        if isinstance(value, ShapeExpr) or (isinstance(value, Tuple) and self.builder.normalize):
+            items = self.items(reader, value)
+            if not -len(items) <= position < len(items):
+                raise IRError(f"there is no item {position} among these {len(items)}")
+            return items[position]
+        if isinstance(ty, TupleType) and -len(ty.fields) <= position < 0:
+            position += len(ty.fields)
+        annotated = reader.at is self.value and self.annotation is not None
+        if not (isinstance(ty, TupleType | AnyType) or annotated) or position < 0:
+            raise IRError(f"only a tuple has a field {position}, and this is {describe(ty)}")
+        return TupleGetItem(value, position)
+
+    def items(self, reader: Reader, value: Any, count: int | None = None) -> Any:
+        if isinstance(value, ShapeExpr | Tuple):
+            return value.values if isinstance(value, ShapeExpr) else value.fields
+        if isinstance(value, Expr) and isinstance(value.ty, AnyType | TupleType):
+            whole, span = self.builder.operand(value), reader.span(reader.at)
+            if isinstance(whole.ty, TupleType):
+                count = len(whole.ty.fields)
+            if count is not None and isinstance(whole.ty, AnyType | TupleType):
+                return [TupleGetItem(whole, n, span=span) for n in range(count)]
+        return value
+
+    def attribute(self, reader: Reader, value: Node, name: str) -> object:
+        if isinstance(value, Expr) and name == "struct_info":
+            return value.ty
+        if name == "astype" and _may_be_tensor(value):
+            return partial(_astype, reader, value)
+        if isinstance(value, Variable | Call) and _is_tensor(value) and not hasattr(value, name):
+            if name in ("shape", "ndim"):
+                raise IRError(f"a tensor's {name} is part of its type; write .ty.{name}")
+            if not isinstance(lookup_path(f"R.{name}"), Namespace):
+                raise IRError(f"a tensor has no method '{name}'; write R.{name}(...)")
+        return MISSING
+
+
+def body_of(reader: Reader) -> Body:
+    if not isinstance(reader.frame, Body):
+        raise IRError("this can stand only in a Relax function")
+    return reader.frame
+
+
+def new_symbol(reader: Reader, name: tree.Name) -> Var:
+    """A symbolic dimension of the current function."""
+    symbol = Var(name.id, prim_type("int64"), span=reader.span(name))
+    reader.scope.define(name.id, symbol, reader.function_level or -1)
+    return symbol
+
+
+def _global(reader: Reader, name: str) -> GlobalVar:
+    module = reader.module
+    return module.member(reader, name) if module and name in module.names else GlobalVar(name)
+
+
+def _astype(reader: Reader, value: Node, dtype: object) -> object:
+    return call(reader, lookup_path("R.astype"), [value, dtype], {})
+
+
+def _is_tensor(value: object) -> bool:
+    return isinstance(value, Expr) and isinstance(value.ty, TensorType | DTensorType)
+
+
+def _may_be_tensor(value: object) -> bool:
+    return _is_tensor(value) or (isinstance(value, Expr) and isinstance(value.ty, AnyType))
+
+
+def _is_tuple(value: object) -> bool:
+    return isinstance(value, tuple) or isinstance(getattr(value, "ty", None), TupleType)

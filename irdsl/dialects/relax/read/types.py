@@ -1,0 +1,171 @@
+"""`R.Tensor(...)` and the other types."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from irdsl.dialects.relax.operators.values import as_int, as_ints, as_list, as_scalar, as_value
+from irdsl.dialects.relax.types import DTensorType, PrimValueType
+from irdsl.ir.attrs import describe
+from irdsl.ir.expr import Expr, Range, Tuple, as_prim
+from irdsl.ir.fields import IRError
+from irdsl.ir.module import DeviceMesh
+from irdsl.ir.tensor_types import FuncType, ShapeType, TensorType
+from irdsl.ir.types import ANY, VOID, TupleType, Type, prim_type
+from irdsl.reader.context import Reader
+from irdsl.reader.evaluate import evaluate_text
+from irdsl.reader.library import Contextual, as_type
+from irdsl.reader.scope import MISSING
+from irdsl.syntax import tree
+
+from .frame import Body, new_symbol
+from .library import R
+from .surroundings import Surroundings
+
+MOST_DEVICES = 1 << 20
+
+
+class TypeName(Contextual):
+    """Without a call, it stands for the type that says the least."""
+
+    kind_name = "type"
+
+    def __init__(self, build: Callable[..., object], bare: Type) -> None:
+        super().__init__(build)
+        self.bare = bare
+
+    def as_type(self) -> Type:
+        return self.bare
+
+
+def dimensions(reader: Reader, shape: Any) -> Any:
+    """A shape with each string in it read as an expression."""
+    if not isinstance(shape, tuple | list):
+        return shape
+    return [_symbolic(reader, dim) if isinstance(dim, str) else dim for dim in shape]
+
+
+def _symbolic(reader: Reader, text: str) -> object:
+    """In a signature, a name in quotes is that function's own, whatever it means outside."""
+    frame = reader.frame
+    known = text in reader.scope.levels[reader.function_level or -1]
+    if known or not (isinstance(frame, Body) and frame.declared_later and text.isidentifier()):
+        return evaluate_text(reader, text)
+    name = tree.Name(text, reader.at.start, reader.at.end)
+    found = frame.declared_later(name, True)
+    return new_symbol(reader, name) if found is MISSING else found
+
+
+def _tensor(
+    reader: Reader, shape: Any = None, dtype: Any = None, vdevice: Any = None, ndim: Any = -1
+) -> TensorType:
+    """A model has few distinct types, so one reading shares them."""
+    if type(shape) is tuple:
+        if str in map(type, shape):
+            shape = tuple(dimensions(reader, shape))
+        key = (shape, dtype, vdevice, ndim, reader.module)
+        try:
+            found: TensorType = reader.shared[key]
+        except KeyError:
+            found = reader.shared[key] = _new_tensor(reader, shape, dtype, vdevice, ndim)
+        except TypeError:  # there is a list among them
+            found = _new_tensor(reader, shape, dtype, vdevice, ndim)
+        return found
+    if isinstance(shape, str) and dtype is None:
+        shape, dtype = None, shape
+    return _new_tensor(reader, dimensions(reader, shape), dtype, vdevice, ndim)
+
+
+def _new_tensor(reader: Reader, shape: Any, dtype: Any, vdevice: Any, ndim: Any) -> TensorType:
+    if isinstance(vdevice, str):
+        vdevice = Surroundings(reader).vdevice(vdevice)
+    shape = shape.fields if isinstance(shape, Tuple) else shape
+    return TensorType(shape, dtype, vdevice, ndim)
+
+
+def _shape(reader: Reader, values: Any = None, ndim: int = -1) -> ShapeType:
+    return ShapeType(dimensions(reader, values), ndim)
+
+
+def _tuple(reader: Reader, *fields: Any) -> TupleType | Expr:
+    """Imported from `tvm.relax`, the same name makes a tuple of values."""
+    items = as_list(fields[0]) if len(fields) == 1 else fields
+    if items and all(isinstance(item, Expr) and getattr(item, "name", True) for item in items):
+        return as_value(tuple(items))
+    return TupleType(tuple([as_type(item) for item in items]))
+
+
+def _callable(
+    reader: Reader,
+    params: Any = None,
+    ret: Any = None,
+    purity: bool | None = None,
+    derive_func: str | None = None,
+) -> FuncType:
+    types = None if params is None else tuple([as_type(param) for param in as_list(params)])
+    pure = params is not None if purity is None else purity
+    return FuncType(types, ANY if ret is None else as_type(ret), pure, derive_func)
+
+
+@R.contextual("Prim")
+def _prim(reader: Reader, dtype: Any = None, value: Any = None) -> Type:
+    """Up to 0.25 a scalar's type could name its value."""
+    if value is not None:
+        (value,) = dimensions(reader, [value])
+        known = as_prim(as_scalar(value))
+        return PrimValueType(known.dtype, known)
+    if dtype is None:
+        raise IRError("R.Prim needs a dtype")
+    return prim_type(getattr(dtype, "dtype", dtype))
+
+
+@R.contextual("DTensor", "dist.DTensor")
+def _distributed(
+    reader: Reader,
+    shape: Any = None,
+    dtype: Any = None,
+    device_mesh: Any = None,
+    placement: str = "",
+    *,
+    ndim: int = -1,
+) -> DTensorType:
+    from irdsl.dialects.relax.operators.families.distributed import as_placement
+
+    mesh = (
+        Surroundings(reader).device_mesh(device_mesh)
+        if isinstance(device_mesh, str)
+        else device_mesh
+    )
+    specs = tuple(as_placement(placement).replace(",", "").split())
+    return DTensorType(_tensor(reader, shape, dtype, None, ndim), mesh, specs)
+
+
+@R.function("device_mesh", "dist.device_mesh")
+def _device_mesh(shape: Any, device_ids: Any) -> DeviceMesh:
+    extents, count = as_ints(shape), 1
+    for extent in extents:
+        count = min(count * extent, MOST_DEVICES + 1)
+    if not 0 <= count <= MOST_DEVICES:
+        raise IRError(f"a mesh has from 0 to {MOST_DEVICES:,} devices")
+    ids: Sequence[object]
+    if isinstance(device_ids, Range):
+        first = as_int(device_ids.min)
+        ids, span = range(first, first + as_int(device_ids.extent)), device_ids
+    elif isinstance(device_ids, tuple | list | range):
+        ids, span = device_ids, None
+    else:
+        raise IRError(f"expected device numbers or an I.Range, got {describe(device_ids)}")
+    if len(ids) != count:
+        raise IRError(f"a mesh of this shape has {count} devices, not {len(ids)}")
+    return DeviceMesh(extents, as_ints(ids), span)
+
+
+ANY_NAME = TypeName(lambda reader: ANY, ANY)
+R.values |= {
+    **dict.fromkeys(("Any", "Object", "AnyType"), ANY_NAME),
+    **dict.fromkeys(("Tensor", "TensorType"), TypeName(_tensor, TensorType())),
+    **dict.fromkeys(("Shape", "ShapeType"), TypeName(_shape, ShapeType())),
+    **dict.fromkeys(("Tuple", "TupleType"), TypeName(_tuple, VOID)),
+    **dict.fromkeys(("Callable", "FuncType"), TypeName(_callable, FuncType(None, ANY, False))),
+}

@@ -1,0 +1,25 @@
+"""The types that only Relax has. Those of tensors, shapes and functions are shared."""
+
+from __future__ import annotations
+
+from irdsl.ir.expr import PrimExpr
+from irdsl.ir.module import DeviceMesh
+from irdsl.ir.node import node
+from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.types import PrimType, Type
+
+
+@node("legacy.PrimValueType")
+class PrimValueType(PrimType):
+    """`R.Prim(value=n)`: up to TVM 0.25, a scalar's type could name its value."""
+
+    value: PrimExpr
+
+
+@node("relax.DTensorType")
+class DTensorType(Type):
+    """`placement` has an entry for each axis of the mesh: "R", or "S[axis]"."""
+
+    tensor_ty: TensorType
+    device_mesh: DeviceMesh
+    placement: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""The tile dialect: thread scopes, and primitives over whole regions."""

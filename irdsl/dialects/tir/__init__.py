@@ -1,0 +1,1 @@
+"""TIR, the language of loops, buffers and blocks."""

@@ -1,0 +1,161 @@
+"""Simplifying nodes: integer arithmetic goes through terms, and the rest is refolded."""
+
+from __future__ import annotations
+
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.arith.fold import INDEX_DTYPES
+from irdsl.dialects.tir.arith.refold import refold
+from irdsl.dialects.tir.nodes import prim
+from irdsl.dialects.tir.nodes.prim import (
+    EQ,
+    GE,
+    GT,
+    LE,
+    LT,
+    NE,
+    Add,
+    And,
+    FloorDiv,
+    FloorMod,
+    Mul,
+    Or,
+    Sub,
+)
+from irdsl.ir.equality import structural_equal
+from irdsl.ir.expr import Cast, IntImm, PrimExpr, Var
+
+from .bounds import INFINITE, Bounds, congruence
+from .reducer import Reducer
+from .terms import ON_CONSTANTS, Term, has_head, make
+
+_FLIPPED = {GT: LT, GE: LE}
+_NEGATED = {LT: GE, LE: GT, GT: LE, GE: LT, EQ: NE, NE: EQ}
+
+
+class Simplifier:
+    """Serves one expression. With `nonnegative`, its variables are taken to be sizes."""
+
+    def __init__(self, nonnegative: bool = False) -> None:
+        self.nonnegative = nonnegative
+        self.reducer = Reducer()
+        self.atoms: list[PrimExpr] = []
+
+    def simplified(self, expr: PrimExpr) -> PrimExpr:
+        if expr.dtype in INDEX_DTYPES:
+            term = self.reducer.simplified(self.term(expr))
+            return _node(self._with_selects_merged(term) if self.atoms else term, expr.dtype)
+        return self._opaque(expr)
+
+    def bounds(self, expr: PrimExpr) -> Bounds:
+        return self.reducer.bounds(self.term(expr))
+
+    def term(self, expr: PrimExpr) -> Term:
+        if isinstance(expr, IntImm):
+            return expr.value
+        if isinstance(expr, Var):
+            if self.nonnegative:
+                self.reducer.known[expr] = (0, INFINITE)
+            return expr
+        if isinstance(expr, prim.BinaryOp) and type(expr) in ON_CONSTANTS:
+            return make(type(expr), self.term(expr.a), self.term(expr.b))
+        if isinstance(expr, Cast) and (expr.value.dtype, expr.dtype) == INDEX_DTYPES:
+            return self._widened(self.reducer.normal(self.term(expr.value)).term())
+        found = self._opaque(expr)
+        return self._atom(found) if type(found) is type(expr) else self.term(found)
+
+    def _atom(self, expr: PrimExpr) -> PrimExpr:
+        """One object for all equal nodes, so that terms can tell them apart by identity."""
+        for atom in self.atoms:
+            if type(atom) is type(expr) and structural_equal(atom, expr):
+                return atom
+        self.atoms.append(expr)
+        return expr
+
+    def _with_selects_merged(self, term: Term) -> Term:
+        """The sum or the difference of two selections by one condition is one selection."""
+        total = self.reducer.normal(term)
+        selects = [d for d in total.digits if isinstance(d.whole, prim.Select)]
+        if len(selects) != 2 or any(d[1:] not in ((1, 0, 1), (1, 0, -1)) for d in selects):
+            return term
+        first, second = sorted(selects, key=lambda digit: -digit.scale)
+        a, b = first.whole, second.whole
+        if first.scale < 0 or not structural_equal(a.condition, b.condition):
+            return term
+        head = Add if second.scale > 0 else Sub
+        merged = prim.Select(
+            a.condition, head(a.true_value, b.true_value), head(a.false_value, b.false_value)
+        )
+        rest = total._replace(digits=tuple(d for d in total.digits if d not in selects))
+        return self.reducer.simplified(make(Add, self.term(merged), rest.term()))
+
+    def _widened(self, term: Term) -> Term:
+        """An int32 term as an int64 one. The cast sinks through sums."""
+        if type(term) is int:
+            return term
+        if type(term) is tuple:
+            head, a, b = term
+            if head in (Add, Sub) or (head in (Mul, FloorDiv, FloorMod) and type(b) is int):
+                return head, self._widened(a), self._widened(b)
+        atom = self._atom(Cast("int64", _node(term, "int32")))
+        self.reducer.known[atom] = self.reducer.bounds(term)
+        return atom
+
+    def _opaque(self, expr: PrimExpr) -> PrimExpr:
+        if isinstance(expr, prim.Comparison) and expr.a.dtype in INDEX_DTYPES:
+            return self._comparison(type(expr), expr.a, expr.b)
+        if isinstance(expr, prim.Not) and (opposite := _opposite(expr.a)):
+            return self._opaque(opposite)
+        expr = refold(expr, self.simplified)
+        if isinstance(expr, prim.Select):
+            if isinstance(expr.condition, IntImm):
+                return expr.true_value if expr.condition.value else expr.false_value
+            if structural_equal(expr.true_value, expr.false_value):
+                return expr.true_value
+        return expr
+
+    def _comparison(self, head: type[prim.Comparison], left: PrimExpr, right: PrimExpr) -> PrimExpr:
+        if head in _FLIPPED:
+            head, left, right = _FLIPPED[head], right, left
+        a, b = self.reducer.simplified(self.term(left)), self.reducer.simplified(self.term(right))
+        verdict = self._verdict(head, self.reducer.simplified(make(Sub, a, b)))
+        if verdict is not None:
+            return IntImm("bool", verdict)
+        if type(a) is int and head in (EQ, NE):
+            a, b = b, a
+        if type(b) is int:
+            a, b = _without_offset(a, b)
+        elif type(a) is int:
+            b, a = _without_offset(b, a)
+        return head(_node(a, left.dtype), _node(b, left.dtype))
+
+    def _verdict(self, head: type[prim.Comparison], difference: Term) -> bool | None:
+        """Whether `difference` compares so with zero, if that is the same for all values."""
+        low, high = self.reducer.bounds(difference)
+        if head is LT or head is LE:
+            limit = int(head is LE)
+            return True if high < limit else False if low >= limit else None
+        if low > 0 or high < 0 or congruence(difference)[1]:
+            return head is NE
+        return head is EQ if low == high else None
+
+
+def _without_offset(term: Term, constant: int) -> tuple[Term, int]:
+    """Both sides of a comparison, with a constant moved from the first to the second."""
+    if (has_head(term, Add) or has_head(term, Sub)) and type(term[2]) is int:
+        return term[1], constant - term[2] if term[0] is Add else constant + term[2]
+    return term, constant
+
+
+def _opposite(condition: PrimExpr) -> PrimExpr | None:
+    if isinstance(condition, prim.Comparison) and condition.a.dtype in INDEX_DTYPES:
+        return _NEGATED[type(condition)](condition.a, condition.b)
+    if isinstance(condition, prim.LogicalOp):
+        dual = Or if isinstance(condition, And) else And
+        return dual(prim.Not(condition.a), prim.Not(condition.b))
+    return condition.a if isinstance(condition, prim.Not) else None
+
+
+def _node(term: Term, dtype: str) -> PrimExpr:
+    if type(term) is tuple:
+        return fold.BUILDERS[term[0]](_node(term[1], dtype), _node(term[2], dtype))
+    return term if isinstance(term, PrimExpr) else IntImm(dtype, term)

@@ -1,0 +1,70 @@
+"""Rebuilding expressions around new operands, with the folding that TVM's operators do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from irdsl.dialects.tir.nodes.buffer import BufferLoad
+from irdsl.dialects.tir.nodes.prim import BinaryOp, Call, Max, Min, Not, Select, is_call
+from irdsl.ir.expr import Cast, Expr, PrimExpr, Var, Variable
+from irdsl.ir.node import Node
+from irdsl.ir.traverse import bottom_up, children
+
+from . import fold
+
+
+def operands(expr: Node) -> list[Node]:
+    """The scalar expressions directly inside one. A buffer's shape is not among them."""
+    if isinstance(expr, BinaryOp):
+        return [expr.a, expr.b]
+    if isinstance(expr, Variable):
+        return []
+    return [child for child in children(expr) if isinstance(child, PrimExpr)]
+
+
+def refold(expr: PrimExpr, function: Callable[[PrimExpr], PrimExpr]) -> PrimExpr:
+    """An expression with `function` applied to each of its operands, and folded."""
+
+    def each(value: object) -> object:
+        if isinstance(value, tuple):
+            return tuple(map(each, value))
+        return function(value) if isinstance(value, PrimExpr) else value
+
+    if isinstance(expr, BinaryOp):
+        return fold.BUILDERS[type(expr)](function(expr.a), function(expr.b))
+    if isinstance(expr, Cast):
+        return fold.cast(expr.dtype, function(expr.value))
+    if isinstance(expr, Not):
+        return fold.logical_not(function(expr.a))
+    if isinstance(expr, Select):
+        chosen = fold.match_dtypes(function(expr.true_value), function(expr.false_value))
+        return Select(function(expr.condition), *chosen)
+    if isinstance(expr, Call) and is_call(expr, "tirx.if_then_else") and len(expr.args) == 3:
+        parts = [function(arg) for arg in expr.args if isinstance(arg, PrimExpr)]
+        return fold.if_then_else(*parts) if len(parts) == 3 else expr
+    if isinstance(expr, BufferLoad):
+        return BufferLoad(expr.buffer, tuple(map(function, expr.indices)))
+    if not operands(expr):
+        return expr
+    return expr.replace(**{name: each(getattr(expr, name)) for name in expr.positional})
+
+
+def substitute(expr: PrimExpr, mapping: Mapping[Var, Expr], folding: bool = True) -> PrimExpr:
+    """An expression with values for some variables. Only what that changes is folded anew."""
+    if not mapping:
+        return expr
+    changed: dict[Node, PrimExpr] = {}
+
+    def new(part: PrimExpr) -> PrimExpr:
+        return changed.get(part, part)
+
+    for node in [expr] if isinstance(expr, Var) else bottom_up(expr, operands):
+        if isinstance(node, Var):
+            if isinstance(value := mapping.get(node), PrimExpr):
+                changed[node] = value
+        elif changed and isinstance(node, PrimExpr) and any(o in changed for o in operands(node)):
+            if folding or not isinstance(node, BinaryOp) or isinstance(node, Min | Max):
+                changed[node] = refold(node, new)
+            else:
+                changed[node] = type(node)(*fold.match_dtypes(new(node.a), new(node.b)))
+    return new(expr)

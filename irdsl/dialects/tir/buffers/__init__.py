@@ -1,0 +1,1 @@
+"""The layouts of buffers, and the views that reshape them."""

@@ -1,0 +1,185 @@
+"""Mathematical functions, and the constants that they fold."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.nodes.prim import Call, Select
+from irdsl.ir.dtype import LARGEST_FLOAT, DataType, data_type, integer_range
+from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, PrimExpr, as_prim
+from irdsl.ir.fields import IRError
+from irdsl.ir.types import PrimType, prim_type
+
+from .intrinsic import PURE, Function, Intrinsic, Retypable, as_type
+
+UNARY = (
+    *("acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "sinh", "tanh", "erf", "exp"),
+    *("exp2", "exp10", "log", "log1p", "log2", "log10", "popcount", "rsqrt", "sigmoid", "sqrt"),
+)
+BINARY = ("atan2", "copysign", "hypot", "ldexp", "nextafter")
+ROUNDINGS: dict[str, Callable[[float], int]] = {
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "trunc": math.trunc,
+    "round": round,
+    "nearbyint": round,
+}
+LARGEST = LARGEST_FLOAT | {"float64": sys.float_info.max, "bfloat16": LARGEST_FLOAT["float32"]}
+
+
+def _call(name: str, *args: PrimExpr) -> Call:
+    return Call(args[0].ty, Op(f"tirx.{name}"), args)
+
+
+def _require_float(x: PrimExpr) -> DataType:
+    if not (dtype := data_type(x.dtype)).is_float:
+        raise IRError(f"expected a float, not {x.dtype}")
+    return dtype
+
+
+def _not_on_floats(call: Call) -> str | None:
+    return None if data_type(call.dtype).is_float else f"expected a float, not {call.dtype}"
+
+
+def _power(x: Any, y: Any) -> Call:
+    return _call("pow", *fold.match_dtypes(x, y))
+
+
+def _rounding(name: str, function: Callable[[float], int]) -> Intrinsic:
+    def build(value: Any) -> PrimExpr:
+        x = as_prim(value)
+        if isinstance(x, FloatImm):
+            rounded = function(x.value) if math.isfinite(x.value) else x.value
+            return FloatImm(x.dtype, math.copysign(rounded, x.value))
+        return x if data_type(x.dtype).kind in ("int", "uint", "bool") else _call(name, x)
+
+    return Intrinsic(name, "x", 0, PURE, build=build)
+
+
+def _absolute(value: Any) -> PrimExpr:
+    x = as_prim(value)
+    kind = data_type(x.dtype).kind
+    if isinstance(x, IntImm | FloatImm):
+        return fold.const(abs(x.value), x.dtype)
+    if kind == "int":
+        zero = fold.const(0, x.dtype)
+        return Select(fold.ge(x, zero), x, fold.sub(zero, x))
+    if kind == "uint":
+        return x
+    _require_float(x)
+    return _call("fabs", x)
+
+
+def _is_nan(value: Any) -> PrimExpr:
+    x = as_prim(value)
+    dtype = data_type(x.dtype)
+    if dtype.is_integer or isinstance(x, FloatImm):
+        return fold.const(isinstance(x, FloatImm) and math.isnan(x.value), dtype.shaped("bool"))
+    if _require_float(x).element == "float16":
+        x = fold.cast(dtype.shaped("float32"), x)
+    return Call(prim_type(dtype.shaped("bool")), Op("tirx.isnan"), (x,))
+
+
+def _is_infinite(value: Any) -> PrimExpr:
+    x = as_prim(value)
+    if data_type(x.dtype).is_integer:
+        return _is_nan(x)
+    return fold.logical_and(fold.eq(_absolute(x), _infinity(x.dtype)), fold.logical_not(_is_nan(x)))
+
+
+def _is_finite(x: Any) -> PrimExpr:
+    return fold.logical_and(fold.logical_not(_is_infinite(x)), fold.logical_not(_is_nan(x)))
+
+
+def _infinity(dtype: Any) -> PrimExpr:
+    return FloatImm(dtype, math.inf)
+
+
+def _limits(name: Any) -> tuple[PrimExpr, PrimExpr]:
+    dtype = getattr(as_type(name), "dtype", "handle")
+    if dtype in LARGEST:
+        unsigned = dtype.endswith(("fnuz", "fnu"))  # as TVM has it
+        return FloatImm(dtype, 0.0 if unsigned else -LARGEST[dtype]), FloatImm(
+            dtype, LARGEST[dtype]
+        )
+    if not data_type(dtype).is_integer:
+        raise IRError(f"{dtype} has no limits")
+    return IntImm(dtype, integer_range(dtype)[0]), IntImm(dtype, integer_range(dtype)[-1])
+
+
+def _likely(value: Any) -> PrimExpr:
+    condition = as_prim(value)
+    return condition if isinstance(condition, IntImm) else _call("likely", condition)
+
+
+def _reinterpret(dtype: Any, value: Any) -> Expr:
+    ty, x = as_type(dtype), as_prim(value)
+    unchanged = isinstance(ty, PrimType) and ty.dtype == x.dtype
+    return x if unchanged else Call(ty, Op("tirx.reinterpret"), (x,))
+
+
+def _other_size(call: Call) -> str | None:
+    if getattr(call.ty, "storage_scope", None) == "tmem":  # its addresses have 32 bits
+        return None
+    source, target = data_type(call.args[0].dtype or "void"), data_type(call.dtype)
+    sizes = [it.bits * it.lanes for it in (source, target)]
+    if "float4_e2m1fn" in (source.element, target.element):
+        sizes = [(size + 7) // 8 for size in sizes]
+    kinds = {source.kind, target.kind}
+    if "handle" in kinds and not kinds <= {"handle", "int", "uint"}:
+        return "only an integer and a pointer can be taken for each other"
+    if sizes[0] != sizes[1] and not (source.scalable or target.scalable):
+        return f"{source} and {target} differ in size"
+    return None
+
+
+ROWS = [
+    *(Intrinsic(name, "x", 0, PURE) for name in UNARY),
+    *(Intrinsic(name, "x1, x2", 0, PURE) for name in BINARY),
+    *(Intrinsic(name, "x", 0, PURE, fault=_not_on_floats) for name in ("sin", "cos", "tan")),
+    *(_rounding(name, function) for name, function in ROUNDINGS.items()),
+    Intrinsic("pow", "x, y", 0, PURE, build=_power, fault=_not_on_floats),
+    Intrinsic("fmod", "x, y", 0, PURE),
+    Intrinsic("fma", "x, y, z", 0, PURE),
+    Intrinsic("clz", "x", "int32", PURE),
+    Intrinsic("fabs", "x", 0, PURE, build=_absolute),
+    Intrinsic("isnan", "x", "bool", PURE, build=_is_nan),
+    Intrinsic("likely", "cond", 0, PURE, build=_likely),
+    Intrinsic("if_then_else", "cond, t, f", 1, PURE, build=fold.if_then_else),
+    Intrinsic("reinterpret", "dtype, value", None, PURE, build=_reinterpret, fault=_other_size),
+    Intrinsic("q_multiply_shift", "x, y, q, s", "int32", PURE),
+    Intrinsic(
+        "q_multiply_shift_per_axis",
+        "x, y, ls, rs, q, is_lshift_required, is_rshift_required",
+        "int32",
+        PURE,
+    ),
+    Retypable("dp4a", "vec1, vec2, acc=0", "int32", PURE),
+    Function("abs", "x", _absolute),
+    Function("isinf", "x", _is_infinite),
+    Function("isfinite", "x", _is_finite),
+    Function("infinity", "dtype", _infinity),
+    Function("min_value", "dtype", lambda dtype: _limits(dtype)[0]),
+    Function("max_value", "dtype", lambda dtype: _limits(dtype)[1]),
+    Function("floordiv", "a, b", fold.floordiv),
+    Function("floormod", "a, b", fold.floormod),
+    Function("truncdiv", "a, b", fold.truncdiv),
+    Function("truncmod", "a, b", fold.truncmod),
+    Function("ceildiv", "lhs, rhs", fold.ceildiv),
+    Function("div", "a, b", fold.div),
+    Function("indexdiv", "a, b", fold.floordiv),
+    Function("indexmod", "a, b", fold.floormod),
+    Function("all", "first, *args", lambda *args: reduce(fold.logical_and, map(as_prim, args))),
+    Function("any", "first, *args", lambda *args: reduce(fold.logical_or, map(as_prim, args))),
+    Function("bitwise_not", "x", fold.bitwise_not),
+    Function("bitwise_and", "x, y", fold.bitwise_and),
+    Function("bitwise_or", "x, y", fold.bitwise_or),
+    Function("bitwise_xor", "x, y", fold.bitwise_xor),
+    Function("shift_left", "x, y", fold.shift_left),
+    Function("shift_right", "x, y", fold.shift_right),
+]

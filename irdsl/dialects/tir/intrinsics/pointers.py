@@ -1,0 +1,105 @@
+"""The methods of a buffer that point into it, or load and store vectors."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import Any
+
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad
+from irdsl.dialects.tir.nodes.prim import Call, Ramp
+from irdsl.dialects.tir.nodes.stmt import BufferStore
+from irdsl.ir.dtype import as_dtype, data_type, with_lanes
+from irdsl.ir.expr import IntImm, Op, PrimExpr, as_prim
+from irdsl.ir.fields import IRError
+
+from . import runtime
+from .intrinsic import as_type, pointer
+
+ACCESS_BITS = {"r": 1, "w": 2}
+
+
+def access_ptr(
+    buffer: Buffer,
+    access_mask: Any,
+    ptr_type: Any = "handle",
+    content_lanes: Any = 1,
+    offset: Any = 0,
+    extent: Any = None,
+) -> Call:
+    if isinstance(access_mask, str):
+        if access_mask.strip("rw"):
+            raise IRError('the access is "r", "w" or "rw"')
+        access_mask = sum(ACCESS_BITS[letter] for letter in set(access_mask))
+    if type(content_lanes) is not int:
+        raise IRError("content_lanes is a number")
+    dtype, start = buffer.dtype, as_prim(buffer.ty.elem_offset)
+    length = _reach(buffer, offset)
+    if content_lanes > 1:
+        dtype, lanes = with_lanes(data_type(dtype).element, content_lanes), content_lanes
+        start, length = fold.div(start, lanes), fold.div(length, lanes)
+    else:
+        start = fold.add(start, offset)
+    call = runtime.access_ptr(
+        dtype, buffer.data, start, length if extent is None else extent, access_mask
+    )
+    element = as_type(ptr_type)
+    return call.replace(ty=pointer(getattr(element, "element_type", element), buffer))
+
+
+def _reach(buffer: Buffer, offset: Any) -> PrimExpr:
+    """How many elements there are from an offset to the end."""
+    shape, strides = buffer.shape, buffer.ty.strides
+    if not shape:
+        return IntImm("int32", 1)
+    whole = fold.mul(strides[0], shape[0]) if strides else reduce(fold.mul, shape)
+    return fold.sub(whole, offset)
+
+
+def tensor_memory(buffer: Buffer) -> Call:
+    """The pointer that stands for the address of a buffer in tensor memory."""
+    return Call(buffer.data.ty, Op("tirx.reinterpret"), buffer.ty.allocated_addr)
+
+
+def ptr_to(buffer: Buffer, indices: Any) -> Call:
+    return runtime.address_of(_element(buffer, indices))
+
+
+def elem_offset_of(buffer: Buffer, indices: Any, inner: Any = True) -> PrimExpr:
+    offset = Call(as_type("int32"), Op("tirx.buffer_offset"), (_element(buffer, indices),))
+    return offset if inner else fold.add(as_prim(buffer.ty.elem_offset), offset)
+
+
+def byte_offset_of(buffer: Buffer, indices: Any, inner: Any = True) -> PrimExpr:
+    return in_bytes(buffer, elem_offset_of(buffer, indices, inner))
+
+
+def in_bytes(buffer: Buffer, elements: Any) -> PrimExpr:
+    return fold.floordiv(fold.mul(elements, data_type(buffer.dtype).bits), 8)
+
+
+def vload(buffer: Buffer, begin: Any, dtype: Any = None) -> BufferLoad:
+    return BufferLoad(buffer, _vector_indices(buffer, begin, as_dtype(dtype or buffer.dtype)))
+
+
+def vstore(buffer: Buffer, begin: Any, value: Any) -> BufferStore:
+    stored = as_prim(value)
+    return BufferStore(buffer, stored, _vector_indices(buffer, begin, stored.dtype))
+
+
+def _element(buffer: Buffer, indices: Any) -> BufferLoad:
+    load = BufferLoad(buffer, tuple(indices) if isinstance(indices, list | tuple) else (indices,))
+    if len(load.indices) != len(buffer.shape):
+        raise IRError(f"expected {len(buffer.shape)} indices, got {len(load.indices)}")
+    return load
+
+
+def _vector_indices(buffer: Buffer, begin: Any, dtype: str) -> tuple[PrimExpr, ...]:
+    indices = _element(buffer, begin).indices
+    wanted, held = data_type(dtype), data_type(buffer.dtype)
+    if wanted.element != held.element or wanted.lanes % held.lanes:
+        raise IRError(f"a buffer of {held} holds no {wanted}")
+    count = wanted.lanes // held.lanes
+    if count == 1 or wanted.scalable or not indices or not data_type(indices[-1].dtype).is_scalar:
+        return indices
+    return (*indices[:-1], Ramp(indices[-1], as_prim(1), as_prim(count)))

@@ -1,0 +1,264 @@
+"""The intrinsics of lowered code: calls, pointers, vectors and thread synchronisation."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from irdsl.dialects.tir.arith.fold import const
+from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad
+from irdsl.dialects.tir.nodes.layout import TENSOR_MAP
+from irdsl.dialects.tir.nodes.prim import Call
+from irdsl.ir.attrs import Attrs, describe
+from irdsl.ir.expr import Expr, IntImm, Op, StringImm, Var, as_prim
+from irdsl.ir.fields import IRError
+from irdsl.ir.types import HANDLE, PointerType, PrimType, Type, prim_type
+
+from .intrinsic import (
+    PURE,
+    READS,
+    WRITES,
+    Arguments,
+    Function,
+    Internal,
+    Intrinsic,
+    as_type,
+    operands,
+    plain,
+    pointer,
+    same_type,
+    spelled,
+)
+
+STACK_TYPES: dict[str, Type] = {
+    "shape": pointer("int64"),
+    "arg_tcode": pointer("int32"),
+    "tensormap": TENSOR_MAP,
+}
+FRAGMENT = "fragment, m, n, k, index"
+FRAGMENTS = "fragment_d, index_d, fragment_a, index_a, fragment_b, index_b, fragment_c, index_c"
+
+
+def _annotation(dtype: Any) -> Expr:
+    dtype = plain(dtype)
+    return dtype if isinstance(dtype, Expr) else Call(as_type(dtype), Op("tirx.type_annotation"))
+
+
+def access_ptr(ptype: Any, *values: Any) -> Call:
+    args = operands((_annotation(ptype), *values))
+    return Call(pointer(args[0].ty, args[1]), Op("tirx.tvm_access_ptr"), args)
+
+
+def _no_pointer(call: Call) -> str | None:
+    points = [arg.dtype for arg in call.args[1:2]] == ["handle"]
+    return None if points else "expected a dtype, and then a pointer"
+
+
+def _byte_offset(data: Any, offset: Any, dtype: Any) -> Call:
+    args = operands((data, offset, _annotation(dtype)))
+    return Call(pointer(args[2].ty, args[0]), Op("tirx.ptr_byte_offset"), args)
+
+
+def address_of(value: Any) -> Call:
+    if isinstance(value, Buffer):
+        value = BufferLoad(value, (IntImm("int32", 0),) * len(value.shape))
+    place = as_prim(value)
+    ty: Type
+    if isinstance(place, BufferLoad):
+        ty = pointer(prim_type(place.buffer.dtype), place.buffer)
+    elif isinstance(place, Var) and isinstance(place.ty, PrimType):
+        ty = PointerType(place.ty)
+    elif isinstance(place, Var) and same_type(place.ty, TENSOR_MAP):
+        ty = prim_type("uint64")
+    else:
+        raise IRError(f"only an element or a scalar variable has an address, not {describe(place)}")
+    return Call(ty, Op("tirx.address_of"), (place,))
+
+
+def _make_array(data: Any, shape: Any, strides: Any, ndim: Any, dtype: Any, offset: Any) -> Call:
+    if not isinstance(dtype, Expr | int | float):
+        dtype = const(0, str(spelled(as_type(dtype))))
+    args = operands((data, shape, strides, ndim, dtype, offset))
+    return Call(HANDLE, Op("tirx.tvm_stack_make_array"), args)
+
+
+def _as_tensor(buffer: Buffer) -> Call:
+    ty = buffer.ty
+    shape, strides = MAKE_SHAPE(*ty.shape), MAKE_SHAPE(*ty.strides) if ty.strides else 0
+    return _make_array(buffer.data, shape, strides, len(ty.shape), ty.dtype, ty.elem_offset)
+
+
+def _packed(name: str) -> list[Function]:
+    def build(*values: Any) -> Call:
+        return row.call(*[_as_tensor(it) if isinstance(it, Buffer) else it for it in values])
+
+    row = Intrinsic(name, "*args", "int32", op=f"tvm_{name}", build=build)
+    return [row, Function(f"tvm_{name}", "*args", build)]
+
+
+def _llvm(name: str, effect: str) -> Intrinsic:
+    """The intrinsic is kept by name: its number depends on the version of LLVM."""
+
+    def build(dtype: Any, intrinsic: Any, *values: Any) -> Call:
+        if isinstance(number := plain(intrinsic), int):
+            intrinsic = IntImm("uint32", number)
+        elif not (isinstance(number, str) and number.startswith("llvm.")):
+            raise IRError('expected the name of an LLVM intrinsic, such as "llvm.sqrt"')
+        return row.call(dtype, intrinsic, *values)
+
+    row = Intrinsic(name, "dtype, name, *args", None, effect, build=build)
+    return row
+
+
+def _launch(*args: Any, launch_params: Any, ret_ty: Any) -> Call:
+    if not isinstance(launch_params, list | tuple) or not all(
+        isinstance(tag, str) for tag in launch_params
+    ):
+        raise IRError("launch_params is a list of thread names")
+    attrs = Attrs(launch_params=tuple(launch_params))
+    return Call(as_type(ret_ty), Op("tirx.call_ffi_kernel"), operands(args), attrs)
+
+
+def _launch_arguments(call: Call) -> Arguments:
+    tags = call.attrs.get("launch_params", ())
+    return list(call.args), {"launch_params": list(tags), "ret_ty": spelled(call.ty)}
+
+
+def _print_buffer(data: Any, dtype: Any, string: Any, scalar: Any, rank: Any, *shape: Any) -> Call:
+    if len(shape) == 1 and isinstance(shape[0], list | tuple):
+        shape = tuple(shape[0])
+    ty = as_type(plain(dtype))
+    flags = [bool(plain(string)), bool(plain(scalar))]
+    if not isinstance(rank := plain(rank), int):
+        raise IRError("dim_num is a number")
+    args = operands((data, spelled(ty), *flags, IntImm("uint32", rank), *shape))
+    return Call(ty, Op("tirx.print_buffer"), args)
+
+
+def _stack_type(kind: Expr, count: Expr) -> Type:
+    if not isinstance(kind, StringImm):
+        raise IRError('expected what to allocate, such as "shape", and then how many')
+    return STACK_TYPES.get(kind.value, HANDLE)
+
+
+def _intrinsic_id(name: Any) -> Expr:
+    return StringImm(name)
+
+
+MAKE_SHAPE = Intrinsic("tvm_stack_make_shape", "*args", STACK_TYPES["shape"])
+
+ROWS = [
+    # Calls
+    Intrinsic("call_extern", "dtype, func_name, *args", None),
+    Intrinsic("call_pure_extern", "dtype, func_name, *args", None, PURE),
+    _llvm("call_llvm_intrin", WRITES),
+    _llvm("call_llvm_pure_intrin", PURE),
+    Function("llvm_lookup_intrinsic_id", "name", _intrinsic_id),
+    *_packed("call_packed"),
+    *_packed("call_cpacked"),
+    *_packed("call_packed_lowered"),
+    *_packed("call_cpacked_lowered"),
+    Intrinsic(
+        "call_ffi_kernel",
+        "*args, launch_params, ret_ty='int32'",
+        build=_launch,
+        unbuild=_launch_arguments,
+    ),
+    Intrinsic(
+        "tensormap_encode_tiled",
+        "*args, descriptor_dtype, rank, interleave=0, swizzle=0, l2_promotion=0, oob_fill=0, "
+        "force_cu_dtype=-1",
+        "int32",
+    ),
+    Intrinsic("anylist_getitem", "list_handle, index", "handle", READS),
+    Intrinsic("anylist_resetitem", "list_handle, index", "int32"),
+    Intrinsic("anylist_setitem_call_packed", "list_handle, index, func_name, *args", "int32"),
+    Intrinsic("anylist_setitem_call_cpacked", "list_handle, index, func_name, *args", "int32"),
+    Intrinsic("tvm_throw_last_error"),
+    # Memory
+    Intrinsic("address_of", "obj", effect=PURE, build=address_of),
+    Intrinsic("isnullptr", "x", "bool", PURE),
+    Intrinsic("type_annotation", "dtype", None, PURE),
+    Intrinsic(
+        "tvm_access_ptr",
+        "ptype, data, offset, extent, rw_mask",
+        build=access_ptr,
+        fault=_no_pointer,
+    ),
+    Intrinsic("ptr_byte_offset", "data, byte_offset, dtype", effect=PURE, build=_byte_offset),
+    Intrinsic("handle_add_byte_offset", "handle, offset", lambda p, _: pointer("void", p), PURE),
+    Intrinsic("tvm_struct_get", "arr, index, field, dtype", None, READS),
+    Intrinsic("tvm_struct_set", "arr, index, field, value", "int32"),
+    Intrinsic("tvm_stack_alloca", "dtype_str, num", _stack_type),
+    MAKE_SHAPE,
+    Intrinsic(
+        "tvm_stack_make_array",
+        "data, shape, strides, ndim, arr_dtype, elem_offset",
+        build=_make_array,
+    ),
+    Intrinsic(
+        "TVMBackendAllocWorkspace",
+        "device_type, device_id, nbytes, dtype_code_hint, dtype_bits_hint",
+        "handle",
+    ),
+    Intrinsic("TVMBackendFreeWorkspace", "device_type, device_id, ptr", "int32"),
+    Intrinsic("lookup_param", "param_name", "handle"),
+    # Vectors
+    Intrinsic("vscale", "", "int32", PURE),
+    Intrinsic("vectorlow", "dtype, vec", None, PURE),
+    Intrinsic("vectorhigh", "dtype, vec", None, PURE),
+    Intrinsic("vectorcombine", "dtype, vec1, vec2", None, PURE),
+    Intrinsic("get_active_lane_mask", "dtype, base, limit", None, PURE),
+    Intrinsic("masked_load", "dtype, buffer, *indices_and_mask", None, READS),
+    Intrinsic("masked_store", "buffer, value, *indices_and_mask"),
+    # Threads
+    Intrinsic("tvm_storage_sync", "storage_scope, is_load=False, num_blocks=-1"),
+    Intrinsic("tvm_global_barrier_kinit"),
+    Intrinsic("tvm_thread_allreduce", "*freduce_args"),
+    Intrinsic("tvm_thread_invariant", "cond", 0, PURE),
+    Intrinsic("tvm_warp_activemask", "", "uint32"),
+    Intrinsic("tvm_warp_shuffle", "mask, value, warp_id, width, warp_size", 1),
+    Intrinsic("tvm_warp_shuffle_up", "mask, value, offset, width, warp_size", 1),
+    Intrinsic("tvm_warp_shuffle_down", "mask, value, offset, width, warp_size", 1),
+    Intrinsic("tvm_warp_shuffle_xor", "mask, value, lane_mask, width, warp_size", 1),
+    Intrinsic("filter", "var, pred", "bool", PURE),
+    Intrinsic("selector", "var, pred", 0),
+    # Tensor cores
+    Intrinsic("tvm_fill_fragment", f"{FRAGMENT}, value"),
+    Intrinsic("tvm_load_matrix_sync", f"{FRAGMENT}, buffer_ptr, stride, layout", effect=READS),
+    Intrinsic("tvm_store_matrix_sync", f"{FRAGMENT}, buffer_ptr, stride, layout"),
+    Intrinsic("tvm_mma_sync", FRAGMENTS),
+    Intrinsic("tvm_bmma_sync", FRAGMENTS),
+    # Control and hints
+    Intrinsic("break_loop"),
+    Intrinsic("continue_loop"),
+    Intrinsic("thread_return"),
+    Intrinsic("assume", "cond", "bool"),
+    Intrinsic("undef", "", "int32", READS),
+    Intrinsic("ignore_loop_partition", "predicate", "bool", PURE),
+    Intrinsic("tvm_tuple", "*value"),
+    Intrinsic("tvm_kernel_replace_point"),
+    Intrinsic("start_profile_intrinsic", "id", effect=PURE),
+    Intrinsic("end_profile_intrinsic", "id", effect=PURE),
+    Intrinsic(
+        "print_buffer",
+        "buffer_var, dtype, is_string, is_scalar, dim_num, *shape",
+        build=_print_buffer,
+    ),
+    # Made by passes
+    Internal("buffer_offset", "element", "int32", PURE),
+    Internal("atomic_add", "address, value", 1),
+    Internal("prefetch", "*args"),
+    Internal("tvm_static_handle", "", "handle"),
+    Internal("tvm_context_id", "", "int32", READS),
+    Internal("nd_mem_alloc_with_scope", "*args", "handle"),
+    Internal("texture2d_load", "*args", "float32x4"),
+    Internal("texture2d_store", "*args"),
+    Internal("call_spirv_pure_glsl450", "id, x, *args", 1, PURE),
+    *(Internal(f"dma_{step}", "*args", "int32") for step in ("copy", "wait")),
+    *(Internal(f"dma_{step}_group", "*args", "int32") for step in ("start", "end")),
+    *(Internal(f"tvm_call_trace_packed{it}", "*args", "int32") for it in ("", "_lowered")),
+    *(
+        Internal(f"TVMBackendAnyList{it}", "*args", "int32")
+        for it in ("SetPackedArg", "MoveFromPackedReturn")
+    ),
+]

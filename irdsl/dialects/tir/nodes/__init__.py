@@ -1,0 +1,1 @@
+"""TIR's node classes."""

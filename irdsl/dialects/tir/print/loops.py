@@ -1,0 +1,73 @@
+"""Loops."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from irdsl.dialects.tir.nodes.stmt import For, Stmt
+from irdsl.ir.expr import IntImm, Range
+from irdsl.printer import STATEMENTS, Printer, exact_range, range_end
+from irdsl.syntax import tree
+
+from .buffers import variables_in
+from .statements import emit_body
+
+
+@STATEMENTS.register(For)
+def _loop(p: Printer, loop: For) -> None:
+    nest = _grid(loop)
+    header = _header(p, loop) if len(nest) < 2 else None
+    if header is None:
+        header = p.call("T.grid", *p.exprs(tuple([each.extent for each in nest])))
+    else:
+        nest = [loop]
+    p.open()
+    names: list[tree.Expr] = [p.define(each.loop_var) for each in nest]
+    p.notes.loops.update((each.loop_var, each) for each in nest)
+    emit_body(p, nest[-1].body)
+    p.emit(tree.For(names[0] if len(names) == 1 else tree.Tuple(names), header, p.close()))
+
+
+def _grid(loop: Stmt) -> list[For]:
+    """The plain loops from zero that nest directly, none depending on another."""
+    nest: list[For] = []
+    while type(loop) is For and _is_plain(loop):
+        if nest and not {each.loop_var for each in nest}.isdisjoint(variables_in(loop.extent)):
+            break
+        nest.append(loop)
+        loop = loop.body
+    return nest
+
+
+def _from_zero(loop: For) -> bool:
+    return type(loop.min) is IntImm and loop.min.value == 0 and loop.step is None
+
+
+def _is_plain(loop: For) -> bool:
+    return loop.kind == "serial" and not loop.annotations and _from_zero(loop)
+
+
+def _header(p: Printer, loop: For) -> tree.Expr | None:
+    """None for a loop whose extent only `T.grid` would leave as it is."""
+    domain = Range(loop.min, loop.extent)
+    stop = loop.extent if type(loop.extent) is IntImm and _from_zero(loop) else range_end(domain)
+    if stop is None and _is_plain(loop):
+        return None
+    args: list[Any] = [stop] if _from_zero(loop) else [loop.min, stop]
+    if stop is None:
+        args = [exact_range(p, domain)]
+    elif loop.kind == "serial" and not loop.annotations:
+        return p.call("range", *args, *([loop.step] if loop.step else []))
+    options: dict[str, Any] = {"thread": loop.thread_binding} if loop.thread_binding else {}
+    options |= _annotations(loop) | ({"step": loop.step} if loop.step else {})
+    return p.call(f"T.{loop.kind}", *args, **options)
+
+
+def _annotations(loop: For) -> dict[str, Any]:
+    notes = loop.annotations
+    if loop.kind == "serial" and len(notes) == 1:
+        if notes.get("disable_unroll") is True:
+            return {"unroll": False}
+        if isinstance(notes.get("pragma_unroll"), int) and notes["pragma_unroll"] > 0:
+            return {"unroll": notes["pragma_unroll"]}
+    return {"annotations": notes} if notes else {}

@@ -1,0 +1,67 @@
+"""`T.attr`, thread launches and hints: the statements that annotate a body."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from irdsl.dialects.tir.nodes.prim import IterVar
+from irdsl.dialects.tir.nodes.stmt import AttrStmt, Stmt
+from irdsl.ir.attrs import Attrs, freeze
+from irdsl.ir.expr import IntImm, PrimExpr, Range, Var, as_prim
+from irdsl.ir.fields import IRError
+from irdsl.ir.types import prim_type
+from irdsl.reader.context import Reader
+
+from .builder import Opening, builder_of
+from .library import T
+
+
+def _annotating(node: Any, pairs: list[tuple[str, PrimExpr]], value: object = None) -> Opening:
+    def wrap(body: Stmt) -> Stmt:
+        for key, item in reversed(pairs):
+            body = AttrStmt(node, key, item, body, span=body.span)
+        return body
+
+    if not all(isinstance(key, str) for key, _ in pairs):
+        raise IRError("an attribute's key is a string")
+    return Opening(wrap, value)
+
+
+@T.function("attr")
+def _attr(node_or_dict: Any, attr_key: Any = None, value: Any = None) -> Opening:
+    if isinstance(node_or_dict, dict) and attr_key is None:
+        return _annotating(0, [(key, as_prim(item)) for key, item in node_or_dict.items()])
+    if value is None:
+        raise IRError("T.attr takes a dict, or a node, a key and a value")
+    return _annotating(freeze(node_or_dict), [(attr_key, as_prim(value))])
+
+
+@T.function("hint")
+def _hint(message: str = "", **attrs: Any) -> Opening:
+    node = Attrs.convert({"message": message, **attrs} if message else attrs)
+    return _annotating(node, [("tirx_hint", as_prim(1))])
+
+
+@T.function("device_entry")
+def _device_entry() -> Opening:
+    return _annotating(0, [("tirx.device_entry", as_prim(True))])
+
+
+@T.contextual("env_thread")
+def _env_thread(reader: Reader, thread_tag: str, dtype: str = "int32") -> Var:
+    var = Var("", prim_type(dtype))
+    builder_of(reader).threads[var] = IterVar(None, var, "ThreadIndex", thread_tag)
+    return var
+
+
+@T.contextual("launch_thread")
+def _launch_thread(reader: Reader, thread: Any, extent: Any) -> Opening:
+    """A thread's first launch gives it its domain."""
+    threads, size = builder_of(reader).threads, as_prim(extent)
+    var = _env_thread(reader, thread, size.dtype) if isinstance(thread, str) else thread
+    if var not in threads:
+        raise IRError("T.launch_thread takes a thread's tag, or a variable from T.env_thread")
+    if threads[var].dom is None:
+        threads[var] = threads[var].replace(dom=Range(IntImm(size.dtype, 0), size))
+    key = "virtual_thread" if threads[var].thread_tag == "vthread" else "thread_extent"
+    return _annotating(threads[var], [(key, size)], var)

@@ -1,0 +1,147 @@
+"""The statements of a PrimFunc's body."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from irdsl.dialects.tir.nodes.buffer import Buffer, BufferRegion
+from irdsl.dialects.tir.nodes.prim import Call
+from irdsl.dialects.tir.nodes.stmt import AssertStmt, Evaluate, IfThenElse, Return, Stmt, While
+from irdsl.ir.attrs import describe
+from irdsl.ir.expr import Expr, IntImm, Op, PrimExpr, Variable, as_prim
+from irdsl.ir.fields import IRError
+from irdsl.ir.types import prim_type
+from irdsl.reader.context import Reader
+from irdsl.reader.evaluate import evaluate, name_value, truth, unpack
+from irdsl.reader.functions import Signature, decorated
+from irdsl.reader.library import unexpected
+from irdsl.reader.scope import BROKEN
+from irdsl.reader.statements import COMMON, attempt, run
+from irdsl.syntax import tree
+
+from .assignments import read_annotated, read_assign, read_augmented
+from .builder import Builder, Opening, builder_of, joined
+from .library import T
+from .loops import read_for
+
+
+def _expression(reader: Reader, part: tree.ExprStmt) -> None:
+    value = evaluate(reader, part.value)
+    if value is None or isinstance(value, str | Variable) or value is ...:
+        return
+    builder = builder_of(reader)
+    if isinstance(value, Opening):
+        builder.open(value, part)
+    elif isinstance(value, Stmt):
+        builder.emit(reader, value, part)
+    elif isinstance(value, Expr | int):
+        builder.emit(reader, _evaluate(value), part)
+    else:
+        raise IRError(f"{describe(value)} is not a statement")
+
+
+@T.function("evaluate")
+def _evaluate(value: Any) -> Evaluate:
+    return Evaluate(as_prim(value) if isinstance(value, BufferRegion | Buffer) else value)
+
+
+def scoped(reader: Reader, statements: list[tree.Stmt]) -> Stmt:
+    reader.scope.enter()
+    try:
+        return builder_of(reader).body(reader, statements)
+    finally:
+        reader.scope.leave()
+
+
+def _with(reader: Reader, part: tree.With) -> None:
+    builder, ((header, target), *others) = builder_of(reader), part.items
+    opening = evaluate(reader, header)
+    if not isinstance(opening, Opening):
+        raise reader.error(header, unexpected("a scope such as T.sblock(...)", opening))
+    inner = [tree.With(others, part.body, part.start, part.end)] if others else part.body
+    block = builder.block
+    reader.scope.enter()
+    try:
+        if target:
+            unpack(reader, target, opening.value, name_value)
+        if opening.start:
+            opening.start()
+        builder.emit(reader, opening.wrap(builder.body(reader, list(inner))), part)
+    finally:
+        builder.block = block
+        reader.scope.leave()
+
+
+def _if(reader: Reader, part: tree.If) -> None:
+    test = attempt(reader, part.test)
+    if test is not BROKEN and not isinstance(test, Expr):  # decided now, so it opens no scope
+        return run(reader, part.body if truth(reader, test, part.test) else part.orelse)
+    then_case = scoped(reader, part.body)
+    else_case = scoped(reader, part.orelse) if part.orelse else None
+    builder_of(reader).emit(reader, IfThenElse(_condition(test), then_case, else_case), part)
+
+
+def _while(reader: Reader, part: tree.While) -> None:
+    condition = _condition(attempt(reader, part.test))
+    builder_of(reader).emit(reader, While(condition, scoped(reader, part.body)), part)
+
+
+def _condition(value: Any) -> PrimExpr:
+    return IntImm("bool", 1) if value is BROKEN else as_prim(value)
+
+
+def _assert(reader: Reader, part: tree.Assert) -> None:
+    condition, kind = evaluate(reader, part.test), "RuntimeError"
+    message = evaluate(reader, part.message) if part.message else []
+    if isinstance(message, tuple):
+        if len(message) != 2:
+            raise IRError("an assertion's message is a string, or a kind and a list of strings")
+        kind, message = message
+    builder_of(reader).emit(reader, _assertion(condition, message, kind), part)
+
+
+def _assertion(condition: Any, message: Any, error_kind: Any) -> AssertStmt:
+    parts = tuple(message) if isinstance(message, list | tuple) else (message,)
+    return AssertStmt(as_prim(condition), getattr(error_kind, "value", error_kind), parts)
+
+
+@T.function("Assert")
+def _assert_scope(condition: Any, message: Any, error_kind: str = "RuntimeError") -> Opening:
+    assertion = _assertion(condition, message, error_kind)
+    return Opening(lambda body: joined([assertion, body]))
+
+
+def _return(reader: Reader, part: tree.Return) -> None:
+    if part.value is None:
+        raise IRError("a PrimFunc's `return` needs a value")
+    builder_of(reader).emit(reader, Return(evaluate(reader, part.value)), part)
+
+
+def _word(reader: Reader, part: tree.Word) -> None:
+    if part.word != "pass":
+        jump = Call(prim_type("void"), Op(f"tirx.{part.word}_loop"))
+        builder_of(reader).emit(reader, Evaluate(jump), part)
+
+
+def _definition(reader: Reader, part: tree.FunctionDef) -> None:
+    value = decorated(reader, part) if part.decorators else None
+    if value is None or isinstance(value, Signature):
+        raise reader.error(part.name, "only a @T.inline function can be defined in a PrimFunc")
+    reader.define(part.name.id, value, part.name)
+
+
+Builder.statements = COMMON | {
+    tree.ExprStmt: _expression,
+    tree.Assign: read_assign,
+    tree.AnnAssign: read_annotated,
+    tree.AugAssign: read_augmented,
+    tree.For: read_for,
+    tree.With: _with,
+    tree.If: _if,
+    tree.While: _while,
+    tree.Assert: _assert,
+    tree.Return: _return,
+    tree.Word: _word,
+    tree.FunctionDef: _definition,
+}
+T.values["Return"] = T.values["ret"] = lambda value: Return(value)

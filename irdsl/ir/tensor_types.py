@@ -1,0 +1,101 @@
+"""Relax's types, and the shapes inside them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from .dtype import as_dtype, data_type
+from .expr import Cast, Expr, IntImm, PrimExpr, Settling, as_prim
+from .fields import IRError, binds, field
+from .module import VDevice
+from .node import node
+from .types import ANY, Type
+
+
+def as_dims(values: Any) -> tuple[PrimExpr, ...]:
+    """Relax counts in int64."""
+    if not isinstance(values, Iterable) or isinstance(values, str):
+        raise IRError("a shape is a list of dimensions")
+    return tuple([v if isinstance(v, PrimExpr) and v.dtype == "int64" else _dim(v) for v in values])
+
+
+def _dim(value: object) -> PrimExpr:
+    dim = as_prim(value)
+    if not data_type(dim.dtype).is_integer:
+        raise IRError(f"a dimension is an integer, not {dim.dtype}")
+    if dim.dtype == "int64":
+        return dim
+    return IntImm("int64", dim.value) if isinstance(dim, IntImm) else Cast("int64", dim)
+
+
+@node("relax.ShapeType")
+class ShapeType(Type):
+    """`ndim` is -1 when the rank is unknown."""
+
+    values: tuple[PrimExpr, ...] | None = field(
+        default=None, convert=lambda values: None if values is None else as_dims(values)
+    )
+    ndim: int = -1
+
+    def _settle(self) -> None:
+        _settle_rank(self, -1 if self.values is None else len(self.values))
+
+
+@node("relax.expr.ShapeExpr")
+class ShapeExpr(Expr):
+    values: tuple[PrimExpr, ...] = field(convert=as_dims)
+
+    @property
+    def ty(self) -> ShapeType:
+        return ShapeType(self.values)
+
+
+def _as_shape(value: object) -> Expr | None:
+    return value if value is None or isinstance(value, Expr) else ShapeExpr(as_dims(value))
+
+
+def _as_element(value: object) -> str | None:
+    return None if value is None or value in ("", "void") else as_dtype(value)
+
+
+@node("relax.TensorType")
+class TensorType(Type):
+    """`shape` is a ShapeExpr, a variable that holds a shape, or None. A list makes a ShapeExpr."""
+
+    shape: Expr | None = field(default=None, convert=_as_shape)
+    dtype: str | None = field(default=None, convert=_as_element)
+    vdevice: VDevice | None = None
+    ndim: int = -1
+
+    def _settle(self) -> None:
+        if isinstance(self.shape, ShapeExpr):
+            _settle_rank(self, len(self.shape.values))
+        elif self.shape is None:
+            _settle_rank(self, -1)
+        elif isinstance(self.shape.ty, ShapeType):
+            _settle_rank(self, self.shape.ty.ndim)
+        else:
+            raise IRError("a tensor's shape is a list of dimensions, or a variable of type R.Shape")
+
+    @property
+    def dims(self) -> tuple[PrimExpr, ...] | None:
+        """The dimensions, where the type spells them out."""
+        return self.shape.values if isinstance(self.shape, ShapeExpr) else None
+
+
+@node("relax.FuncType")
+class FuncType(Type):
+    """With no `params` it is opaque, and `derive_func` may name the rule for its result."""
+
+    params: tuple[Type, ...] | None = binds(default=None, pattern=True)
+    ret: Type = ANY
+    purity: bool = True
+    derive_func: str | None = None
+
+
+def _settle_rank(ty: Settling, known: int) -> None:
+    if ty.ndim < -1 or (ty.ndim != known and -1 not in (ty.ndim, known)):
+        raise IRError(f"ndim={ty.ndim} does not fit the shape")
+    if known != -1:
+        ty.ndim = known

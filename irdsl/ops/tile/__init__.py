@@ -1,1 +1,0 @@
-"""The tile dialect: layouts, views of buffers, and primitives over regions."""

@@ -1,0 +1,1 @@
+"""IR inside logs, pasted text, documents and Python files."""

@@ -1,0 +1,1 @@
+"""Finding and cleaning the text of IR. Nothing here builds nodes."""

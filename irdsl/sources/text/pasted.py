@@ -1,0 +1,123 @@
+"""Text as people save and paste it, made into a source with true positions."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator
+from json import detect_encoding
+
+from irdsl.ir.errors import ParseError
+from irdsl.ir.span import Source, Span
+from irdsl.syntax.parser import parse_tree
+
+from .lines import STATEMENT, plain, without_underlines
+
+_STRAY_LINE = re.compile(rf"(?m)\n(?![ \t\n]|\Z|{STATEMENT})")
+# A text is taken whole only if its first two lines of code start at the margin or open a block.
+_ODD_START = re.compile(r"(?:#.*\n|[ \t]*\n)*(?:[ \t]+\S|[^#\n].*(?<![:(\[{,\\])\n+[ \t]+[^\s#])")
+
+
+def decode(data: bytes, filename: str | None) -> str:
+    """The text of a file in UTF-8, UTF-16 or UTF-32.
+
+    A byte that is not UTF-8 is kept as a surrogate: it does no harm in a log line or a comment,
+    and the parser refuses it anywhere else.
+    """
+    encoding = detect_encoding(data)
+    text = data.decode(encoding, _handler(encoding))
+    if _is_binary(text, encoding):
+        raise _binary(filename)
+    return text
+
+
+def decode_lines(stream: io.BufferedReader, filename: str | None) -> Iterator[str]:
+    """The lines of an open file, decoded as `decode` would, but one at a time."""
+    encoding = detect_encoding(stream.peek(4)[:4])
+    reader = io.TextIOWrapper(stream, encoding, _handler(encoding))
+    try:
+        for number, line in enumerate(reader):
+            if not number and _is_binary(line, encoding):
+                raise _binary(filename)
+            yield line
+    finally:
+        if not stream.closed:
+            reader.detach()
+
+
+def _handler(encoding: str) -> str:
+    return "surrogateescape" if encoding.startswith("utf-8") else "replace"
+
+
+def _is_binary(text: str, encoding: str = "utf-8") -> bool:
+    """A stray NUL, as a crash leaves in a log, does not make a text binary."""
+    head = text[:4096]
+    suspect = "\0" in head or not encoding.startswith("utf-8")
+    return suspect and len(re.findall("[\0-\x08\udc80-\udcff\ufffd]", head)) > 2
+
+
+def _binary(filename: str | None) -> ParseError:
+    return ParseError("this is binary data, not TVMScript", Span(Source("", filename), 0, 0))
+
+
+def clean(text: str, filename: str | None = None) -> Source:
+    """The code in a text. Log lines around it become empty lines, so that positions stay true."""
+    text = plain(text)
+    if _is_all_code(text):
+        return Source(without_underlines(text), filename)
+
+    from .passages import find_passages
+
+    sources = [passage.source for passage in find_passages(text.split("\n"), filename)]
+    return _joined(sources) if sources else _without_units(Source(text, filename))
+
+
+def _is_all_code(text: str) -> bool:
+    """A quick test that spares clean text the scan of each line."""
+    has_decorator = text.startswith("@") or "\n@" in text
+    starts_well = not _STRAY_LINE.match("\n" + text[:4096]) and not _ODD_START.match(text)
+    if not (has_decorator and starts_well):
+        return False
+    stray = _STRAY_LINE.search(text)
+    return not stray or _strays_are_in_brackets(text, stray.start())
+
+
+def _strays_are_in_brackets(text: str, first: int) -> bool:
+    """Inside brackets, code may go on at the margin."""
+    before = text[:first]
+    if sum(map(before.count, "([{")) <= sum(map(before.count, ")]}")):
+        return False
+    try:
+        body = parse_tree(Source(text)).body
+    except ParseError:
+        return False
+    return not any(_STRAY_LINE.match(text, it.start - 1) for it in body if it.start)
+
+
+def _joined(sources: list[Source]) -> Source:
+    first_line = sources[0].first_line
+    texts: list[str] = []
+    margins: list[int] = []
+    for source in sources:
+        gap = source.first_line - first_line - len(margins)
+        texts.append("\n" * gap + source.text)
+        margins += [0] * gap
+        margins += source.margins or [0] * (source.text.count("\n") + 1)
+    kept = tuple(margins) if any(margins) else ()
+    return Source("\n".join(texts), sources[0].filename, first_line, kept)
+
+
+def _without_units(source: Source) -> Source:
+    """Code goes on to the parser, which knows best what is wrong with it. Prose stops here."""
+    text = source.text
+    if _is_binary(text):
+        raise _binary(source.filename)
+    if found := re.search(r"\\n@[\w.]+\.(?:ir_module|prim_func|function)\b", text):
+        message = r"the IR here is one quoted string, with '\n' for line ends; print() it first"
+        raise ParseError(message, Span(source, *found.span()))
+    defines = re.search(r"(?m)^[ \t]*(?:@\w|def \w+[(\[]|class \w+[(:])", text)
+    if defines or not _STRAY_LINE.search(f"\n{text.lstrip()}"):
+        return source
+    start = len(text) - len(text.lstrip())
+    message = "found no TVMScript: expected @I.ir_module, @T.prim_func or @R.function"
+    raise ParseError(message, Span(source, start, start + 1))

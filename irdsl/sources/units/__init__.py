@@ -1,0 +1,1 @@
+"""Reading and checking each unit of IR in a larger text."""

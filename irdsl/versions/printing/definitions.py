@@ -1,0 +1,151 @@
+"""Lets, assertions and allocations, as they were written before the tile dialect."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.nodes.stmt import (
+    AllocBuffer,
+    AssertStmt,
+    AttrStmt,
+    Bind,
+    DeclBuffer,
+    Return,
+    sequence,
+    statements,
+)
+from irdsl.dialects.tir.print.buffers import declaration, define_buffer
+from irdsl.dialects.tir.print.statements import emit_body
+from irdsl.ir.expr import IntImm, StringImm, Var
+from irdsl.printer import STATEMENTS
+from irdsl.syntax import tree
+from irdsl.versions import legacy
+
+from .context import TargetPrinter, override
+
+
+def _opened(p: TargetPrinter) -> None:
+    """Note that the last statement has a body, which is whatever follows it."""
+    if p.version.nested_definitions:
+        p.dangling = p.levels[-1].statements[-1]
+
+
+@override("statements", "only_s_tir", Bind)
+def _let(p: TargetPrinter, stmt: Bind) -> None:
+    is_text = isinstance(stmt.value, StringImm)
+    value = p.call("T.StringImm", stmt.value) if is_text else p.expr(stmt.value)
+    if stmt.var.dtype == "void" and p.can_define(stmt.var):
+        p.emit(tree.Assign([p.define(stmt.var)], value))
+    elif p.can_define(stmt.var):
+        annotation = p.expr(stmt.var.ty)
+        p.emit(tree.AnnAssign(p.define(stmt.var), annotation, value))
+    else:
+        function = "T.LetStmt" if p.version.nested_definitions else "T.bind"
+        p.emit(tree.ExprStmt(p.call(function, value, var=stmt.var)))
+    _opened(p)
+
+
+@override("statements", "nested_definitions", AssertStmt)
+def _assert(p: TargetPrinter, stmt: AssertStmt) -> None:
+    """The runtime took the kind of an error from the start of its message."""
+    parts, p.at = stmt.message_parts, stmt.span
+    kind = "" if stmt.error_kind == "RuntimeError" else f"{stmt.error_kind}: "
+    texts = [part.value for part in parts if isinstance(part, StringImm)]
+    if len(texts) < len(parts) and (kind or len(parts) > 1):
+        raise p.refuse("an assertion's message of several parts, some of them unknown")
+    message = kind + "".join(texts) if len(texts) == len(parts) else parts[0]
+    p.emit(tree.Assert(p.expr(stmt.condition), p.value(message)))
+    _opened(p)
+
+
+@override("statements", "only_s_tir", DeclBuffer)
+def _view(p: TargetPrinter, view: DeclBuffer) -> None:
+    define_buffer(p, view.buffer, f"T.{view.spelling or 'decl_buffer'}", data=view.data)
+    if not view.spelling:
+        _opened(p)
+
+
+@override("statements", "only_s_tir", AllocBuffer)
+def _flat_allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
+    name = p.define(alloc.buffer, "buffer")
+    args, options = declaration(p, alloc.buffer, name)
+    notes = {"annotations": alloc.annotations} if alloc.annotations else {}
+    p.emit(tree.Assign([name], p.call("T.alloc_buffer", *args, **options, **notes)))
+
+
+@override("statements", "nested_definitions", AllocBuffer)
+def _allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
+    buffer = alloc.buffer
+    if legacy.UNDECLARED in alloc.annotations:
+        return define_buffer(p, buffer, "T.Buffer")
+    if alloc.spelling == "allocate" or alloc.annotations:
+        made, pointer = _allocator(p, alloc), Var(buffer.name, buffer.data.ty)
+        p.notes.pointers[buffer] = pointer
+        p.emit(tree.Assign([p.define(pointer)], made))
+    else:
+        define_buffer(p, buffer, "T.decl_buffer")
+    _opened(p)
+
+
+def _allocator(p: TargetPrinter, alloc: AllocBuffer) -> tree.Expr:
+    ty, notes = alloc.buffer.ty, alloc.annotations
+    others = notes.without(legacy.CONDITION, legacy.ELEMENTS)
+    options = {"annotations": others} if others else {}
+    if legacy.ELEMENTS in notes:
+        return p.call("T.allocate_const", notes[legacy.ELEMENTS], ty.dtype, ty.shape, **options)
+    condition = [notes[legacy.CONDITION]] if legacy.CONDITION in notes else []
+    return p.call("T.allocate", ty.shape, ty.dtype, ty.storage_scope, *condition, **options)
+
+
+@override("statements", "calls_ret", Return)
+def _return(p: TargetPrinter, stmt: Return) -> None:
+    p.emit(tree.ExprStmt(p.call("T.ret", stmt.value)))
+
+
+@override("statements", "nested_definitions", AttrStmt)
+def _attribute(p: TargetPrinter, stmt: AttrStmt) -> None:
+    first, *rest = statements(stmt.body)
+    if stmt.attr_key != legacy.SCOPE:
+        STATEMENTS[AttrStmt](p, stmt)
+        return
+    outer = p.levels[-1]
+    names, variables = len(outer.names), len(outer.variables)
+    if not isinstance(first, Bind | AssertStmt | AllocBuffer | DeclBuffer):
+        return emit_body(p, stmt.body)
+    p.statements[type(first)](p, first)
+    header = _header(p, outer.statements.pop())
+    p.open()  # what the header defined ends with this block
+    p.levels[-1].names, p.levels[-1].variables = outer.names[names:], outer.variables[variables:]
+    del outer.names[names:], outer.variables[variables:]
+    emit_body(p, sequence(rest))
+    p.emit(tree.With([header], p.close()))
+
+
+def _header(p: TargetPrinter, definition: Any) -> tuple[tree.Expr, tree.Expr | None]:
+    """The item of a `with` that makes the same definition as a statement."""
+    if isinstance(definition, tree.AnnAssign):
+        ty = [definition.annotation] if isinstance(definition.annotation, tree.Call) else []
+        return p.call("T.LetStmt", definition.value, *ty), definition.target
+    if isinstance(definition, tree.Assert):
+        return p.call("T.Assert", definition.test, definition.message), None
+    return definition.value, definition.targets[0] if isinstance(definition, tree.Assign) else None
+
+
+def attribute_call(p: TargetPrinter, stmt: AttrStmt) -> tree.Expr | None:
+    """There was no T.attr of a dict."""
+    if stmt.attr_key == legacy.REALIZE:
+        return _realize(p, stmt)
+    return p.call("T.attr", 0, stmt.attr_key, stmt.value) if stmt.node == 0 else None
+
+
+def _realize(p: TargetPrinter, stmt: AttrStmt) -> tree.Expr:
+    buffer, region, condition = stmt.node
+    ends = [(part.min, fold.add(part.min, part.extent)) for part in region]
+    slices: list[tree.Expr] = [
+        tree.Slice(p.expr(start), p.expr(stop), None) for start, stop in ends
+    ]
+    place = tree.Subscript(p.expr(buffer), slices[0] if len(ends) == 1 else tree.Tuple(slices))
+    scope = [] if isinstance(stmt.value, IntImm) else [stmt.value]
+    options = {} if getattr(condition, "value", None) == 1 else {"condition": condition}
+    return p.call("T.realize", place, *scope, **options)

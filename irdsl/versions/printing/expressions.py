@@ -1,0 +1,121 @@
+"""Expressions and types."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from irdsl.dialects.relax.print import RELAX
+from irdsl.dialects.relax.print.values import operand
+from irdsl.dialects.tir import intrinsics
+from irdsl.dialects.tir.nodes import prim
+from irdsl.dialects.tir.nodes.buffer import BUFFER_DATA, Buffer
+from irdsl.dialects.tir.nodes.stmt import Evaluate
+from irdsl.dialects.tir.print.buffers import declaration
+from irdsl.dialects.tir.print.expressions import member
+from irdsl.ir.expr import IntImm, Op
+from irdsl.ir.types import PointerType, PrimType
+from irdsl.printer import STATEMENTS
+from irdsl.syntax import tree
+from irdsl.versions.conversion.rules import SizeType
+from irdsl.versions.conversion.scalars import PrimValue
+
+from .context import TargetPrinter, override
+from .operators import without_usual_operands
+
+BIT_FUNCTIONS: dict[type, str] = {
+    prim.LShift: "T.shift_left",
+    prim.RShift: "T.shift_right",
+    prim.BitwiseNot: "T.bitwise_not",
+    prim.BitwiseAnd: "T.bitwise_and",
+    prim.BitwiseOr: "T.bitwise_or",
+    prim.BitwiseXor: "T.bitwise_xor",
+}
+# These began with the call's dtype, which is that of the pointer at this position.
+TYPED_BY_POINTER = {"ptx_legacy.ldmatrix": 3, "ptx_legacy.mma": 10}
+
+
+@override("expressions", "bit_functions", *BIT_FUNCTIONS)
+def _bit_operation(p: TargetPrinter, node: Any) -> tree.Expr:
+    return p.call(BIT_FUNCTIONS[type(node)], *[getattr(node, name) for name in node.positional])
+
+
+@override("statements", "bit_functions", Evaluate)
+def _evaluate(p: TargetPrinter, stmt: Evaluate) -> None:
+    if type(stmt.value) in BIT_FUNCTIONS:
+        p.emit(tree.ExprStmt(p.expr(stmt.value)))
+    else:
+        STATEMENTS[Evaluate](p, stmt)
+
+
+@override("expressions", "size_variables", SizeType)
+def _size_type(p: TargetPrinter, ty: SizeType) -> tree.Expr:
+    return p.call(f"T.{ty.dtype}", is_size_var=True)
+
+
+@override("expressions", "wrapped_scalars", PrimType)
+def _scalar_type(p: TargetPrinter, ty: PrimType) -> tree.Expr | None:
+    return p.call("R.Prim", ty.dtype) if p.table is RELAX else None
+
+
+@override("expressions", "wrapped_scalars", PrimValue)
+def _scalar(p: TargetPrinter, scalar: PrimValue) -> tree.Expr:
+    value = scalar.value
+    return p.call("R.prim_value", p.expr(value) if value.dtype == "bool" else operand(p, value))
+
+
+@override("expressions", "nested_definitions", Buffer)
+def _buffer(p: TargetPrinter, buffer: Buffer) -> tree.Expr | None:
+    """What T.allocate gave is a pointer. A buffer over it is written where one is needed."""
+    if (pointer := p.notes.pointers.get(buffer)) is None:
+        return None
+
+    def declare(name: tree.Name) -> tree.Stmt:
+        args, options = declaration(p, buffer, name, pointer)
+        return tree.Assign([name], p.call("T.Buffer", *args, **options))
+
+    return p.use_undefined(buffer, declare)
+
+
+@override("expressions", "predicates", prim.Call)
+def _intrinsic(p: TargetPrinter, call: prim.Call) -> tree.Expr | None:
+    if not isinstance(call.op, Op):
+        return None
+    if call.op.name == BUFFER_DATA.name:
+        pointer = p.notes.pointers.get(call.args[0])
+        return p.expr(pointer) if pointer else None
+    name, given, options = intrinsics.spell(call)
+    if name in ("masked_load", "masked_store"):
+        return _predicated(p, name, call)
+    args = _arguments(p, name, call, given)
+    changed = len(args) != len(given) or any(a is not b for a, b in zip(args, given, strict=True))
+    if name == "Call" and p.version.pointer_variables:
+        raise p.refuse(f"a call of {call.op.name} with attributes")
+    return p.call(f"T.{name}", *args, **options) if changed else None
+
+
+def _arguments(p: TargetPrinter, name: str, call: prim.Call, given: list[Any]) -> list[Any]:
+    version, args = p.version, without_usual_operands(p, f"T.{name}", given)
+    if version.pointer_variables:
+        args = ["handle" if isinstance(arg, PointerType) else arg for arg in args]
+    if name == "call_intrin" and isinstance(call.op, Op):
+        op = call.op.name.replace("tirx.", "tir.", 1) if version.tir_namespace else call.op.name
+        args = [args[0], op, *args[2:]]
+    if version.counts_llvm_operands and name.startswith("call_llvm"):
+        counted = args[2:] and isinstance(args[2], IntImm) and args[2].dtype == "uint32"
+        args = args if counted else [*args[:2], IntImm("uint32", len(args) - 2), *args[2:]]
+    if version.only_s_tir and name in TYPED_BY_POINTER and not isinstance(args[0], str):
+        pointer = call.args[TYPED_BY_POINTER[name]].ty
+        element = getattr(getattr(pointer, "element_type", None), "dtype", "void")
+        args = [element if call.dtype == "void" else call.dtype, *args]
+    return args
+
+
+def _predicated(p: TargetPrinter, name: str, call: prim.Call) -> tree.Expr:
+    p.paths[f"T.{name}"]  # refused where there were no predicates
+    if len(call.args) < 2 or not isinstance(call.args[0], Buffer):
+        raise p.refuse(f"T.{name} of what is not a buffer")
+    buffer, *parts, mask = call.args
+    value, indices = ([], parts) if name == "masked_load" else (parts[:1], parts[1:])
+    method = member(p.expr(buffer), "vstore" if value else "vload")
+    args = [p.value(indices), *map(p.expr, value)]
+    return tree.Call(method, args, [tree.Keyword("predicate", p.expr(mask))])

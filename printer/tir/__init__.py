@@ -1,3 +1,0 @@
-"""Printing TIR. Each module here adds its classes to the printer's tables."""
-
-from . import blocks, buffers, expressions, function, loops, statements, tile  # noqa: F401
