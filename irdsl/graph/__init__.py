@@ -2,8 +2,7 @@
 
 from .graph import Graph
 from .lowered import LoweredGraph, LowerInfo, Residence, has_dynamic_tensor
-from .model import Operation, Output, Region, Use
-from .quantization import Quantization
+from .model import Operation, Output, Quantization, Region, Use
 
 __all__ = [
     "Graph",

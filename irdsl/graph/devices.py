@@ -12,7 +12,7 @@ from irdsl.ir.module import VDevice
 from irdsl.ir.targets import DEFAULTS, as_target
 
 ALIASES = {"cpu": "llvm", "gpu": "cuda"}
-MOST_OF_A_KIND = 256
+MAX_PER_KIND = 256
 
 
 class Devices:
@@ -28,7 +28,7 @@ class Devices:
         if device not in self._known:
             equal = next((it for it in self.declared if alike(it, device)), None)
             if equal is None:
-                if device.target and 0 < device.vdevice_id < MOST_OF_A_KIND:
+                if device.target and 0 < device.vdevice_id < MAX_PER_KIND:
                     self._numbered(device.target.kind, device.vdevice_id - 1)
                 self.declared.append(device)
             self._known[device] = equal or device
@@ -38,7 +38,7 @@ class Devices:
         if isinstance(name, VDevice) and name.target:
             return self.known(name)
         found = re.fullmatch(r"([^:]+)(?::([0-9]{1,3})(?::([\w.-]+))?)?", str(name))
-        if not isinstance(name, str) or not found or int(found[2] or 0) >= MOST_OF_A_KIND:
+        if not isinstance(name, str) or not found or int(found[2] or 0) >= MAX_PER_KIND:
             raise IRError(f"{name!r} is not a device, such as 'llvm', 'cuda' or 'cuda:1'")
         kind = ALIASES.get(found[1], found[1])
         if kind not in DEFAULTS and not self._of_kind(kind):

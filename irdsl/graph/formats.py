@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from .picture import Box, Group, Picture
 
+MERMAID_MAX_EDGES, MERMAID_MAX_CHARACTERS = 500, 50_000  # its default configuration
 ALERT = "#b45f06"
 DOT_SHAPES = {"operation": "box", "boundary": "box", "transfer": "hexagon"}
 MERMAID_SHAPES = {"operation": ("[", "]"), "boundary": ("([", "])"), "transfer": ("{{", "}}")}
@@ -61,6 +62,16 @@ def to_mermaid(picture: Picture) -> str:
         label = f'|"{_entities(arrow.label)}"|' if arrow.label else ""
         lines.append(f"  {arrow.source} {'-.->' if arrow.dashed else '-->'}{label} {arrow.target}")
     return "\n".join([*lines, ""])
+
+
+def mermaid_excess(picture: Picture, text: str) -> str | None:
+    """Which of Mermaid's limits a picture and its text exceed, if any."""
+    sizes = (
+        (len(picture.arrows), MERMAID_MAX_EDGES, "edges"),
+        (len(text), MERMAID_MAX_CHARACTERS, "characters"),
+    )
+    over = [f"{size:,} {unit}, over {limit:,}" for size, limit, unit in sizes if size > limit]
+    return " and ".join(over) or None
 
 
 def _mermaid_members(members: list[Box | Group], indent: str) -> Iterator[str]:

@@ -13,8 +13,7 @@ from irdsl.ir.collector import paused_gc
 from irdsl.ir.errors import suggestion
 from irdsl.ir.fields import IRError
 
-from . import insertion
-from .edits import Editor, checked_name
+from .edits import Editor, checked_name, user_of
 from .links import Links
 from .model import Operation, Output, Region, operator_name
 from .rebuild import Rebuilder
@@ -62,7 +61,7 @@ class Graph:
         for op in region.parameters:
             self.links.connect(op)
         if fit(function.ret_ty, function.body.body.ty) != Fit.ALWAYS:
-            region.promised = function.ret_ty
+            region.declared_type = function.ret_ty
 
     def _fill(self, region: Region) -> None:
         links = self.links
@@ -99,7 +98,7 @@ class Graph:
         return self.body.result.inputs
 
     def walk(self) -> Iterator[Operation]:
-        """Every operation at any depth, each after those that it holds."""
+        """Every operation at any depth, in post-order."""
         return (op for op in self.root.nested() if op.name not in ("parameter", "return"))
 
     def __getitem__(self, name: str) -> Output:
@@ -151,43 +150,38 @@ class Graph:
         if not isinstance(operator, str):
             raise IRError(f"an operator is a name such as 'nn.relu', not {describe(operator)}")
         editor = self._editor if before is None else self._binding_editor(before)
-        given = {key: insertion.as_argument(editor, value) for key, value in attributes.items()}
-        operands = [insertion.as_argument(editor, arg) for arg in args]
+        given = {key: editor.as_argument(value) for key, value in attributes.items()}
+        operands = [editor.as_argument(arg) for arg in args]
         call = build(operator.removeprefix("R."), *operands, **given)
-        return insertion.add(editor, call, name if name is None else checked_name(name), before)
+        return editor.add(call, name if name is None else checked_name(name), before)
 
     def remove(self, op: Operation) -> None:
         """Remove an operation that nothing uses, even one with an effect."""
         editor = self._binding_editor(op)
         if op.name == "return":
             raise IRError("a return cannot be removed")
-        if user := insertion.user_of(op):
+        if user := user_of(op):
             raise IRError(f"{op.label} cannot be removed, since {user.label} needs it")
-        insertion.remove(editor, op)
+        editor.remove(op)
 
     def remove_unused(self) -> list[Operation]:
         """Remove the pure operations that nothing needs, and give them in their order."""
         removed = []
         for op in reversed(list(self.walk())):
-            if not (op.is_removed or insertion.user_of(op) or insertion.has_effect(op)):
-                insertion.remove(self._editor, op)
+            if not (op.is_removed or user_of(op) or self._editor.has_effect(op)):
+                self._editor.remove(op)
                 removed.append(op)
         return removed[::-1]
 
     def to_function(self) -> Function:
         with paused_gc():
-            function = Rebuilder().compound(self.root)
+            function = Rebuilder(self.links).compound(self.root)
         assert isinstance(function, Function)
         return function
 
     def editor_of(self, op: Operation) -> Editor:
         """The editor, provided that the operation is part of this graph."""
-        if not isinstance(op, Operation):
-            raise IRError(f"expected an Operation, got {describe(op)}")
-        if op.region.graph is not self:
-            raise IRError(f"{op.label} belongs to another graph")
-        if op.is_removed:
-            raise IRError(f"{op.label} has been removed")
+        self._editor.check_member(op)
         return self._editor
 
     def _binding_editor(self, op: Operation) -> Editor:

@@ -1,4 +1,4 @@
-"""Works types out anew after an edit, and takes the edit back if one no longer holds."""
+"""Infers types again after an edit, and rolls the edit back if an operator refuses them."""
 
 from __future__ import annotations
 
@@ -20,24 +20,22 @@ from .links import Links
 from .model import Operation, Region, arity
 from .rebuild import Operands
 
-CURRENT = Operands()
 
-
-def current_type(op: Operation) -> Type:
+def current_type(links: Links, op: Operation) -> Type:
     """The type that an operation has with its present operands. IRError if they do not fit."""
     if isinstance(op.value, Function) and op.regions:
         params = tuple([it.var.ty for it in op.regions[0].parameters])
         return FuncType(params, result_type(op.regions[0], params), op.value.is_pure)
     if op.regions:
-        types = [erase(it.result.var.ty, _Symbols(op)) for it in op.regions]
+        types = [erase(it.result.var.ty, _Symbols(links, op)) for it in op.regions]
         return join(*types) if isinstance(op.value, If) else types[0]
-    value, old = CURRENT.value(op), op.var.ty
+    value, old = Operands(links).value(op), op.var.ty
     if op.name == "match_cast":
-        given = (isinstance(value, Call) and inferred_type(op, value)) or value.ty
+        given = (isinstance(value, Call) and inferred_type(links, op, value)) or value.ty
         if fit(given, old) == Fit.NEVER:
             raise IRError(f"{show(given)} can never match {show(old)}")
     elif isinstance(value, Call):
-        inferred = inferred_type(op, value)
+        inferred = inferred_type(links, op, value)
         if inferred is not None and fit(inferred, old) != Fit.ALWAYS:
             return inferred
     elif op.name != "parameter" and not is_untyped_field(value):
@@ -45,22 +43,22 @@ def current_type(op: Operation) -> Type:
     return old
 
 
-def inferred_type(op: Operation, call: Call) -> Type | None:
-    """None if the rule refused the call as it was first written, too."""
+def inferred_type(links: Links, op: Operation, call: Call) -> Type | None:
+    """The type of a call, or None if its operator also refused it before any edit."""
     try:
-        return _checked_type(op, call)
+        return _checked_type(links, op, call)
     except IRError:
         written = op.binding.value if op.binding else None
         try:
             if isinstance(written, Call):
-                _checked_type(op, written)
+                _checked_type(links, op, written)
         except IRError:
             return None
         raise
 
 
-def _checked_type(op: Operation, call: Call) -> Type:
-    values = op.region.graph.links.values
+def _checked_type(links: Links, op: Operation, call: Call) -> Type:
+    values = links.values
     if op.name.startswith("call_tir") and call.args and isinstance(call.args[0].ty, FuncType):
         check_kernel_call(call, call.args[0].ty)
     return infer(call, lambda var: values[var].value if var in values else None)
@@ -68,40 +66,40 @@ def _checked_type(op: Operation, call: Call) -> Type:
 
 def result_type(region: Region, params: Iterable[Type]) -> Type:
     """A function's `ret_ty`: its body's, unless it declares more than the body can show."""
-    body, promised = region.result.var.ty, region.promised
-    holds = promised is not None and fit(promised, body) in (Fit.TOO_VAGUE, Fit.UNPROVEN)
-    return erase(promised if promised and holds else body, set(defined_by(params)))
+    body, declared_type = region.result.var.ty, region.declared_type
+    holds = declared_type is not None and fit(declared_type, body) in (Fit.TOO_VAGUE, Fit.UNPROVEN)
+    return erase(declared_type if declared_type and holds else body, set(defined_by(params)))
 
 
 class _Symbols:
     """The symbolic variables that the type of an `if` may keep: those of its own function."""
 
-    def __init__(self, op: Operation) -> None:
-        self.op = op
-        self.function = function_around(op)
+    def __init__(self, links: Links, op: Operation) -> None:
+        self.links, self.op = links, op
+        self.function = enclosing_function(op)
 
     def __contains__(self, var: object) -> bool:
-        links = self.op.region.graph.links
+        links = self.links
         if not isinstance(var, Variable):
             return False
         definer = links.definer(var, self.op) if var in links.symbols else None
-        if definer and function_around(definer) is self.function:
+        if definer and enclosing_function(definer) is self.function:
             return True
         return var in defined_by(it.var.ty for it in self.function.regions[0].parameters)
 
 
-def function_around(op: Operation) -> Operation:
+def enclosing_function(op: Operation) -> Operation:
     return next(it for it in op.ancestors() if it is not op and it.name == "function")
 
 
-class Retyping:
-    """A set of changes to types and values. As a context, it is undone by an exception."""
+class TypeUpdate:
+    """A transaction over types and values: an exception in its `with` block rolls it back."""
 
     def __init__(self, links: Links) -> None:
         self.links = links
         self.before: dict[Operation, tuple[Variable, Expr]] = {}
 
-    def __enter__(self) -> Retyping:
+    def __enter__(self) -> TypeUpdate:
         return self
 
     def __exit__(self, kind: type | None, *_: object) -> None:
@@ -126,17 +124,17 @@ class Retyping:
         self.links.values[var] = op
 
     def update(self, op: Operation) -> bool:
-        """Give an operation its current type, and tell whether that is another."""
+        """Give an operation its current type, and tell whether that changed it."""
         try:
-            ty = current_type(op)
+            ty = current_type(self.links, op)
         except IRError as error:
             raise IRError(f"that would break the type of {op.label}: {error}") from None
         if changed := not alike(ty, op.var.ty):
             self.set(op, ty)
         return changed
 
-    def spread(self, ops: Iterable[Operation]) -> None:
-        """Update operations and all that follows from them, each after its operands."""
+    def propagate(self, ops: Iterable[Operation]) -> None:
+        """Update operations and, transitively, their users, in topological order."""
         pending: list[tuple[tuple[float, ...], int, Operation]] = []
         seen: set[Operation] = set()
         while True:
@@ -147,10 +145,10 @@ class Retyping:
             if not pending:
                 return
             op = heappop(pending)[2]
-            ops = followers(op) if self.update(op) else ()
+            ops = type_users(op) if self.update(op) else ()
 
 
-def followers(op: Operation) -> list[Operation]:
+def type_users(op: Operation) -> list[Operation]:
     """The operations whose types depend on this one's."""
     found = [use.operation for output in op.results for use in output.readers]
     owner = op.region.owner

@@ -1,4 +1,4 @@
-"""Joins each variable in an operation to the operation that defines it."""
+"""The def-use chains of a graph."""
 
 from __future__ import annotations
 
@@ -16,10 +16,14 @@ from .model import Operation, Output, Region, Use
 
 
 class Links:
-    """A variable of an operand is a use. One in a type, or a symbolic one, is a need."""
+    """Maps variables to the operations that define them.
+
+    A variable that is an operand becomes a Use. A variable in a type, and a symbolic one, is
+    recorded in the operation's `needs`.
+    """
 
     def __init__(self) -> None:
-        self.values: dict[Expr, Operation] = {}  # by variable, even one that an edit superseded
+        self.values: dict[Expr, Operation] = {}  # also by the variables that edits replaced
         self.symbols: dict[Variable, list[Operation]] = {}  # each branch may define its own `n`
         self.names: dict[str, dict[Operation, None]] = {}
         self._mentions: dict[Type, list[Variable]] = {}
@@ -56,7 +60,7 @@ class Links:
         self._require(op, mentioned)
 
     def refresh(self, op: Operation) -> None:
-        """Note what an operation needs now that its type has changed."""
+        """Update an operation's `needs` after its type has changed."""
         self._require(op, self.scan(op)[1])
 
     def _require(self, op: Operation, mentioned: list[Variable]) -> None:
@@ -78,7 +82,7 @@ class Links:
         """The parts that fill an operation's slots, in order, and the other variables in it."""
         operands: list[Variable | TupleGetItem] = []
         mentioned = list(self.mentions(op.var.ty))
-        stack: list[Node] = [own_part(op)] if op.name != "parameter" else []
+        stack: list[Node] = [without_regions(op)] if op.name != "parameter" else []
         while stack:
             part = stack.pop()
             if isinstance(part, Variable):
@@ -99,7 +103,7 @@ class Links:
         return value in self.values and self.values[value].is_tuple
 
     def mentions(self, ty: Type) -> list[Variable]:
-        """The variables in a type. Those of a function's type are its own."""
+        """The free variables of a type. A function type binds its own."""
         if ty not in self._mentions:
             found: dict[Variable, None] = {}
             stack: list[Node] = [ty]
@@ -112,8 +116,8 @@ class Links:
         return self._mentions[ty]
 
 
-def own_part(op: Operation) -> Expr:
-    """What an operation evaluates itself, apart from its regions."""
+def without_regions(op: Operation) -> Expr:
+    """An operation's value without its regions, such as the condition of an `if`."""
     value = op.value
     if op.regions and isinstance(value, If):
         return value.cond

@@ -14,7 +14,7 @@ from .devices import Devices
 from .graph import Graph
 from .model import FORWARDING, Operation, Output
 from .placement import HOST, Placement, Rule, chosen_devices, is_transfer, present_device
-from .tensors import device_of, leaves
+from .tensors import device_of, leaf_types
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -78,7 +78,7 @@ class LoweredGraph:
         self._copies = _counterparts(graph, self.graph)
         with paused_gc():
             runs_on = {op: present_device(op) for op in self.graph.root.nested()}
-            named = (device_of(leaf) for op in runs_on for leaf in leaves(op.var.ty))
+            named = (device_of(leaf) for op in runs_on for leaf in leaf_types(op.var.ty))
             for device in sorted(filter(None, named), key=lambda it: it.vdevice_id):
                 devices.known(device)
             if default is not None or by_op or by_name:

@@ -11,19 +11,19 @@ from irdsl.dialects.relax.types import DTensorType
 from irdsl.dialects.tir.nodes import prim
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
 from irdsl.dialects.tir.nodes.stmt import PrimFunc, SBlock
-from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, Tuple
+from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, Op, Tuple
 from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.traverse import walk
 from irdsl.ir.types import AnyType
 
 from .model import FORWARDING, STORAGES, Operation, Output, Use
-from .tensors import leaves
+from .tensors import leaf_types
 
 Roots = dict[Output, Collection[Output]]
 
 IN_STORAGE = ("memory.alloc_tensor", "vm.alloc_tensor")
-# Each with the position of its argument that numbers a device of the module.
+# For each allocation, the position of the argument that holds the device's index.
 ALLOCATIONS = {
     **dict.fromkeys(STORAGES, 1),
     **dict.fromkeys(IN_STORAGE, 4),
@@ -41,20 +41,20 @@ WRITTEN: dict[str | None, tuple[int, ...]] = {
 }
 
 
-def held_by(op: Operation, part: Expr) -> list[Output]:
+def values_in(op: Operation, part: Expr) -> list[Output]:
     """The values in a part of an operation, such as one argument."""
     if isinstance(part, Tuple):
-        return [value for field in part.fields for value in held_by(op, field)]
+        return [value for field in part.fields for value in values_in(op, field)]
     return [use.value for use in op.operands.get(part, ())]
 
 
 def forwarded(output: Output) -> list[Output] | None:
-    """The values that an output is only another name for, or None if it is something new."""
+    """The values that an output is an alias of, or None if it is a new value."""
     op = output.node
     if op.name not in FORWARDING or isinstance(op.value, Call):
         return None
     if isinstance(op.value, Tuple) and op.is_tuple:
-        return held_by(op, op.value.fields[output.index])
+        return values_in(op, op.value.fields[output.index])
     if op.name != "tuple_get_item" and len(op.slots) == len(op.results):
         return [op.slots[output.index].value]
     return [use.value for use in op.slots]
@@ -71,7 +71,7 @@ def shared_with(output: Output) -> list[Output] | None:
     args = call.args[1:]
     if op.name == "call_tir_inplace" and args and isinstance(args[0], Tuple):
         args = args[0].fields
-    return held_by(op, args[index]) if 0 <= index < len(args) else None
+    return values_in(op, args[index]) if 0 <= index < len(args) else None
 
 
 def may_share_with(output: Output) -> list[Output] | None:
@@ -118,11 +118,11 @@ class Writes:
             return []
         else:
             positions = WRITTEN.get(op.name, WRITTEN.get(op.callee, tuple(range(len(args)))))
-        values = (value for at in positions if at < len(args) for value in held_by(op, args[at]))
+        values = (value for at in positions if at < len(args) for value in values_in(op, args[at]))
         return [value for value in values if _is_mutable(value)]
 
 
-def lasting_writes(ops: list[Operation]) -> tuple[dict[Operation, list[Use]], Roots]:
+def observable_writes(ops: list[Operation]) -> tuple[dict[Operation, list[Use]], Roots]:
     """The writes that later operations or the caller see, and the roots of what they change."""
     writes = Writes({})
     written = {op: set(found) for op in ops if (found := writes.written(op))}
@@ -142,8 +142,14 @@ def lasting_writes(ops: list[Operation]) -> tuple[dict[Operation, list[Use]], Ro
 
 
 def _is_mutable(value: Output) -> bool:
-    mutable = any(isinstance(it, TensorType | DTensorType | AnyType) for it in leaves(value.type))
+    mutable = any(
+        isinstance(it, TensorType | DTensorType | AnyType) for it in leaf_types(value.type)
+    )
     return mutable and value.node.name != "null_value"
+
+
+def _is_address_of(call: prim.Call) -> bool:
+    return isinstance(call.op, Op) and call.op.name == "tirx.address_of"
 
 
 def _written_parameters(kernel: PrimFunc) -> list[int]:
@@ -155,6 +161,6 @@ def _written_parameters(kernel: PrimFunc) -> list[int]:
             mentions[node.buffer] -= 1
         elif isinstance(node, SBlock):
             mentions.subtract(region.buffer for region in node.reads)
-        elif isinstance(node, prim.Call) and getattr(node.op, "name", "") == "tirx.address_of":
+        elif isinstance(node, prim.Call) and _is_address_of(node):
             mentions.update(it.buffer for it in node.args if isinstance(it, BufferLoad))
     return [position for position, param in enumerate(kernel.params) if mentions[param] > 0]

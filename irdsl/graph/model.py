@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import NamedTuple, Protocol
 
+from irdsl.dialects.relax.constants import tensor_of
 from irdsl.dialects.relax.nodes import (
     Binding,
     BindingBlock,
@@ -35,17 +36,12 @@ from irdsl.ir.types import TupleType, Type
 
 from . import tensors
 
-if TYPE_CHECKING:
-    from .edits import Editor
-    from .graph import Graph
-    from .quantization import Quantization
-
 KINDS: dict[type, str] = {
     **{Variable: "alias", Tuple: "tuple", TupleGetItem: "tuple_get_item", If: "if"},
     **{Constant: "constant", MetadataRef: "constant", ShapeExpr: "shape", Function: "function"},
     SeqExpr: "sequence",
 }
-# These give nothing new, only other names for what they are given.
+# Operations that compute nothing: their results are their operands under other names.
 FORWARDING = ("alias", "tuple", "tuple_get_item", "match_cast")
 STORAGES = ("memory.alloc_storage", "vm.alloc_storage")
 
@@ -117,7 +113,7 @@ class Output:
 
     @property
     def element_type(self) -> str | None:
-        return getattr(getattr(self.type, "tensor_ty", self.type), "dtype", None)
+        return tensors.element_type(self.type)
 
     @element_type.setter
     def element_type(self, dtype: str | None) -> None:
@@ -125,8 +121,6 @@ class Output:
 
     @property
     def quantization(self) -> Quantization | None:
-        from .quantization import quantization_of
-
         return quantization_of(self.node)
 
     @quantization.setter
@@ -153,7 +147,22 @@ class Output:
         _editor(self).replace(self, new, except_in, promote)
 
     def __repr__(self) -> str:
-        return f"<Output {self.label}: {tensors.brief(self.type)}>"
+        return f"<Output {self.label}: {tensors.short_type(self.type)}>"
+
+
+QuantizationParameter = float | tuple[float, ...] | Output | Expr
+
+
+class Quantization(NamedTuple):
+    """`real = scale * (quantized - zero_point)`.
+
+    Each is a number, a tuple with one for each channel along `axis`, the Output that gives it at
+    run time, or the node of a constant that the dump left out.
+    """
+
+    scale: QuantizationParameter
+    zero_point: QuantizationParameter
+    axis: int = -1
 
 
 class Operation:
@@ -166,10 +175,10 @@ class Operation:
 
     def __init__(self, name: str, var: Variable, value: Expr, region: Region) -> None:
         self.name, self.var, self.region = name, var, region
-        self.value = value  # as first written: `operands` says what its variables now stand for
+        self.value = value  # as written; `operands` maps its variables to the current values
         self.binding: Binding | None = None
         self.regions: tuple[Region, ...] = ()
-        self.block: BindingBlock | None = None  # only a dataflow block is noted
+        self.block: BindingBlock | None = None  # None outside dataflow blocks
         self.is_new = self.is_removed = False
         self.position = 0
         self.previous = self.next = self
@@ -177,7 +186,7 @@ class Operation:
         self.results = [Output(self, index) for index in range(1 if count is None else count)]
         self.slots: list[Use] = []
         self.operands: dict[Expr, list[Use]] = {}
-        self.needs: dict[Variable, Operation] = {}  # what its types and shapes mention
+        self.needs: dict[Variable, Operation] = {}  # the definers of the variables in its types
         self.dependents: dict[Operation, None] = {}
 
     @property
@@ -216,7 +225,7 @@ class Operation:
         return f"'{self.var.name}'" if self.results else f"'{self.name}'"
 
     def nested(self) -> Iterator[Operation]:
-        """All that its regions hold, parameters and returns too, each after what it holds."""
+        """The operations in its regions, in post-order, with parameters and returns."""
         stack = [(op, False) for it in self.regions[::-1] for op in it.members()[::-1]]
         while stack:
             op, opened = stack.pop()
@@ -237,7 +246,7 @@ class Operation:
         return other is not self and self in other.ancestors()
 
     def precedes(self, other: Operation) -> bool:
-        """Whether it has run wherever `other` runs. A function counts as before its own body."""
+        """Whether it dominates `other`. A function dominates its own body."""
         for op in other.ancestors():
             if op.region is self.region:
                 if op is self:
@@ -258,14 +267,14 @@ class Operation:
 
 
 class Region:
-    """The body of a function, or a branch: a ring of operations with rising positions."""
+    """A function's body or a branch: a circular list of operations with increasing positions."""
 
     GAP = 1 << 32
 
-    def __init__(self, graph: Graph, owner: Operation | None, body: SeqExpr, index: int) -> None:
+    def __init__(self, graph: Editable, owner: Operation | None, body: SeqExpr, index: int) -> None:
         self.graph, self.owner, self.body, self.index = graph, owner, body, index
         self.parameters: list[Operation] = []
-        self.promised: Type | None = None  # a declared result that says more than the body
+        self.declared_type: Type | None = None  # a return type more precise than the body's
         placeholder = Var("")
         self.entry = Operation("entry", placeholder, placeholder, self)
         self.result = Operation("return", placeholder, body.body, self)
@@ -288,7 +297,7 @@ class Region:
         op.region, op.previous, op.next = self, after, after.next
         after.next.previous = after.next = op
         self._operations = None
-        # Spread the shortest run that has room, which keeps an insertion's mean cost logarithmic.
+        # Renumber the shortest run that has room, for an amortized logarithmic cost.
         run, start, end = [op], after.position, op.next
         while end is not self.entry and end.position - start <= (len(run) + 1) ** 2:
             run.append(end)
@@ -300,6 +309,25 @@ class Region:
     def unlink(self, op: Operation) -> None:
         op.previous.next, op.next.previous = op.next, op.previous
         self._operations = None
+
+
+class Editing(Protocol):
+    """The edits that an Output's setters delegate. `edits.Editor` implements them."""
+
+    def rename(self, op: Operation, name: str) -> None: ...
+    def set_type(self, output: Output, ty: Type) -> None: ...
+    def set_shape(self, output: Output, shape: Iterable[int | str | PrimExpr] | None) -> None: ...
+    def set_element_type(self, output: Output, dtype: str | None) -> None: ...
+    def set_quantization(self, output: Output, wanted: Quantization | None) -> None: ...
+    def replace(
+        self, old: Output, new: Output, except_in: Collection[Operation], promote: bool
+    ) -> None: ...
+
+
+class Editable(Protocol):
+    """The Graph that a region belongs to, as far as this module needs it."""
+
+    def editor_of(self, op: Operation) -> Editing: ...
 
 
 def arity(ty: Type) -> int | None:
@@ -314,5 +342,27 @@ def operator_name(value: Expr) -> str:
     return "call_packed" if isinstance(value.op, ExternFunc) else "call"
 
 
-def _editor(output: Output) -> Editor:
+def quantization_of(op: Operation) -> Quantization | None:
+    call = op.value
+    if op.name != "quantize" or not isinstance(call, Call) or len(call.args) != 3:
+        return None
+    scale, zero_point = (_quantization_parameter(op, arg) for arg in call.args[1:])
+    return Quantization(scale, zero_point, call.attrs.get("axis", -1))
+
+
+def _quantization_parameter(op: Operation, arg: Expr) -> QuantizationParameter:
+    if arg in op.operands:
+        source = given = op.operands[arg][0].value
+        while source.node.name == "alias" and source.node.slots:
+            source = source.node.slots[source.index].value
+        if source.node.name != "constant":
+            return given
+        arg = source.node.value
+    if not isinstance(arg, Constant):
+        return arg
+    tensor = tensor_of(arg)
+    return tuple(tensor.values()) if tensor.shape else tensor.values()[0]
+
+
+def _editor(output: Output) -> Editing:
     return output.node.region.graph.editor_of(output.node)

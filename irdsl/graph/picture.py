@@ -6,18 +6,19 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from irdsl.ir.errors import shorten
-from irdsl.ir.expr import BaseFunc
+from irdsl.ir.expr import BaseFunc, FloatImm, IntImm
+from irdsl.ir.node import Node
 
 from .lowered import LoweredGraph
 from .memory import KILLS, Writes
 from .model import Operation, Output, Region
 from .placement import is_transfer
-from .tensors import brief
+from .tensors import short_type
 
 COLOURS = ("#cfe2f3", "#d9ead3", "#fce5cd", "#e4d7f5", "#fff2cc", "#f4cccc", "#d0ece7", "#ead1dc")
 NO_DEVICE = "#f3f3f3"
 LINE_WIDTH = 72
-MOST_FIELDS = 6
+MAX_FIELDS = 6
 
 
 class Box(NamedTuple):
@@ -56,13 +57,15 @@ class Picture:
         functions: Mapping[str, BaseFunc],
         focus: Operation | None = None,
         depth: int | None = None,
+        with_attrs: bool = False,
     ) -> None:
         self.lowered, self.title, self.focus = lowered, shorten(title, LINE_WIDTH), focus
+        self.with_attrs = with_attrs
         ops = [op for op in lowered.graph.root.nested() if _is_drawn(op)]
         self.keys = {op: f"n{number}" for number, op in enumerate(ops)}
         self.colours: dict[str, str] = {}
         links = list(self._links(ops, Writes(functions)))
-        self.shown = _around(focus, depth, links) if focus else set(ops)
+        self.shown = _neighbourhood(focus, depth, links) if focus else set(ops)
         self.members = self._contents(lowered.graph.body)
         self.arrows = [
             Arrow(self.keys[source], self.keys[target], label, dashed)
@@ -97,11 +100,13 @@ class Picture:
 
     def _box(self, op: Operation) -> Box:
         info = self.lowered.lower_info
-        lines = [_caption(value) for value in op.results[:MOST_FIELDS]]
-        if len(op.results) > MOST_FIELDS:
-            lines.append(f"and {len(op.results) - MOST_FIELDS} more")
+        lines = [_caption(value) for value in op.results[:MAX_FIELDS]]
+        if len(op.results) > MAX_FIELDS:
+            lines.append(f"and {len(op.results) - MAX_FIELDS} more")
         if op.name != "parameter":
             lines.insert(0, f"{op.name} {op.callee}" if op.callee else op.name)
+        if self.with_attrs:
+            lines += [f"{key}={_literal(it)}" for key, it in op.attrs.items() if it is not None]
         device = info.operations.get(op)
         if op.name == "parameter" and op.results:
             device = info.values[op.results[0]].made_on
@@ -135,10 +140,18 @@ def _is_drawn(op: Operation) -> bool:
 
 def _caption(value: Output) -> str:
     notes = ["dynamic"] * value.is_dynamic + ["quantized"] * (value.node.name == "quantize")
-    return f"{value.label}: {brief(value.type)}" + (f" ({', '.join(notes)})" if notes else "")
+    return f"{value.label}: {short_type(value.type)}" + (f" ({', '.join(notes)})" if notes else "")
 
 
-def _around(focus: Operation, depth: int | None, links: Collection[Link]) -> set[Operation]:
+def _literal(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, IntImm | FloatImm):
+        return str(value.value)
+    return " ".join(value.script().split()) if isinstance(value, Node) else str(value)
+
+
+def _neighbourhood(focus: Operation, depth: int | None, links: Collection[Link]) -> set[Operation]:
     """What leads to an operation, and what it leads to."""
     shown = {focus}
     for forwards in (False, True):

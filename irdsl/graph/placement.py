@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
 from irdsl.dialects.relax.nodes import Call, Var
 from irdsl.dialects.relax.operators import table
@@ -17,14 +16,13 @@ from irdsl.ir.module import VDevice
 from irdsl.ir.tensor_types import FuncType, TensorType
 from irdsl.ir.types import TupleType, Type
 
-from . import insertion
 from .devices import Devices
 from .graph import Graph
-from .inference import CURRENT, Retyping
+from .inference import TypeUpdate
 from .links import attach, repoint
-from .memory import ALLOCATIONS, forwarded, held_by, lasting_writes, may_share_with
+from .memory import ALLOCATIONS, forwarded, may_share_with, observable_writes, values_in
 from .model import FORWARDING, KINDS, Operation, Output, Use, arity
-from .tensors import device_of, leaves, on_device
+from .tensors import device_of, leaf_types, on_device
 
 Rule = Mapping[str, str | VDevice]
 HOST = "llvm"
@@ -84,8 +82,8 @@ class Placement:
     ) -> None:
         self.graph, self.devices, self.default, self.chosen = graph, devices, default, chosen
         self.editor = graph.editor_of(graph.root)
-        self.types = Retyping(graph.links)
-        self.allocated: set[Output] = set()  # what lies in memory that the function manages
+        self.types = TypeUpdate(graph.links)
+        self.allocated: set[Output] = set()  # values in memory that the function allocates
         self.runs_on: dict[Operation, VDevice | None] = {}
         self.before = {op: present_device(op) for op in graph.root.nested()}
         self.returned = {use: device_of(use.value.type) for use in graph.body.result.slots}
@@ -93,7 +91,7 @@ class Placement:
         self.pinned: list[Operation] = []  # those that could not follow their rule
         self.origins: dict[Output, Output] = {}
         self.copies: dict[tuple[Output, VDevice], Output] = {}
-        self.writes, self.mutable = lasting_writes(list(self.before))
+        self.writes, self.mutable = observable_writes(list(self.before))
         self.writing = {it for op in self.writes for it in op.ancestors()} - {graph.root}
         self.snapshots: dict[Output, list[tuple[Output, VDevice]]] = {}  # the copies of each root
 
@@ -105,7 +103,7 @@ class Placement:
                     self._place(op)
             self.types.update(self.graph.root)
 
-    def _base(self, op: Operation) -> VDevice:
+    def _default_device(self, op: Operation) -> VDevice:
         """The device of an operation that no rule names."""
         if self.default:
             return self.default
@@ -120,14 +118,14 @@ class Placement:
 
     def _place(self, op: Operation) -> None:
         if op.name == "parameter":
-            device = self.runs_on[op] = self._base(op)
+            device = self.runs_on[op] = self._default_device(op)
             self.types.set(op, on_device(op.var.ty, device, keep=not self.default))
         elif op.name == "function":
             self._place_function(op)
         elif op.name == "return":
             self._place_result(op)
         elif self._is_redundant(op):
-            self._dissolve(op)
+            self._remove_transfer(op)
         elif isinstance(op.value, Call) and op.name != "match_cast":
             self._place_call(op, op.value)
         else:
@@ -137,36 +135,40 @@ class Placement:
                 self.allocated.add(output)
 
     def _is_redundant(self, op: Operation) -> bool:
-        """Whether it only names a device. A copy that a write tells from its source does more."""
+        """Whether it only names a device. A transfer matters if either end is written to."""
         if op.name not in (TRANSFER, "hint_on_device") or not len(op.slots) == len(op.results) == 1:
             return False
         return op.name != TRANSFER or self.mutable.keys().isdisjoint((*op.results, *op.inputs))
 
-    def _dissolve(self, op: Operation) -> None:
-        """An old transfer gives way to those that the new placement needs."""
+    def _remove_transfer(self, op: Operation) -> None:
+        """Remove an existing transfer. Its users get new ones where they need them."""
         (old,), source = op.results, op.slots[0].value
         if device := self.chosen.get(op):
-            source = self._on(source, device, op)
+            source = self._value_on(source, device, op)
         for use in old.uses:
             repoint(use, old, source)
-            self.editor.expose(source.node, use.operation)
-        insertion.remove(self.editor, op)
+            self.editor.promote(source.node, use.operation)
+        self.editor.remove(op)
 
     def _place_result(self, op: Operation) -> None:
         region, owner = op.region, op.region.owner or op
         branch = owner.name != "function"
-        device = (self.chosen.get(owner) or self._base(owner)) if branch else self._base(op)
+        device = (
+            (self.chosen.get(owner) or self._default_device(owner))
+            if branch
+            else self._default_device(op)
+        )
         self.runs_on[op] = device
         for use in op.slots:
             was = None if self.default or branch else self.returned.get(use)
-            self._bring(op, [use], self.devices.known(was) if was else device)
-        if region.promised:
-            region.promised = on_device(region.promised, device, keep=not self.default)
+            self._transfer_operands(op, [use], self.devices.known(was) if was else device)
+        if region.declared_type:
+            region.declared_type = on_device(region.declared_type, device, keep=not self.default)
         self.types.update(op)
 
     def _place_function(self, op: Operation) -> None:
         """TVM cannot read a device inside an inner function, so its types must stay as they are."""
-        device = self.runs_on[op] = self.chosen.get(op) or self._base(op)
+        device = self.runs_on[op] = self.chosen.get(op) or self._default_device(op)
         for inner in op.nested():
             self.runs_on[inner] = self.before[inner] or device
             if self.chosen.get(inner, device) is not device:
@@ -174,51 +176,51 @@ class Placement:
         casts: dict[Output, Output] = {}
         for use, ty in self.captures[op].items():
             had = device_of(ty)
-            value = self._on(use.value, self.devices.known(had) if had else device, op)
+            value = self._value_on(use.value, self.devices.known(had) if had else device, op)
             if not had and _is_tensor(value) and device_of(value.type) and value not in casts:
                 operand = Var(value.name, ty)
                 cast = self._insert(operand, f"{value.name}_captured", op, {operand: value})
                 cast.name, self.runs_on[cast], casts[value] = "match_cast", device, cast.results[0]
             repoint(use, use.value, casts.get(value, value))
-            self.editor.expose(use.value.node)
+            self.editor.promote(use.value.node)
 
     def _place_call(self, op: Operation, call: Call) -> None:
-        device, in_place = self.chosen.get(op) or self._base(op), self._works_in_place(op)
-        fixed = self._base(op) if in_place else self._bound_to(op, call)
+        device, in_place = self.chosen.get(op) or self._default_device(op), self._works_in_place(op)
+        fixed = self._default_device(op) if in_place else self._required_device(op, call)
         written = set(self.writes.get(op, ()))
-        homes = {self._home(use.value) for use in written if _is_tensor(use.value)}
+        homes = {self._location(use.value) for use in written if _is_tensor(use.value)}
         is_held = not in_place and bool(homes - {None, device})
         if is_held or (op in self.chosen and fixed not in (None, device)):
             self.pinned.append(op)
         device = fixed or device
-        callee = next((it.type for it in held_by(op, call.op)), call.op.ty)
+        callee = next((it.type for it in values_in(op, call.op)), call.op.ty)
         signature = callee if isinstance(callee, FuncType) else FuncType()
         pairs = zip(call.args, signature.params or (), strict=False)
-        asked = {value: device_of(ty) for arg, ty in pairs for value in held_by(op, arg)}
+        asked = {value: device_of(ty) for arg, ty in pairs for value in values_in(op, arg)}
         for use in () if in_place else (it for it in op.slots if it not in written):
             wanted = asked.get(use.value)
-            self._bring(op, [use], self.devices.known(wanted) if wanted else device)
-        self._outdate_copies(written)
+            self._transfer_operands(op, [use], self.devices.known(wanted) if wanted else device)
+        self._invalidate_copies(written)
         given = (is_transfer(op) and device_of(op.var.ty)) or device
         ty_args = tuple([on_device(ty, given) for ty in call.ty_args])
         args = list(call.args)
         if _device_number(op) is not None:
             args[ALLOCATIONS[op.name]] = dim(self.devices.declared.index(given))
         placed = call.replace(args=tuple(args), ty_args=ty_args)
-        self.types.set(op, _like(op.var.ty, signature.ret, given), placed)
+        self.types.set(op, _with_devices_of(op.var.ty, signature.ret, given), placed)
         self.runs_on[op] = given
 
-    def _outdate_copies(self, written: set[Use]) -> None:
+    def _invalidate_copies(self, written: set[Use]) -> None:
         for root in (root for use in written for root in self.mutable.get(use.value, ())):
             for key in self.snapshots.pop(root, ()):
                 self.copies.pop(key, None)
 
-    def _bound_to(self, op: Operation, call: Call) -> VDevice | None:
+    def _required_device(self, op: Operation, call: Call) -> VDevice | None:
         """The device of what a call cannot take a copy of: a closure, or a tensor it writes."""
-        closures = (it.node for it in held_by(op, call.op) if self.captures.get(it.node))
+        closures = (it.node for it in values_in(op, call.op) if self.captures.get(it.node))
         written = (use.value for use in self.writes.get(op, ()) if _is_tensor(use.value))
         return next(
-            filter(None, (*map(self.runs_on.get, closures), *map(self._home, written))), None
+            filter(None, (*map(self.runs_on.get, closures), *map(self._location, written))), None
         )
 
     def _works_in_place(self, op: Operation) -> bool:
@@ -229,54 +231,59 @@ class Placement:
         return is_kernel or any(use.value in self.allocated for use in op.slots)
 
     def _place_other(self, op: Operation) -> None:
-        """What only hands values on leaves them where they are, unless a rule names it."""
+        """A forwarding operation leaves its values where they are, unless a rule names it."""
         device = self.chosen.get(op)
         if op.name == "if" or isinstance(op.value, Call):  # a match_cast may hold a call
-            device = device or self._base(op)
+            device = device or self._default_device(op)
         if device:
-            self._bring(op, op.slots, device)
+            self._transfer_operands(op, op.slots, device)
         elif op.name in FORWARDING:
-            device = next(filter(None, (self._home(use.value) for use in op.slots)), None)
+            device = next(filter(None, (self._location(use.value) for use in op.slots)), None)
         elif op.name != "constant":
-            device = self._base(op)
+            device = self._default_device(op)
         self.runs_on[op] = device
         if op.name == "match_cast" or isinstance(op.value, TupleGetItem):
-            self.types.set(op, _like(op.var.ty, CURRENT.value(op).ty, device or self._base(op)))
+            self.types.set(
+                op,
+                _with_devices_of(
+                    op.var.ty, self.editor.current.value(op).ty, device or self._default_device(op)
+                ),
+            )
         self.types.update(op)
         for output in op.results if op.name != "match_cast" else ():
             sources = forwarded(output) or ()
             if len(sources) == 1 and all(map(_is_tensor, (output, *sources))):
                 self.origins[output] = self.origins.get(sources[0], sources[0])
 
-    def _home(self, value: Output) -> VDevice | None:
-        """None for a constant, which is at hand everywhere."""
+    def _location(self, value: Output) -> VDevice | None:
+        """None for a constant, which every device can read."""
         if found := device_of(value.type):
             return self.devices.known(found)
         return self.runs_on.get(self.origins.get(value, value).node)
 
-    def _bring(self, op: Operation, uses: list[Use], device: VDevice) -> None:
+    def _transfer_operands(self, op: Operation, uses: list[Use], device: VDevice) -> None:
         for use in uses:
-            if (copy := self._on(use.value, device, op)) is not use.value:
+            if (copy := self._value_on(use.value, device, op)) is not use.value:
                 repoint(use, use.value, copy)
-                self.editor.expose(copy.node, op)
+                self.editor.promote(copy.node, op)
 
-    def _on(self, value: Output, device: VDevice, user: Operation) -> Output:
+    def _value_on(self, value: Output, device: VDevice, user: Operation) -> Output:
         """The value itself if it is on the device, or else its one copy there."""
         if isinstance(value.type, TupleType):
-            return self._nest_on(value, device)
-        if not _is_tensor(value) or self._home(value) in (None, device):
+            return self._tuple_on(value, device)
+        if not _is_tensor(value) or self._location(value) in (None, device):
             return value
         origin = self.origins.get(value, value)
-        if self._home(origin) is device:
+        if self._location(origin) is device:
             return origin
         if copy := self.copies.get((origin, device)):
             if copy.node.precedes(user):
                 return copy
-            # Leaving a branch must not take a copy ahead of a write.
+            # Hoisting a copy out of a branch must not move it above a write.
             if origin not in self.mutable or self.writing.isdisjoint(copy.node.ancestors()):
                 self._hoist(copy.node, origin, user)
                 return copy
-        if value.node.is_tuple or self._home(value) is not self._home(origin):
+        if value.node.is_tuple or self._location(value) is not self._location(origin):
             value = origin
         operand = Var(value.name, value.type)
         call = table.build(TRANSFER, operand, device)
@@ -289,31 +296,33 @@ class Placement:
             self.snapshots.setdefault(root, []).append((origin, device))
         return copy
 
-    def _nest_on(self, value: Output, device: VDevice) -> Output:
+    def _tuple_on(self, value: Output, device: VDevice) -> Output:
         """A tuple inside a tuple is taken apart, and put together from the copies."""
-        homes = [device_of(leaf) for leaf in leaves(value.type)]
+        homes = [device_of(leaf) for leaf in leaf_types(value.type)]
         if all(self.devices.known(home) is device for home in homes if home):
             return value
         if (value, device) not in self.copies:
             source = value.node
             end = (source.region.entry if source.name == "parameter" else source).next
-            field = CURRENT.expression(value)
+            field = self.editor.current.expression(value)
             parts = self._insert(field, f"{value.name}_part", end, {field: value})
-            self.runs_on[parts] = self._home(value)
-            # A stand-in of no type fills one slot, even where that holds a tuple again.
-            moved = {Var(it.name): self._on(it, device, end) for it in parts.results}
+            self.runs_on[parts] = self._location(value)
+            # An untyped placeholder fills one slot, even if its value is a tuple.
+            moved: dict[Expr, Output] = {
+                Var(it.name): self._value_on(it, device, end) for it in parts.results
+            }
             nest = self._insert(Tuple((Tuple(tuple(moved)),)), f"{value.name}_moved", end, moved)
             self.types.update(nest)
             self.runs_on[nest], self.copies[value, device] = device, nest.results[0]
         return self.copies[value, device]
 
     def _insert(
-        self, value: Expr, name: str, before: Operation, operands: Mapping[Any, Output]
+        self, value: Expr, name: str, before: Operation, operands: Mapping[Expr, Output]
     ) -> Operation:
-        op = insertion.insert(self.editor, value, name, before.previous, before)
+        op = self.editor.insert(value, name, before.previous, before)
         for part, output in operands.items():
             attach(op, part, [output])
-            self.editor.expose(output.node, op)
+            self.editor.promote(output.node, op)
         self.graph.links.refresh(op)
         return op
 
@@ -324,11 +333,11 @@ class Placement:
         op.region.unlink(op)
         before.region.link(op, before.previous)
         op.block = before.block
-        self.editor.expose(op)
+        self.editor.promote(op)
         (use,) = op.slots
         if not use.value.node.precedes(op):
             repoint(use, use.value, origin)
-        self.editor.expose(use.value.node, op)
+        self.editor.promote(use.value.node, op)
 
 
 def _captures(function: Operation) -> dict[Use, Type]:
@@ -338,7 +347,7 @@ def _captures(function: Operation) -> dict[Use, Type]:
     return {
         use: use.value.type
         for use in outer
-        if any(isinstance(leaf, TensorType) for leaf in leaves(use.value.type))
+        if any(isinstance(leaf, TensorType) for leaf in leaf_types(use.value.type))
     }
 
 
@@ -354,9 +363,9 @@ def _is_tensor(value: Output) -> bool:
     return isinstance(value.type, TensorType)
 
 
-def _like(ty: Type, given: Type, device: VDevice) -> Type:
+def _with_devices_of(ty: Type, given: Type, device: VDevice) -> Type:
     """A type with each tensor on the device that it has in `given`, or else on `device`."""
     if isinstance(ty, TupleType) and isinstance(given, TupleType) and arity(ty) == arity(given):
         pairs = zip(ty.fields, given.fields, strict=True)
-        return TupleType(tuple([_like(field, other, device) for field, other in pairs]))
+        return TupleType(tuple([_with_devices_of(field, other, device) for field, other in pairs]))
     return on_device(ty, device_of(given) or device)

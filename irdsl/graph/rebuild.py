@@ -26,7 +26,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.traverse import substitute
 from irdsl.ir.types import TupleType, Type
 
-from .links import own_part
+from .links import Links, without_regions
 from .model import Operation, Output, Region, Use
 
 
@@ -36,6 +36,9 @@ def new_variable(name: str, ty: Type, in_dataflow: bool) -> Variable:
 
 class Operands:
     """Gives an operation's value with the operands that its slots hold now."""
+
+    def __init__(self, links: Links) -> None:
+        self.links = links
 
     def variable(self, op: Operation) -> Variable:
         return op.var
@@ -50,17 +53,17 @@ class Operands:
     def value(self, op: Operation) -> Expr:
         changes = self.renamed(op)
         for part, uses in op.operands.items():
-            if (new := self._filled(op, part, uses)) is not part:
+            if (new := self._current_operand(op, part, uses)) is not part:
                 changes[part] = new
-        return substitute(own_part(op), changes)
+        return substitute(without_regions(op), changes)
 
     def renamed(self, op: Operation) -> dict[Expr, Expr]:
-        """The variables in an operation's types that an edit has superseded."""
-        values = op.region.graph.links.values
+        """The variables in an operation's types that an edit has replaced, with the new ones."""
+        values = self.links.values
         current = ((var, self.variable(it)) for var, it in op.needs.items() if var in values)
         return {old: new for old, new in current if old is not new}
 
-    def _filled(self, op: Operation, part: Expr, uses: list[Use]) -> Expr:
+    def _current_operand(self, op: Operation, part: Expr, uses: list[Use]) -> Expr:
         first = uses[0].value
         if isinstance(part, TupleGetItem):
             same = self.variable(first.node) is part.tuple_value and first.index == part.index
@@ -73,9 +76,10 @@ class Operands:
 
 
 class Rebuilder(Operands):
-    """With `kept`, other operations are left out."""
+    """Builds the nodes of a function. If `kept` is given, other operations are left out."""
 
-    def __init__(self, kept: Container[Operation] | None = None) -> None:
+    def __init__(self, links: Links, kept: Container[Operation] | None = None) -> None:
+        super().__init__(links)
         self.kept = kept
         self.variables: dict[Operation, Variable] = {}
         self.bindings: list[tuple[bool, Binding]] = []  # each with whether it is in dataflow
@@ -108,7 +112,7 @@ class Rebuilder(Operands):
             params = tuple([self.variable(it) for it in op.regions[0].parameters])
             if params == value.params and bodies[0] is value.body:
                 return value
-            links = op.region.graph.links
+            links = self.links
             named = (var for var in links.mentions(value.ret_ty) if var in links.values)
             ret_ty = substitute(value.ret_ty, {it: self.variable(links.values[it]) for it in named})
             return value.replace(params=params, body=bodies[0], ret_ty=ret_ty)

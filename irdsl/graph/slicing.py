@@ -11,8 +11,8 @@ from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import BaseFunc, Expr, Variable
 from irdsl.ir.fields import IRError
 
+from .edits import FORCE_PURE
 from .graph import Graph
-from .insertion import FORCE_PURE
 from .links import attach
 from .memory import Writes, may_share_with, memory_roots
 from .model import Operation, Output
@@ -22,18 +22,18 @@ from .rebuild import Rebuilder
 def slice_function(
     graph: Graph, target: Operation, index: int | None, functions: Mapping[str, BaseFunc]
 ) -> Function:
-    """A function that returns what `target` gives, or a field of it. The graph is used up.
+    """A function that returns what `target` gives, or a field of it. This changes the graph.
 
     A value inside a branch or an inner function is lifted out, with that function's parameters.
     """
-    result = _returning(graph, target, index)
+    result = _new_return(graph, target, index)
     path = list(result.ancestors())[-2::-1]
-    kept = _Closure(graph, Writes(functions), result).kept
+    kept = _Dependencies(graph, Writes(functions), result).kept
     if any(op in kept for op in path[:-1]):
         raise IRError(f"{target.label} needs a call of the function that it is in")
     regions = [op.region for op in path]
     ops = [op for region in regions for op in region.operations]
-    builder = Rebuilder(kept)
+    builder = Rebuilder(graph.links, kept)
     body = builder.sequence(graph.body, ops, result)
     parameters = [op for region in regions for op in region.parameters if op in kept]
     params = tuple([builder.variable(op) for op in parameters])
@@ -47,7 +47,7 @@ def slice_function(
     return Function(params, body, ret_ty, pure, Attrs(attrs))
 
 
-def _returning(graph: Graph, target: Operation, index: int | None) -> Operation:
+def _new_return(graph: Graph, target: Operation, index: int | None) -> Operation:
     if not target.results:
         raise IRError(f"{target.label} gives nothing")
     outputs = target.results if index is None else [target.results[index]]
@@ -55,12 +55,12 @@ def _returning(graph: Graph, target: Operation, index: int | None) -> Operation:
     result = Operation("return", Var(""), operand, target.region)
     result.position = target.region.result.position
     attach(result, operand, outputs)
-    graph.editor_of(target).expose(target)
+    graph.editor_of(target).promote(target)
     return result
 
 
 def _attributes(graph: Graph, attrs: Attrs, kept: set[Operation]) -> dict[str, object]:
-    """Those that count or list parameters must follow the parameters that are left."""
+    """The attributes, with `num_input` and `params` adjusted to the remaining parameters."""
     changed, parameters = dict(attrs), graph.body.parameters
     if isinstance(count := attrs.get("num_input"), int):
         changed["num_input"] = sum(op in kept for op in parameters[:count])
@@ -71,7 +71,7 @@ def _attributes(graph: Graph, attrs: Attrs, kept: set[Operation]) -> dict[str, o
     return changed
 
 
-class _Closure:
+class _Dependencies:
     """All that a result depends on: through operands, through types, and through memory."""
 
     def __init__(self, graph: Graph, writes: Writes, result: Operation) -> None:
@@ -117,7 +117,7 @@ class _Closure:
                 stack.append(op.region.owner)
 
     def _define_symbols(self) -> None:
-        """A parameter stays for its type alone if no other defines a symbolic variable."""
+        """Keep an unused parameter if only its type defines a symbolic variable."""
         defined = set(defined_by(op.var.ty for op in self.kept if op.name == "parameter"))
         definers: dict[tuple[Operation, Variable], Operation] = {}
         for op in self.ranks:

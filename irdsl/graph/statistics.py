@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any
+from typing import NotRequired, TypedDict
 
-from irdsl.dialects.relax.nodes import Call, Constant, DataTypeImm
+from irdsl.dialects.relax.nodes import Call, Constant, DataTypeImm, Function
 from irdsl.dialects.relax.normal import operands
 from irdsl.dialects.relax.types import DTensorType
 from irdsl.ir.expr import Expr, MetadataRef
@@ -15,28 +15,41 @@ from irdsl.ir.tensor_types import ShapeExpr, TensorType
 from irdsl.ir.types import AnyType
 
 from .graph import Graph
-from .links import own_part
+from .links import without_regions
 from .memory import IN_STORAGE, forwarded, memory_roots, shared_with
 from .model import STORAGES, Operation, Output
 from .tensors import SHAPE_CLASSES, Sizes, size_in_bytes, total
 
 
-def statistics(graph: Graph, sizes: Sizes) -> dict[str, Any]:
+class Statistics(TypedDict):
+    operations: int
+    operators: dict[str, int]
+    parameters: int
+    parameter_bytes: int | None
+    weight_bytes: NotRequired[int | None]
+    constant_bytes: int | None
+    peak_live_bytes: int | None
+    peak_live_bytes_at_least: int
+    tensors: int
+    shapes: dict[str, int]
+    dynamic_tensors: list[str]
+    quantized_tensors: list[str]
+
+
+def statistics(graph: Graph, sizes: Sizes) -> Statistics:
     ops = list(graph.walk())
     made = [it for op in graph.root.nested() for it in op.results if _is_new_tensor(it)]
     shapes = Counter(it.shape_class for it in made)
     parameters = [size_in_bytes(op.var.ty, sizes) for op in graph.body.parameters]
-    inputs = getattr(graph.root.value, "attrs", {}).get("num_input")
     constants = [size_in_bytes(it.ty, sizes) for it in _constants(graph)]
     peak, is_exact = _peak(graph, sizes)
     known = peak + sum(filter(None, constants))
     counts = Counter(op.name for op in ops)
-    return {
+    found: Statistics = {
         "operations": len(ops),
         "operators": dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))),
         "parameters": len(parameters),
         "parameter_bytes": total(parameters),
-        **({"weight_bytes": total(parameters[inputs:])} if isinstance(inputs, int) else {}),
         "constant_bytes": total(constants),
         "peak_live_bytes": known if is_exact and None not in constants else None,
         "peak_live_bytes_at_least": known,
@@ -45,6 +58,10 @@ def statistics(graph: Graph, sizes: Sizes) -> dict[str, Any]:
         "dynamic_tensors": [it.label for it in made if it.is_dynamic],
         "quantized_tensors": [it.label for it in made if it.node.name == "quantize"],
     }
+    function = graph.root.value
+    if isinstance(function, Function) and isinstance(count := function.attrs.get("num_input"), int):
+        found["weight_bytes"] = total(parameters[count:])
+    return found
 
 
 def _is_new_tensor(value: Output) -> bool:
@@ -53,10 +70,10 @@ def _is_new_tensor(value: Output) -> bool:
 
 
 def _constants(graph: Graph) -> Iterator[Expr]:
-    """Each once. An omitted one is known by its place in the table."""
+    """The distinct constants. An omitted one is identified by its index in the metadata."""
     found: dict[object, Expr] = {}
     for op in graph.root.nested():
-        parts = [own_part(op)]
+        parts = [without_regions(op)]
         for part in parts:
             if isinstance(part, Constant):
                 found[part] = part
@@ -71,8 +88,10 @@ def _allocated_in(output: Output) -> list[Output] | None:
     op = output.node
     if op.name in IN_STORAGE:
         return [use.value for use in op.slots[:1]]
-    is_argument = op.name == "parameter" and op.region is not op.region.graph.body
-    return [] if is_argument or op.name in ("constant", "null_value") else shared_with(output)
+    is_inner_parameter = op.name == "parameter" and len(list(op.ancestors())) > 2
+    return (
+        [] if is_inner_parameter or op.name in ("constant", "null_value") else shared_with(output)
+    )
 
 
 def _peak(graph: Graph, sizes: Sizes) -> tuple[int, bool]:
@@ -101,7 +120,7 @@ def _allocated_bytes(op: Operation, output: Output, sizes: Sizes) -> int | None:
         return size_in_bytes(output.type, sizes)
     shape = op.value.args[0] if op.value.args else None
     dims = shape.values if isinstance(shape, ShapeExpr) else None
-    # Of one dimension it counts bytes, and of more it counts elements.
+    # A storage's size is in bytes if it has one dimension, and otherwise in elements.
     named = (it.value for it in op.value.args if isinstance(it, DataTypeImm))
     dtype = "uint8" if dims is None or len(dims) == 1 else next(named, None)
     return size_in_bytes(TensorType(shape if dims else None, dtype), sizes)

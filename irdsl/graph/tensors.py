@@ -7,21 +7,24 @@ from math import prod
 
 from irdsl.dialects.relax.operators.shapes import dim, known_dims, show
 from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.tir.arith.refold import substitute
+from irdsl.dialects.tir.arith.simplify import simplify
+from irdsl.dialects.tir.nodes.buffer import BufferType
 from irdsl.ir.elements import byte_count
 from irdsl.ir.expr import IntImm, PrimExpr, Var
 from irdsl.ir.module import VDevice
 from irdsl.ir.tensor_types import ShapeType, TensorType
 from irdsl.ir.traverse import walk
-from irdsl.ir.types import AnyType, TupleType, Type
+from irdsl.ir.types import AnyType, PrimType, TupleType, Type
 
 Sizes = Mapping[str, int]  # of symbolic dimensions, by name
 SHAPE_CLASSES = STATIC, SYMBOLIC, RANK_ONLY, UNKNOWN = "static", "symbolic", "rank only", "unknown"
 
 
-def leaves(ty: Type) -> list[Type]:
+def leaf_types(ty: Type) -> list[Type]:
     """The types in a nest of tuples. A distributed tensor counts as the whole tensor."""
     if isinstance(ty, TupleType):
-        return [leaf for field in ty.fields for leaf in leaves(field)]
+        return [leaf for field in ty.fields for leaf in leaf_types(field)]
     return [ty.tensor_ty if isinstance(ty, DTensorType) else ty]
 
 
@@ -33,15 +36,21 @@ def dims_of(ty: Type) -> tuple[PrimExpr, ...] | None:
     return ty.values if isinstance(ty, ShapeType) else None
 
 
+def element_type(ty: Type) -> str | None:
+    if isinstance(ty, DTensorType):
+        ty = ty.tensor_ty
+    return ty.dtype if isinstance(ty, TensorType | PrimType | BufferType) else None
+
+
 def shape_class(ty: Type) -> str | None:
-    """The vaguest class among a type's shapes, or None if it cannot have one."""
-    shaped = (it for it in leaves(ty) if isinstance(it, TensorType | ShapeType | AnyType))
+    """The least precise class among a type's shapes, or None if it has no shape."""
+    shaped = (it for it in leaf_types(ty) if isinstance(it, TensorType | ShapeType | AnyType))
     return max(map(_leaf_class, shaped), key=SHAPE_CLASSES.index, default=None)
 
 
 def _leaf_class(ty: Type) -> str:
     if (dims := dims_of(ty)) is None:
-        return UNKNOWN if getattr(ty, "ndim", -1) == -1 else RANK_ONLY
+        return RANK_ONLY if isinstance(ty, TensorType | ShapeType) and ty.ndim >= 0 else UNKNOWN
     return STATIC if all(isinstance(extent, IntImm) for extent in dims) else SYMBOLIC
 
 
@@ -52,7 +61,7 @@ def total(counts: Iterable[int | None]) -> int | None:
 
 
 def size_in_bytes(ty: Type, sizes: Sizes) -> int | None:
-    return total(_leaf_bytes(leaf, sizes) for leaf in leaves(ty))
+    return total(_leaf_bytes(leaf, sizes) for leaf in leaf_types(ty))
 
 
 def _leaf_bytes(ty: Type, sizes: Sizes) -> int | None:
@@ -66,9 +75,6 @@ def _leaf_bytes(ty: Type, sizes: Sizes) -> int | None:
 
 def _number(extent: PrimExpr, sizes: Sizes) -> int | None:
     if sizes and not isinstance(extent, IntImm):
-        from irdsl.dialects.tir.arith.refold import substitute
-        from irdsl.dialects.tir.arith.simplify import simplify
-
         named = (it for it in walk(extent) if isinstance(it, Var) and it.name in sizes)
         extent = simplify(substitute(extent, {it: dim(sizes[it.name]) for it in named}))
     return extent.value if isinstance(extent, IntImm) and extent.value >= 0 else None
@@ -76,7 +82,7 @@ def _number(extent: PrimExpr, sizes: Sizes) -> int | None:
 
 def device_of(ty: Type) -> VDevice | None:
     """The device of the first tensor that names one."""
-    devices = (leaf.vdevice for leaf in leaves(ty) if isinstance(leaf, TensorType))
+    devices = (leaf.vdevice for leaf in leaf_types(ty) if isinstance(leaf, TensorType))
     return next((it for it in devices if it is not None and it.target is not None), None)
 
 
@@ -89,13 +95,13 @@ def on_device(ty: Type, device: VDevice, keep: bool = False) -> Type:
     return ty
 
 
-def brief(ty: Type) -> str:
+def short_type(ty: Type) -> str:
     """A type as a picture or a report shows it, such as `float32[n, 4]`."""
     if isinstance(ty, TupleType):
-        return f"({', '.join(map(brief, ty.fields))})"
-    (ty,) = leaves(ty)
+        return f"({', '.join(map(short_type, ty.fields))})"
+    (ty,) = leaf_types(ty)
     if not isinstance(ty, TensorType | ShapeType):
-        return getattr(ty, "dtype", type(ty).__name__.removesuffix("Type").lower())
+        return element_type(ty) or type(ty).__name__.removesuffix("Type").lower()
     dims = dims_of(ty)
     extents = map(show, dims) if dims is not None else ["?"] * ty.ndim if ty.ndim >= 0 else ["..."]
     element = "shape" if isinstance(ty, ShapeType) else ty.dtype or "tensor"

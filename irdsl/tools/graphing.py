@@ -29,8 +29,8 @@ from .jobs import parse_count
 Run = Callable[[argparse.Namespace], int]
 
 
-def uncollected(run: Run) -> Run:
-    """A graph lives as long as its command, so the garbage collector would only cost time."""
+def without_gc(run: Run) -> Run:
+    """Pause the garbage collector, which cannot free a graph before its command ends."""
 
     def paused(options: argparse.Namespace) -> int:
         with paused_gc():
@@ -39,7 +39,7 @@ def uncollected(run: Run) -> Run:
     return paused
 
 
-class Subject:
+class InputModule:
     """The file that a command was given, as a module."""
 
     def __init__(self, options: argparse.Namespace) -> None:
@@ -105,7 +105,7 @@ def find_value(graph: Graph, name: str) -> tuple[Operation, int | None]:
     return op, index
 
 
-def add_subject_arguments(parser: argparse.ArgumentParser) -> None:
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="a script or a JSON export; - is standard input")
     parser.add_argument("--function", metavar="NAME", help="the Relax function, if it has several")
     parser.add_argument("-o", "--output", metavar="PATH", help="write to a file")
@@ -182,7 +182,7 @@ def in_bytes(count: int | None) -> str:
 
 
 def table(rows: list[tuple[str, ...]]) -> str:
-    """Rows in columns, with nothing in them that could drive a terminal."""
+    """Aligned columns, with control characters escaped."""
     cells = [[shorten(cell, 100) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -163,3 +163,22 @@ def test_tvm_reads_slices_and_placements(run, shared, tvm_python):
 def test_dot_is_not_written_under_the_name_of_a_picture(run, tmp_path):
     assert "dot -Tpng" in run("graph", "-o", tmp_path / "a.png", status=2).err
     assert not list(tmp_path.iterdir())
+
+
+def test_graph_shows_attributes_on_request(run):
+    assert "axis=" not in run("graph", "--function", "tuples").out
+    assert r"\nindices_or_sections=2\naxis=" in run("graph", "--function", "tuples", "--attrs").out
+
+
+@pytest.mark.parametrize(
+    ("count", "name", "excess"),
+    [(499, "v", None), (500, "v", "501 edges, over 500"), (400, "v" * 60, "over 50,000")],
+)
+def test_a_graph_that_mermaid_refuses_gets_a_note(run, tmp_path, count, name, excess):
+    bindings = "".join(f"    {name} = R.exp({name})\n" for _ in range(count))
+    file = tmp_path / "chain.tvms"
+    file.write_text(f"@R.function\ndef f({name}: R.Tensor((1,))):\n{bindings}    return {name}\n")
+    text, note = run("graph", "--format", "mermaid", file=file)
+    assert text.count("-->") == count + 1
+    assert (excess in note and "--focus" in note) if excess else not note
+    assert not run("graph", file=file).err

@@ -5,16 +5,21 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from typing import Any
+from typing import Final, TypedDict
 
 from irdsl.graph import LoweredGraph
 from irdsl.graph.modules import with_devices, with_function
-from irdsl.graph.tensors import Sizes, brief, size_in_bytes, total
+from irdsl.graph.tensors import Sizes, short_type, size_in_bytes, total
 from irdsl.tools import graphing
+
+Transfer = TypedDict(
+    "Transfer",
+    {"value": str, "type": str, "from": str | None, "to": str | None, "bytes": int | None},
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    graphing.add_subject_arguments(parser)
+    graphing.add_input_arguments(parser)
     graphing.add_rule_arguments(parser)
     graphing.add_size_argument(parser)
     graphing.add_script_arguments(parser)
@@ -25,17 +30,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-@graphing.uncollected
+@graphing.without_gc
 def run(options: argparse.Namespace) -> int:
-    subject = graphing.Subject(options)
-    name, graph = subject.choose()
+    source = graphing.InputModule(options)
+    name, graph = source.choose()
     sizes = graphing.sizes_for(options, [graph])
-    lowered = subject.lower(graph)
-    module, function = subject.module, lowered.graph.to_function()
+    lowered = source.lower(graph)
+    module, function = source.module, lowered.graph.to_function()
     if function is not module[name]:
         module = with_function(module, name, function)
     if not options.json or options.output not in (None, "-"):
-        subject.write(with_devices(module, lowered.devices))
+        source.write(with_devices(module, lowered.devices))
     transfers = _transfers(lowered, sizes)
     count = total(it["bytes"] for it in transfers)
     if options.json:
@@ -46,15 +51,15 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _transfers(lowered: LoweredGraph, sizes: Sizes) -> list[dict[str, Any]]:
+def _transfers(lowered: LoweredGraph, sizes: Sizes) -> list[Transfer]:
     values = lowered.lower_info.values
-    found = []
+    found: list[Transfer] = []
     for op in lowered.transfers:
         source = op.slots[0].value if op.slots else None
         found.append(
             {
                 "value": source.label if source else "constant",
-                "type": brief(op.var.ty),
+                "type": short_type(op.var.ty),
                 "from": values[source].made_on if source else None,
                 "to": lowered.lower_info.operations[op],
                 "bytes": size_in_bytes(op.var.ty, sizes),
@@ -63,10 +68,10 @@ def _transfers(lowered: LoweredGraph, sizes: Sizes) -> list[dict[str, Any]]:
     return found
 
 
-def _report(transfers: list[dict[str, Any]], count: int | None) -> str:
+def _report(transfers: list[Transfer], count: int | None) -> str:
     if not transfers:
         return "no transfers\n"
-    columns = ("value", "type", "from", "to")
+    columns: Final = ("value", "type", "from", "to")
     rows = [
         (*(it[key] or "unknown" for key in columns), graphing.in_bytes(it["bytes"]))
         for it in transfers

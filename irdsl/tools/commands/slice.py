@@ -7,26 +7,26 @@ import argparse
 from irdsl.graph.modules import reachable_from, with_function
 from irdsl.graph.slicing import slice_function
 from irdsl.tools.graphing import (
-    Subject,
+    InputModule,
+    add_input_arguments,
     add_script_arguments,
-    add_subject_arguments,
     find_value,
-    uncollected,
+    without_gc,
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_subject_arguments(parser)
+    add_input_arguments(parser)
     parser.add_argument(
         "value", help="a variable's name, a field such as 't[1]', or NAME@LINE if it is bound twice"
     )
     add_script_arguments(parser)
 
 
-@uncollected
+@without_gc
 def run(options: argparse.Namespace) -> int:
-    subject = Subject(options)
-    name, graph = subject.choose(options.value)
-    function = slice_function(graph, *find_value(graph, options.value), subject.module.functions)
-    subject.write(reachable_from(with_function(subject.module, name, function), name))
+    source = InputModule(options)
+    name, graph = source.choose(options.value)
+    function = slice_function(graph, *find_value(graph, options.value), source.module.functions)
+    source.write(reachable_from(with_function(source.module, name, function), name))
     return 0

@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import argparse
 import json
-from typing import Any
 
 from irdsl.graph import Graph
-from irdsl.graph.statistics import statistics
+from irdsl.graph.statistics import Statistics, statistics
 from irdsl.tools import graphing
 from irdsl.tools.files import write_output
 from irdsl.tools.graphing import in_bytes
 
-MOST_NAMES = 5
+MAX_NAMES = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    graphing.add_subject_arguments(parser)
+    graphing.add_input_arguments(parser)
     graphing.add_size_argument(parser)
     parser.add_argument("--json", action="store_true", help="write JSON, with null for unknown")
 
 
-@graphing.uncollected
+@graphing.without_gc
 def run(options: argparse.Namespace) -> int:
-    graphs = {name: Graph(it) for name, it in graphing.Subject(options).functions.items()}
+    graphs = {name: Graph(it) for name, it in graphing.InputModule(options).functions.items()}
     sizes = graphing.sizes_for(options, list(graphs.values()))
     found = {name: statistics(graph, sizes) for name, graph in graphs.items()}
     if options.json:
@@ -34,7 +33,7 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _rows(name: str, found: dict[str, Any]) -> list[tuple[str, ...]]:
+def _rows(name: str, found: Statistics) -> list[tuple[str, ...]]:
     peak, least = in_bytes(found["peak_live_bytes"]), found["peak_live_bytes_at_least"]
     if found["peak_live_bytes"] is None and least:
         peak += f", at least {in_bytes(least)}"
@@ -56,5 +55,5 @@ def _rows(name: str, found: dict[str, Any]) -> list[tuple[str, ...]]:
 
 
 def _listed(names: list[str]) -> str:
-    shown = names[:MOST_NAMES] + ["..."] * (len(names) > MOST_NAMES)
+    shown = names[:MAX_NAMES] + ["..."] * (len(names) > MAX_NAMES)
     return f"{len(names):,} ({', '.join(shown)})" if names else "0"
