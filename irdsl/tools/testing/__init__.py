@@ -1,1 +1,1 @@
-"""The pytest plugin: golden files, and round trips."""
+"""The pytest plugin: golden files, inline definitions, diffs of TVM's failures, and round trips."""

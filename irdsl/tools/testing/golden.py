@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Collection
-from typing import Any
 
 import pytest
 
@@ -13,19 +11,13 @@ from irdsl.api import parse
 from irdsl.compare.changes import changes_between
 from irdsl.compare.places import Side
 from irdsl.compare.view import report
-from irdsl.ir.attrs import describe
 from irdsl.ir.errors import ParseError
-from irdsl.ir.expr import BaseFunc
-from irdsl.ir.module import IRModule
-from irdsl.ir.node import Node
 from irdsl.printer import script
-from irdsl.tools.comparing import NOT_COMPARED, omits_metadata
 from irdsl.tools.console import UsageError
 from irdsl.tools.files import read_text, write_atomically
 
-from .ledger import SUFFIX, Ledger, file_name, golden_stem
-
-ACTUAL = "<actual>"
+from .actual import ACTUAL, read_actual, warn_of_errors
+from .ledger import SUFFIX, Ledger, file_name, golden_stem, shown_path
 
 
 class Golden:
@@ -49,10 +41,7 @@ class Golden:
         __tracebackhide__ = True
         path = self._path(name)
         self._ledger.records["used"].add(path)
-        text, side = _taken(actual)
-        if omits_metadata(side.root):
-            warnings.warn(NOT_COMPARED, stacklevel=2)
-        node, shown = side.root, self._ledger.shown(path)
+        side, shown = read_actual(actual), shown_path(self._ledger.config, path)
         problem = _problem(path, shown, side, ignore_private_names, ignore_attrs)
         # A second use of one name must agree with the first, and may not overwrite it.
         may_update = self._may_update and path not in self._settled
@@ -60,10 +49,10 @@ class Golden:
         if problem and not may_update:
             raise AssertionError(problem)
         if problem:
+            text = _stored_text(side)
+            warn_of_errors(side.root, shown)
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            write_atomically(
-                path, text.strip("\n").rstrip() + "\n" if text else _checked_script(node)
-            )
+            write_atomically(path, text)
             self._ledger.records["written"].add(path)
 
     def _path(self, name: str | None) -> str:
@@ -71,24 +60,7 @@ class Golden:
             self._unnamed += 1
             name = str(self._unnamed) if self._unnamed > 1 else ""
         name = str(name).removesuffix(SUFFIX)
-        return f"{self._stem}{name and '.'}{file_name(name)}{SUFFIX}"
-
-
-def _taken(actual: Any) -> tuple[str | None, Side]:
-    """The text of what a test gave, if it has one, and its nodes."""
-    __tracebackhide__ = True
-    if isinstance(actual, IRModule | BaseFunc):
-        return None, Side(actual, ACTUAL)
-    if not isinstance(actual, str | Node) and callable(getattr(actual, "script", None)):
-        actual = actual.script(show_meta=True)
-    if not isinstance(actual, str):
-        wanted = "a module or a function, as text, as nodes or as a TVM object"
-        raise TypeError(f"ir_golden takes {wanted}, not {describe(actual)}")
-    try:
-        node = parse(actual, ACTUAL)
-    except ParseError as error:
-        raise AssertionError(f"the IR cannot be read\n{error}") from None
-    return node.span.source.text if node.span else actual, Side(node, ACTUAL, as_read=True)
+        return self._ledger.path(self._stem, f"{name and '.'}{file_name(name)}")
 
 
 def _problem(
@@ -105,8 +77,11 @@ def _problem(
     return f"the IR differs from {shown}: {report(changes)}\n\n{advice}" if changes else None
 
 
-def _checked_script(node: Node) -> str:
-    """A golden that did not read back as its IR would fail on every later run."""
+def _stored_text(side: Side) -> str:
+    """The text that the test gave, or else a print that is known to read back as the IR."""
+    node = side.root
+    if side.as_read and node.span:
+        return str(node.span.source.text).strip("\n").rstrip() + "\n"
     text = script(node)
     if changes := changes_between(Side(node, ACTUAL), Side(parse(text), "<print>", as_read=True)):
         raise AssertionError(f"the IR does not read back from its print: {report(changes)}")

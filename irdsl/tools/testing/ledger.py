@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 from zlib import crc32
 
 import pytest
@@ -16,10 +18,26 @@ LONGEST_NAME = 100
 RECORDS = ("used", "written", "unfinished", "finished", "modules", "partial")
 
 
+@runtime_checkable
+class Worker(Protocol):
+    """A worker of pytest-xdist, or its configuration. It sends its output to the controller."""
+
+    workeroutput: dict[str, Any]
+
+
+def shown_path(config: pytest.Config, path: str) -> str:
+    here = config.invocation_params.dir
+    return os.path.relpath(path, here) if Path(path).is_relative_to(here) else path
+
+
+def _checksum(text: str) -> str:
+    return f"-{crc32(text.encode(errors='replace')):08x}"
+
+
 def file_name(text: str) -> str:
-    """A name that any file system takes. Texts that had to be altered stay apart by a checksum."""
+    """A name that is valid on any file system. If it had to be altered, a checksum is added."""
     safe = re.sub(r"[^\w.,=+\[\]-]", "_", text, flags=re.ASCII)[:LONGEST_NAME]
-    return text if safe == text else f"{safe}-{crc32(text.encode(errors='replace')):08x}"
+    return text if safe == text else safe + _checksum(text)
 
 
 def golden_stem(test: pytest.Item) -> str:
@@ -44,6 +62,25 @@ class Ledger:
         self._tests: list[pytest.Item] = []
         self._passed: set[str] = set()
 
+    def path(self, stem: str, label: str) -> str:
+        """The file of a golden. A checksum tells apart names that differ only in case."""
+        folder, name = os.path.split(stem + label)
+        plain, marked = name + SUFFIX, name + _checksum(name) + SUFFIX
+        # Unlike os.path.exists, a listing gives the true case on every file system.
+        present = os.listdir(folder) if os.path.isdir(folder) else []
+        is_ambiguous = len(self._stems[stem.lower()]) > 1 or plain.lower() in map(
+            str.lower, present
+        )
+        is_marked = marked in present or (is_ambiguous and plain not in present)
+        return os.path.join(folder, marked if is_marked else plain)
+
+    @cached_property
+    def _stems(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for stem in map(golden_stem, self._tests):
+            found[stem.lower()].add(stem)
+        return found
+
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self._tests.append(item)
 
@@ -61,7 +98,7 @@ class Ledger:
                 self.records[state].add(golden_stem(test))
         self.records["modules"].update(map(str, modules))
         self.records["partial"].update(str(it) for it in modules if self._is_partial(it))
-        if hasattr(self.config, "workeroutput"):
+        if isinstance(self.config, Worker):
             self.config.workeroutput["irdsl"] = {k: sorted(v) for k, v in self.records.items()}
 
     def _is_partial(self, module: Path) -> bool:
@@ -71,21 +108,18 @@ class Ledger:
         return is_selected or bool(self.config.getoption("lf", False))
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_testnodedown(self, node: Any) -> None:
-        for name, paths in getattr(node, "workeroutput", {}).get("irdsl", {}).items():
-            self.records[name].update(paths)
+    def pytest_testnodedown(self, node: object) -> None:
+        if isinstance(node, Worker):  # one that crashed has no output
+            for name, paths in node.workeroutput.get("irdsl", {}).items():
+                self.records[name].update(paths)
 
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         lists = {"written": sorted(self.records["written"]), "unused": sorted(self._unused())}
         if any(lists.values()):
             terminalreporter.section("IR goldens")
         for verdict, paths in lists.items():
             for path in paths:
-                terminalreporter.line(f"{verdict}: {self.shown(path)}")
-
-    def shown(self, path: str) -> str:
-        here = self.config.invocation_params.dir
-        return os.path.relpath(path, here) if Path(path).is_relative_to(here) else path
+                terminalreporter.line(f"{verdict}: {shown_path(self.config, path)}")
 
     def _unused(self) -> Iterator[str]:
         modules = set(map(Path, self.records["modules"]))
@@ -100,7 +134,7 @@ class Ledger:
                     yield str(golden)
 
     def _is_unused(self, path: str, is_partial: bool) -> bool:
-        stems = {path[: dot.start()] for dot in re.finditer(r"\.", path)}
+        stems = {path[: dot.start()] for dot in re.finditer(r"\.|-[0-9a-f]{8}(?=\.)", path)}
         if path in self.records["used"]:
             return False
         if stems & self.records["finished"]:

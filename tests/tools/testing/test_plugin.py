@@ -5,22 +5,6 @@ import sys
 
 import pytest
 
-HEAD = """
-import irdsl, pytest
-def kernel(value, name="A"):
-    return f"@T.prim_func\\ndef f({name}: T.Buffer((4,), 'int32')):\\n    {name}[0] = {value}\\n"
-"""
-
-
-@pytest.fixture
-def suite(pytester):
-    def run(tests, *options):
-        pytester.makepyfile(test_ir=HEAD + tests)
-        quiet = "-p", "no:cacheprovider", "-p", "no:hypothesispytest"
-        return pytester.runpytest(*quiet, *options)
-
-    return run
-
 
 def goldens(pytester):
     return {path.name: path for path in (pytester.path / "goldens" / "test_ir").glob("*")}
@@ -128,3 +112,64 @@ def test_a_name_may_be_a_number_or_have_the_suffix(suite, pytester):
     test = "def test_a(ir_golden): ir_golden(kernel(1), 0); ir_golden(kernel(2), 'late.tvms')"
     suite(test, "--ir-update").assert_outcomes(passed=1)
     assert set(goldens(pytester)) == {"test_a.0.tvms", "test_a.late.tvms"}
+
+
+CASES = """
+@pytest.mark.parametrize("n", {})
+def test_a(ir_golden, n): ir_golden(kernel(ord(n)))
+def test_b(ir_golden): ir_golden(kernel(1), "x"); ir_golden(kernel(2), "X")
+"""
+
+
+@pytest.mark.parametrize("options", [(), ("-n", "2")], ids=["serial", "xdist"])
+def test_ids_that_differ_only_in_case_get_different_files(suite, rerun, pytester, options):
+    suite(CASES.format("'aA'"), "--ir-update", *options).assert_outcomes(passed=3)
+    assert len({name.lower() for name in goldens(pytester)}) == 4
+    rerun().stdout.no_fnmatch_line("unused*")
+    rerun("test_ir.py::test_a[A]").assert_outcomes(passed=1)
+    rerun("-k", "test_b").stdout.no_fnmatch_line("unused*")
+
+
+def test_a_golden_keeps_its_name_when_a_twin_in_case_is_added(suite, rerun, pytester):
+    suite(CASES.format("'A'"), "--ir-update")
+    suite(CASES.format("'aA'")).assert_outcomes(passed=2, failed=1)
+    rerun("--ir-update", "test_ir.py::test_a[a]")
+    assert "test_a[A].tvms" in goldens(pytester)
+    assert len({name.lower() for name in goldens(pytester)}) == 4
+    rerun().assert_outcomes(passed=3)
+
+
+def test_each_round_trip_can_be_rerun_by_its_id(suite, rerun):
+    suite(MANY, "--ir-update")
+    ids = [it for it in rerun("--ir-roundtrip", "--co", "-q").outlines if "::roundtrip" in it]
+    assert sum("[" in it for it in ids) == 3
+    for each in ids:
+        assert [it for it in rerun(each, "--co", "-q").outlines if "::" in it] == [each]
+    rerun(*ids).assert_outcomes(passed=6)
+    rerun(*ids[-2:], "--ir-roundtrip", "-n", "2").assert_outcomes(passed=2)
+
+
+def test_storing_faulty_ir_gives_a_warning_first(suite, rerun, pytester):
+    test = "def test_a(ir_golden): ir_golden(kernel('A[0, 0]'))"
+    suite(test, "--ir-update", "-Werror::UserWarning").assert_outcomes(failed=1)
+    assert not goldens(pytester)
+    rerun("--ir-update").stdout.fnmatch_lines(["*finds an error*test_a.tvms*", "*2 indices*"])
+    rerun("--ir-update").assert_outcomes(passed=1, warnings=0)
+
+
+@pytest.mark.parametrize("options", [(), ("-n", "2")], ids=["serial", "xdist"])
+def test_ir_diff_explains_the_failures_of_tvm(suite, rerun, fake_tvm, options):
+    tests = """
+from tvm.ir import assert_structural_equal as same
+from tvm.script import Live
+def test_differs(): same(Live(kernel(1)), rhs=Live(kernel(22)))
+def test_no_unit(): same(Live("1"), Live("2"))
+def test_expected():
+    with pytest.raises(ValueError): same(Live(kernel(1)), Live(kernel(2)))
+def test_other(): assert False
+"""
+    suite(tests).stdout.no_fnmatch_line("*irdsl diff*")
+    result = rerun("--ir-diff", *options)
+    result.assert_outcomes(passed=1, failed=3)
+    result.stdout.fnmatch_lines(["*StructuralEqual*", "*- irdsl diff -*", "*+ * A?0? = 22"])
+    assert result.stdout.str().count(" irdsl diff ") == 2

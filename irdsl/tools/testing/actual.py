@@ -1,0 +1,54 @@
+"""The IR that a test hands to a fixture."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Protocol, runtime_checkable
+
+from irdsl.api import parse
+from irdsl.compare.places import Side
+from irdsl.ir.attrs import describe
+from irdsl.ir.errors import ParseError
+from irdsl.ir.expr import BaseFunc
+from irdsl.ir.module import IRModule
+from irdsl.ir.node import Node
+from irdsl.tools.comparing import NOT_COMPARED, omits_metadata
+from irdsl.verify import check
+
+ACTUAL = "<actual>"
+
+
+@runtime_checkable
+class Printable(Protocol):
+    def script(self, show_meta: bool) -> str: ...
+
+
+def read_ir(value: object, label: str) -> Side:
+    """One side of a comparison, from text, nodes or a TVM object."""
+    __tracebackhide__ = True
+    if isinstance(value, IRModule | BaseFunc):
+        return Side(value, label)
+    if isinstance(value, Printable) and not isinstance(value, Node):
+        value = value.script(show_meta=True)
+    if not isinstance(value, str):
+        wanted = "a module or a function, as text, as nodes or as a TVM object"
+        raise TypeError(f"expected {wanted}, not {describe(value)}")
+    return Side(parse(value, label), label, as_read=True)
+
+
+def read_actual(value: object) -> Side:
+    __tracebackhide__ = True
+    try:
+        side = read_ir(value, ACTUAL)
+    except ParseError as error:
+        raise AssertionError(f"the IR cannot be read\n{error}") from None
+    if omits_metadata(side.root):
+        warnings.warn(NOT_COMPARED, stacklevel=3)
+    return side
+
+
+def warn_of_errors(unit: Node, destination: str) -> None:
+    """IR that is stored becomes the right answer, so a fault in it would go unnoticed."""
+    if errors := [str(it) for it in check(unit) if it.severity == "error"]:
+        message = f"--ir-update is storing IR in which `check` finds an error, in {destination}"
+        warnings.warn("\n".join([message, *errors[:3]]), stacklevel=3)

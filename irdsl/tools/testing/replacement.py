@@ -1,0 +1,190 @@
+"""The Python source that takes the place of an inline definition."""
+
+from __future__ import annotations
+
+import ast
+import re
+import textwrap
+from math import isfinite, prod
+
+from irdsl.api import parse
+from irdsl.dialects.relax.constants import tensor_of
+from irdsl.dialects.relax.nodes import Constant
+from irdsl.ir.attrs import Attrs
+from irdsl.ir.equality import structural_equal
+from irdsl.ir.expr import BaseFunc, MetadataRef, Var
+from irdsl.ir.module import IRModule
+from irdsl.ir.node import Node
+from irdsl.ir.traverse import rewrite
+from irdsl.printer import script
+from irdsl.tools.formatter import format_source
+from irdsl.tools.settings import settings_for
+
+from .definitions import Definition, NotRewritable, PythonFile, last_name
+
+Unit = IRModule | BaseFunc
+
+MAX_INLINE_ELEMENTS = 256
+MIN_WIDTH = 40
+IMPORT_COMMENT = re.compile(r"(?m)^# (from [\w.]+ import (?:\w+ as )?(\w+))\n")
+TYPE_VARIABLE = re.compile(r"(?m)^(\w+) = TypeVar\(.*\n")
+
+
+def replacement(definition: Definition, new: Unit, old: Unit | None, version: str | None) -> str:
+    """Source for `new` in the spelling of a TVM version, to stand where the definition does."""
+    file, node, _ = definition
+    if isinstance(node, ast.Constant):
+        text = _string(file, node, new, version)
+    else:
+        text = _statements(file, node, new, old, version)
+    line_end = "\r\n" if file.lines[0].endswith("\r\n") else "\n"
+    return re.sub(r"\r?\n", line_end, text)
+
+
+def _string(file: PythonFile, node: ast.Constant, unit: Unit, version: str | None) -> str:
+    """A triple-quoted string with the margin of the old one, which its reader may depend on."""
+    old, indent = str(node.value), file.indent(node)
+    margins = re.findall(r"\n([ \t]*)\S", f"\n{old}")
+    margin = min(margins, key=len, default=indent)
+    text = _formatted(file, _script(unit, version), margin)
+    bare = IMPORT_COMMENT.sub("", text).lstrip("\n")
+    if "# from " not in old and _reads_as(bare, unit):
+        text = bare
+    _require_equal(text, unit)
+    body = textwrap.indent(text, margin).replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
+    return f'"""\n{body}{indent if margin else ""}"""'
+
+
+def _statements(
+    file: PythonFile,
+    node: ast.ClassDef | ast.FunctionDef,
+    unit: Unit,
+    old: Unit | None,
+    version: str | None,
+) -> str:
+    """The definition, after the imports and type variables that it needs and the file lacks."""
+    # Only in a module can a function have a name other than its global symbol.
+    module = unit if isinstance(unit, IRModule) else IRModule(Attrs({node.name: unit}))
+    text = _script(module, version)
+    while clashes := {it for it in TYPE_VARIABLE.findall(text) if _clashes(file, node, it)}:
+        module = _with_other_names(module, clashes)
+        text = _script(module, version)
+    if "metadata[" in text:
+        raise NotRewritable("the IR needs a metadata table; keep it in a file, with ir_golden")
+    _require_equal(text, module)
+    needs = [(found[2], found[1]) for found in IMPORT_COMMENT.finditer(text)]
+    needs += [(found[1], found[0].strip()) for found in TYPE_VARIABLE.finditer(text)]
+    printed, indent = _python(text), file.indent(node)
+    (cls,) = (it for it in printed.tree.body if isinstance(it, ast.ClassDef))
+    if isinstance(unit, IRModule):
+        text = _formatted(file, _renamed_class(printed, cls, node.name), indent)
+    else:
+        text = _formatted(file, textwrap.dedent(f"    {_source(printed, cls.body[-1])}"), indent)
+    text = textwrap.indent(text, indent).strip()
+    if isinstance(unit, IRModule) and isinstance(old, IRModule) and isinstance(node, ast.ClassDef):
+        text = _with_unchanged_parts(file, node, text, _unchanged(unit, old))
+    lines: list[str] = []
+    for name, line in reversed(needs):
+        is_used = re.search(rf"\b{name}\b", "\n".join([*lines, text]))
+        if is_used and not file.lookup(name, node):
+            lines.insert(0, line)
+    return "".join(f"{line}\n{indent}" for line in lines) + text
+
+
+def _script(unit: Unit, version: str | None) -> str:
+    """The print, with small tensors as `R.const` and not in the metadata table."""
+    literals: list[str] = []
+
+    def placeholder(node: Node) -> Node | None:
+        if not isinstance(node, Constant):
+            return None
+        tensor = tensor_of(node)
+        if not tensor.shape or not 0 < prod(tensor.shape) <= MAX_INLINE_ELEMENTS:
+            return None
+        rows = [repr(it) if isfinite(it) else f'float("{it}")' for it in tensor.values()]
+        for size in reversed(tensor.shape):
+            rows = [f"[{', '.join(rows[at : at + size])}]" for at in range(0, len(rows), size)]
+        literals.append(f'R.const({rows[0]}, "{tensor.dtype}")')
+        return MetadataRef("literal", len(literals) - 1, node.ty)
+
+    text = script(rewrite(unit, placeholder), None, version)
+    if literals:
+        text = re.sub(r'metadata\["literal"\]\[(\d+)\]', lambda it: literals[int(it[1])], text)
+        text = re.sub(r"\n+# Metadata omitted.*", "", text)
+    return text
+
+
+def _formatted(file: PythonFile, text: str, indent: str) -> str:
+    width = settings_for(file.path).width - len(indent.expandtabs(4))
+    return format_source(text, max(width, MIN_WIDTH))
+
+
+def _reads_as(text: str, unit: Unit) -> bool:
+    return structural_equal(parse(text), unit, map_free_vars=True)
+
+
+def _require_equal(text: str, unit: Unit) -> None:
+    if not _reads_as(text, unit):
+        raise NotRewritable("the IR does not read back from its print")
+
+
+def _clashes(file: PythonFile, node: ast.stmt, name: str) -> bool:
+    """Whether declaring a type variable at a definition could change what other code means."""
+    if bindings := file.lookup(name, node):
+        statement = file.parents[bindings[-1]]
+        return not (isinstance(statement, ast.Assign) and last_name(statement.value) == "TypeVar")
+    scope, own = file.scopes[node], set(ast.walk(node))
+    uses = (it for it in ast.walk(scope) if isinstance(it, ast.Name) and it.id == name)
+    return any(it not in own and (scope is file.tree or it.lineno > node.lineno) for it in uses)
+
+
+def _with_other_names(module: IRModule, names: set[str]) -> IRModule:
+    def rename(node: Node) -> Node | None:
+        if isinstance(node, Var) and node.name in names:
+            return node.replace(name=f"{node.name}_")
+        return None
+
+    renamed = rewrite(module, rename)
+    if renamed is module:
+        raise NotRewritable(f"it needs the name '{min(names)}', which the file uses otherwise")
+    return renamed
+
+
+def _python(text: str) -> PythonFile:
+    return PythonFile("<print>", text.encode())
+
+
+def _source(file: PythonFile, node: ast.stmt | ast.expr) -> str:
+    return file.text[file.start(node) : file.end(node)]
+
+
+def _renamed_class(file: PythonFile, cls: ast.ClassDef, name: str) -> str:
+    uses = (it for it in ast.walk(cls) if isinstance(it, ast.Name) and it.id == cls.name)
+    text = _spliced(file, dict.fromkeys(uses, name))[file.start(cls) :]
+    return text.replace(f"class {cls.name}:", f"class {name}:", 1)
+
+
+def _unchanged(new: IRModule, old: IRModule) -> set[str]:
+    return {name for name in new if name in old and structural_equal(new[name], old[name], True)}
+
+
+def _with_unchanged_parts(file: PythonFile, old: ast.ClassDef, text: str, kept: set[str]) -> str:
+    """A class with its old decorator, and the old text of the functions that did not change."""
+    header = f"if True:\n{file.indent(old)}" * bool(file.indent(old))
+    printed = _python(header + text)
+    new = next(it for it in ast.walk(printed.tree) if isinstance(it, ast.ClassDef))
+    written = {it.name: it for it in old.body if isinstance(it, ast.FunctionDef)}
+    parts: dict[ast.stmt | ast.expr, str] = {
+        new.decorator_list[0]: _source(file, old.decorator_list[0])
+    }
+    for it in (it for it in new.body if isinstance(it, ast.FunctionDef) and it.name in kept):
+        if it.name in written and file.indent(written[it.name]) == printed.indent(it):
+            parts[it] = _source(file, written[it.name])
+    return _spliced(printed, parts).removeprefix(header)
+
+
+def _spliced(file: PythonFile, parts: dict[ast.stmt | ast.expr, str]) -> str:
+    text = file.text
+    for node in sorted(parts, key=file.start, reverse=True):
+        text = text[: file.start(node)] + parts[node] + text[file.end(node) :]
+    return text
