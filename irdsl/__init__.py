@@ -10,8 +10,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from irdsl import graph, relax, tir
     from irdsl.api import load, parse
-    from irdsl.compare import diff
-    from irdsl.compare.mismatch import assert_structural_equal
+    from irdsl.compare import assert_structural_equal, diff
     from irdsl.ir.equality import structural_equal, structural_hash
     from irdsl.ir.errors import Diagnostic, ParseError
     from irdsl.ir.fields import IRError, binds, derived, field, ignored
@@ -26,9 +25,8 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {
-    "compare": ("diff",),
+    "compare": ("assert_structural_equal", "diff"),
     "ir.equality": ("structural_equal", "structural_hash"),
-    "compare.mismatch": ("assert_structural_equal",),
     "ir.errors": ("Diagnostic", "ParseError"),
     "ir.fields": ("IRError", "binds", "derived", "field", "ignored"),
     "ir.module": ("IRModule",),

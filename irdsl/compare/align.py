@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from heapq import heappop, heappush
 from itertools import pairwise
 from typing import NamedTuple
 
 GAP_COST = 10  # of leaving one element unmatched
-# The steps that a search may take, and how hard it is pulled towards evening out the lengths.
-# A full pull finds a long insertion at once, but would lead a search that stops early astray.
+# The steps that a search may take, and the weight of its heuristic, the difference in the lengths
+# that remain. Full weight finds a long insertion at once, but misleads a search that stops early.
 FIRST_SEARCH, LATER_SEARCH = (4000, GAP_COST), (300, GAP_COST // 2)
 
 Keys = tuple[Sequence[Hashable], Sequence[Hashable]]
@@ -23,7 +23,7 @@ Cost = Callable[[int, int], int | None]
 Match = tuple[int, int]
 
 
-class _Stretch(NamedTuple):
+class _Segment(NamedTuple):
     """Part of each list. `level` counts the kinds of keys that have been tried on it."""
 
     left: range
@@ -46,7 +46,7 @@ def align(levels: Sequence[Keys], cost: Cost) -> list[Match]:
     Elements with equal strict keys match for free. For others `cost` gives the price, or None.
     """
     strict, matches = levels[0], []
-    waiting = [_Stretch(range(len(strict[0])), range(len(strict[1])), 0)]
+    waiting = [_Segment(range(len(strict[0])), range(len(strict[1])), 0)]
     while waiting:
         left, right, level = waiting.pop()
         if not (left and right):
@@ -60,14 +60,14 @@ def align(levels: Sequence[Keys], cost: Cost) -> list[Match]:
             matches += anchors
             ends = [(left.start - 1, right.start - 1), *anchors, (left.stop, right.stop)]
             for (i, j), (k, m) in pairwise(ends):
-                waiting.append(_Stretch(range(i + 1, k), range(j + 1, m), level))
+                waiting.append(_Segment(range(i + 1, k), range(j + 1, m), level))
         else:
             matches += _matches(path)
-            waiting.append(_Stretch(range(path.i, left.stop), range(path.j, right.stop), level))
+            waiting.append(_Segment(range(path.i, left.stop), range(path.j, right.stop), level))
     return sorted(matches)
 
 
-def _search(keys: Keys, cost: Cost, left: range, right: range, steps: int, pull: int) -> _Path:
+def _search(keys: Keys, cost: Cost, left: range, right: range, steps: int, weight: int) -> _Path:
     """The cheapest path to the end of either list, or the most promising one after some steps."""
     ours, theirs = keys
     goal, uneven = right.stop - left.stop, abs(len(left) - len(right))
@@ -78,7 +78,7 @@ def _search(keys: Keys, cost: Cost, left: range, right: range, steps: int, pull:
     def offer(spent: int, path: _Path) -> None:
         nonlocal count
         count += 1
-        estimate = spent + pull * (abs(goal - path.j + path.i) - uneven)
+        estimate = spent + weight * (abs(goal - path.j + path.i) - uneven)
         heappush(queue, (estimate, -path.length, -count, spent, path))
 
     offer(0, best)
@@ -117,16 +117,20 @@ def _matches(end: _Path) -> list[Match]:
 def _anchors(keys: Keys, left: range, right: range) -> list[Match]:
     """The longest ordered run of keys that each side has once."""
     ours, theirs = _unique(keys[0], left), _unique(keys[1], right)
+    return longest_increasing((i, theirs[key]) for key, i in ours.items() if key in theirs)
+
+
+def longest_increasing(matches: Iterable[Match]) -> list[Match]:
+    """The most matches that can be kept with both positions strictly increasing."""
     ends: list[int] = []
     runs: list[_Path] = []
-    for key, i in ours.items():
-        if (j := theirs.get(key)) is not None:
-            at = bisect_left(ends, j)
-            ends[at : at + 1] = [j]
-            runs[at : at + 1] = [_Path(i + 1, j + 1, 1, runs[at - 1] if at else None)]
+    for i, j in sorted(matches, key=lambda match: (match[0], -match[1])):
+        at = bisect_left(ends, j)
+        ends[at : at + 1] = [j]
+        runs[at : at + 1] = [_Path(i + 1, j + 1, 1, runs[at - 1] if at else None)]
     return _matches(runs[-1])[::-1] if runs else []
 
 
-def _unique(keys: Sequence[Hashable], stretch: range) -> dict[Hashable, int]:
-    counts = Counter(keys[stretch.start : stretch.stop])
-    return {keys[at]: at for at in stretch if counts[keys[at]] == 1}
+def _unique(keys: Sequence[Hashable], segment: range) -> dict[Hashable, int]:
+    counts = Counter(keys[segment.start : segment.stop])
+    return {keys[at]: at for at in segment if counts[keys[at]] == 1}

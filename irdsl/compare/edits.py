@@ -1,20 +1,26 @@
-"""What changed between two functions, without what merely follows from it."""
+"""What changed between two functions, without what merely follows from another change."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Container, Iterator
-from typing import Any, Literal
+from typing import Literal
 
-from irdsl.dialects.relax.nodes import Binding
+from irdsl.dialects.tir.arith.regions import infer_regions
+from irdsl.dialects.tir.arith.simplify import same
+from irdsl.dialects.tir.nodes.prim import IterVar
+from irdsl.dialects.tir.nodes.stmt import DeclBuffer, For, SBlock
+from irdsl.ir.equality import structural_equal
 from irdsl.ir.equality.canonical import Step
-from irdsl.ir.expr import Variable
+from irdsl.ir.expr import Expr, Variable
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node
 
-from .inferred import follows_loop, is_in_view, is_inferred_region, types_differ
 from .matching import match
-from .outline import Item, Outline
-from .pairing import Difference, Pairing
+from .outline import DEFINITION, Item, Outline, steps_to
+from .pairing import Difference, Pairing, Reason
 
-MOST_SIFTED = 100  # differences in one item, each of which may lie very deep
+MOST_FILTERED = 100  # differences in one item; filtering costs the depth of each
 
 Kind = Literal["changed", "added", "removed"]
 
@@ -29,11 +35,12 @@ class Edit:
     def __init__(self, left: Item | None, right: Item | None) -> None:
         self.items = left, right
         self.kind: Kind = "changed" if left and right else "removed" if left else "added"
+        self.function: str | None = None
         self.differences: list[Difference] = []
         self.moved = False
         self.retyped = 0
         self.rewired: list[Item] = []
-        self.remark = ""
+        self.other_name = ""  # of an added or removed function that the other side has too
         self.shared_names: set[str] = set()  # of the variables that both items have
 
     @property
@@ -41,37 +48,55 @@ class Edit:
         """The left item, or else the right one."""
         return next(item for item in self.items if item)
 
+    @property
+    def path(self) -> str:
+        step = self.differences[0].step(0) if self.differences else self.item.step
+        return "".join(map(_path_part, steps_to(step)[1:])).removeprefix(".") or "<root>"
+
+
+def _path_part(step: Step) -> str:
+    if step.parent and isinstance(step.parent.value, Node):
+        return f".{step.key}"
+    return f"[{json.dumps(step.key) if isinstance(step.key, str) else repr(step.key)}]"
+
 
 class Comparison:
-    """`edits` are the changes between two values, and `echoes` what follows from some change."""
+    """`edits` are the changes between two values, and `consequences` what follows from a change."""
 
     def __init__(
-        self, left: Step, right: Step, free: Container[Variable], known: Container[Any]
+        self,
+        left: Step,
+        right: Step,
+        free: Container[Variable],
+        external: Container[tuple[object, object]],
     ) -> None:
         self.outlines = Outline(left), Outline(right)
-        self.pairing = Pairing((self.outlines[0].definers, self.outlines[1].definers), free, known)
+        definers = self.outlines[0].definers, self.outlines[1].definers
+        self.pairing = Pairing(definers, free, external)
         self.edits: list[Edit] = []
-        self.echoes: list[Edit] = []
-        self._lone: dict[Item, Edit] = {}
-        self._causes: dict[Variable, Edit] = {}  # of each left variable's other type
-        self._passed_over: set[Variable] = set()
+        self.consequences: list[Edit] = []
+        self._unmatched: dict[Item, Edit] = {}  # the edit that adds or removes each such item
+        self._causes: dict[Variable, Edit] = {}  # the edit that gave a left variable another type
+        self._rewired_variables: set[Variable] = set()
         self._moved = match(*self.outlines)
         for item in self.outlines[0].items:
             counterparts = item.partner.defines if item.partner else []
             for variables in zip(item.defines, counterparts, strict=False):
                 self.pairing.pair(*variables)
-        edits = [edit for row in self._rows() if (edit := self._edit(*row))]
+        edits = [edit for items in self._merged() if (edit := self._edit(*items))]
         for edit in edits:
             self._note_rewiring(edit)
         for edit in edits:
             self._classify(edit)
 
-    def _rows(self) -> Iterator[tuple[Item | None, Item | None]]:
-        """Each left item, and between them those that only the right side has."""
+    def _merged(self) -> Iterator[tuple[Item | None, Item | None]]:
+        """Each left item with its partner, and between them those that only the right side has."""
         theirs = iter(self.outlines[1].items)
         moved = {it for top in self._moved for it in (top, *top.descendants())}
         for item in self.outlines[0].items:
-            if item.partner and item not in moved:
+            if item in moved:
+                item.affected = True
+            elif item.partner:
                 while (other := next(theirs)) is not item.partner:
                     if not other.partner:
                         yield None, other
@@ -84,11 +109,11 @@ class Comparison:
         item = left or right
         assert item
         parent = item.parent
-        if parent and parent in self._lone:
-            self._lone[item] = self._lone[parent]
+        if parent and parent in self._unmatched:
+            self._unmatched[item] = self._unmatched[parent]
         elif not (parent and _lost_its_body(parent)):
-            self._lone[item] = Edit(left, right)
-            return self._lone[item]
+            self._unmatched[item] = Edit(left, right)
+            return self._unmatched[item]
         return None
 
     def _changed(self, left: Item, right: Item) -> Edit | None:
@@ -102,7 +127,7 @@ class Comparison:
         return edit
 
     def _has_moved(self, left: Item, right: Item) -> bool:
-        """Whether an item changed places. A parent that came or went takes the blame."""
+        """Whether an item changed places, other than by a parent's being added or removed."""
         ours, theirs = left.parent, right.parent
         if left in self._moved or not (ours and theirs and ours.partner and theirs.partner):
             return left in self._moved
@@ -111,16 +136,16 @@ class Comparison:
     def _rewirings(self, edit: Edit) -> Iterator[tuple[Edit, Item, Difference]]:
         """The added or removed statements that an edit's items use, each with its user."""
         for difference in edit.differences:
-            if difference.nature == "rewired":
+            if difference.reason is Reason.REWIRED:
                 for side, user in enumerate(edit.items):
-                    definer = self.pairing.stranger(difference.values[side], side)
-                    if user and definer and definer in self._lone:
-                        yield self._lone[definer], user, difference
+                    definer = self.pairing.unmatched_definer(difference.values[side], side)
+                    if user and definer and definer in self._unmatched:
+                        yield self._unmatched[definer], user, difference
 
     def _note_rewiring(self, edit: Edit) -> None:
-        for lone, user, difference in self._rewirings(edit):
-            lone.rewired.append(user)
-            self._passed_over.update(it for it in difference.values if isinstance(it, Variable))
+        for definition, user, difference in self._rewirings(edit):
+            definition.rewired.append(user)
+            self._rewired_variables.update(v for v in difference.values if isinstance(v, Variable))
 
     def _classify(self, edit: Edit) -> None:
         left, right = edit.items
@@ -131,41 +156,43 @@ class Comparison:
         own = [it for it in edit.differences if self._is_own(it, left, right, cause)]
         if edit.moved or (own and not self._is_inferred(left, right, own)):
             cause = edit
-            edit.differences = _foremost(own)
+            edit.differences = _worth_showing(own)
             self.edits.append(edit)
         else:
-            self.echoes.append(edit)
+            left.affected = True
+            self.consequences.append(edit)
         if cause:
-            self._spread(cause, left, counts=cause is not edit)
+            self._record_cause(cause, left, counts=cause is not edit)
 
     def _cause(self, edit: Edit, left: Item, right: Item) -> Edit | None:
         """The edit that explains why an item has another type, if one does."""
         for variable in left.uses:
             if variable in self._causes:
                 return self._causes[variable]
-        for lone, _, _ in self._rewirings(edit):
-            return lone
-        is_outside = any(it.nature == "known" for it in edit.differences)
+        for definition, _, _ in self._rewirings(edit):
+            return definition
+        is_external = any(it.reason is Reason.EXTERNAL for it in edit.differences)
         # An edit in a callee or a body is not at hand, so one that is never shown stands for it.
-        return Edit(left, right) if is_outside or types_differ(left, right) else None
+        return Edit(left, right) if is_external or _type_sources_differ(left, right) else None
 
     def _is_own(self, difference: Difference, left: Item, right: Item, cause: Edit | None) -> bool:
-        if difference.nature == "type" or is_in_view(left, difference):
+        if difference.reason is Reason.TYPE or _is_in_view_type(left, difference):
             return cause is None
-        if difference.nature == "scope":
+        if difference.reason is Reason.SCOPE:
             same_block = left.parent is not None and left.parent.partner is right.parent
-            return same_block and self._passed_over.isdisjoint(difference.values)
-        return difference.nature in ("written", "free")
+            return same_block and self._rewired_variables.isdisjoint(difference.values)
+        return difference.reason in (Reason.WRITTEN, Reason.FREE)
 
     def _is_inferred(self, left: Item, right: Item, own: list[Difference]) -> bool:
+        """Whether both sides have what the reader works out for a block, if it is not written."""
         if left.kind in ("reads", "writes"):
-            return is_inferred_region(left) and is_inferred_region(right)
+            return _is_inferred_region(left) and _is_inferred_region(right)
         if left.kind == "iter_vars" and all(it.starts[0] is left.step for it in own):
-            return all(map(follows_loop, (left, right), self.outlines))
+            return all(map(_follows_loop, (left, right), self.outlines))
         return False
 
-    def _spread(self, cause: Edit, item: Item, counts: bool) -> None:
-        """Blame an edit for the variables that have another type from this item on."""
+    def _record_cause(self, cause: Edit, item: Item, counts: bool) -> None:
+        """Note an edit as the cause for the variables that have another type from this item on."""
         implicit = [it for it in item.uses if it not in self.outlines[0].definers]
         for variable in [*item.defines, *implicit]:
             partner = self.pairing.partners[0].get(variable)
@@ -176,20 +203,59 @@ class Comparison:
 
 def _lost_its_body(item: Item) -> bool:
     """Whether a branch or a nested function became a plain value, which is one change."""
-    return item.kind is Binding and item.partner is not None and not item.partner.children
+    return item.kind == DEFINITION and item.partner is not None and not item.partner.children
 
 
-def _foremost(differences: list[Difference]) -> list[Difference]:
-    """Those worth showing. A call of something else has other attributes and types anyway."""
-    written = [it for it in differences if it.nature != "type"] or differences
-    calls = {id(it.trail[3]) for it in written if it.key == "op"}
-
-    def is_in_other_call(difference: Difference) -> bool:
-        trail = difference.trail
-        while trail and id(trail) not in calls:
-            trail = trail[3]
-        return bool(trail) and difference.key != "op"
-
-    if len(written) > MOST_SIFTED:
+def _worth_showing(differences: list[Difference]) -> list[Difference]:
+    """Written differences hide those of types, and another callee hides the rest of its call."""
+    written = [it for it in differences if it.reason is not Reason.TYPE] or differences
+    calls = {it.pair.parent for it in written if it.pair.key == "op"}
+    if len(written) > MOST_FILTERED:
         return written
-    return [it for it in written if not is_in_other_call(it)]
+    return [it for it in written if it.pair.key == "op" or calls.isdisjoint(it.pair.lineage())]
+
+
+def _type_sources_differ(left: Item, right: Item) -> bool:
+    """Whether two items take their types from callees or bodies whose own types differ."""
+    return any(
+        isinstance(a, Expr) and isinstance(b, Expr) and not structural_equal(a.ty, b.ty, True)
+        for a, b in zip(_type_sources(left), _type_sources(right), strict=False)
+    )
+
+
+def _type_sources(item: Item) -> list[object]:
+    if item.kind == "ret_ty":
+        return [getattr(_holder(item), "body", None)]
+    return [item.operand] if item.kind == DEFINITION and item.children else [*item.callees]
+
+
+def _is_in_view_type(item: Item, difference: Difference) -> bool:
+    """The type of a view follows from the buffer that it views."""
+    if not isinstance(item.step.value, DeclBuffer):
+        return False
+    return any(it.key == "buffer" for it in list(difference.pair.lineage())[-2:])
+
+
+def _is_inferred_region(item: Item) -> bool:
+    """Whether a block's reads or writes are those that its body implies."""
+    if not isinstance(block := _holder(item), SBlock):
+        return False
+    try:
+        reads, writes = infer_regions(block)
+    except IRError:
+        return False
+    return structural_equal(item.step.value, writes if item.kind == "writes" else reads)
+
+
+def _follows_loop(item: Item, outline: Outline) -> bool:
+    """Whether an axis has the extent of the loop that it is bound to, as `T.axis.remap` gives."""
+    axis, value = item.step.value, item.parts[-1].value
+    definer = outline.definers.get(value) if isinstance(value, Variable) else None
+    loop = definer and definer.step.value
+    if not (isinstance(loop, For) and isinstance(axis, IterVar) and axis.dom):
+        return False
+    return same(axis.dom.min, loop.min) and same(axis.dom.extent, loop.extent)
+
+
+def _holder(item: Item) -> object:
+    return item.step.parent and item.step.parent.value

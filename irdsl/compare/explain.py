@@ -3,131 +3,154 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
+from irdsl.dialects.relax.constants import Tensor, tensor_of
 from irdsl.dialects.relax.nodes import Constant
-from irdsl.dialects.tir.nodes.prim import BinaryOp
 from irdsl.ir.attrs import Attrs, describe
+from irdsl.ir.elements import Number
 from irdsl.ir.equality.canonical import Step
-from irdsl.ir.errors import shorten
-from irdsl.ir.expr import BaseFunc, FloatImm, GlobalVar, IntImm, Op, Variable
+from irdsl.ir.errors import counted, shorten
+from irdsl.ir.expr import BaseFunc, Expr, FloatImm, GlobalVar, IntImm, Op, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 
 from .edits import Edit
-from .outline import NESTED
-from .pairing import Difference
-from .places import Side, fragment
+from .outline import Item, is_statement
+from .pairing import Difference, Pair, Reason
+from .places import Sides, fragment
 
-MOST_EXPLAINED = 3
+MOST_EXPLAINED, MOST_USERS = 3, 5
 VALUE_WIDTH = 48
 
 
-def explain(edit: Edit, sides: tuple[Side, Side]) -> list[str]:
-    differences = edit.differences
-    notes = [_difference(it, sides) for it in differences[:MOST_EXPLAINED]]
-    if len(differences) > MOST_EXPLAINED:
-        notes.append(f"and {count(len(differences) - MOST_EXPLAINED, 'more difference')} here")
-    return list(dict.fromkeys([*notes, *_consequences(edit, sides)]))
+def explain(edit: Edit, sides: Sides) -> list[str]:
+    """All that there is to say about an edit."""
+    notes = [
+        _subtle_difference(it, sides) or _plain_difference(it, sides)
+        for it in edit.differences[:MOST_EXPLAINED]
+    ]
+    if (more := len(edit.differences) - MOST_EXPLAINED) > 0:
+        notes.append(f"and {counted(more, 'more difference')} here")
+    if edit.kind != "changed":
+        notes += _contents_of_unmatched(edit.item)
+    return list(dict.fromkeys([*notes, *_circumstances(edit, sides)]))
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun[-1] == 's' else 's'}"
+def explain_briefly(edit: Edit, sides: Sides) -> list[str]:
+    """Only what is easy to miss in an edit's lines."""
+    notes = (_subtle_difference(it, sides) for it in edit.differences[:MOST_EXPLAINED])
+    return [*filter(None, notes), *_circumstances(edit, sides)]
 
 
-def _consequences(edit: Edit, sides: tuple[Side, Side]) -> Iterator[str]:
-    if edit.remark:
-        yield edit.remark
+def _contents_of_unmatched(item: Item) -> Iterator[str]:
+    step = item.step
+    if step.parent and isinstance(step.parent.value, Attrs) and step.parent.key != "functions":
+        yield f"{step.key!r} is {_shown(step.value)} on this side only"
+    parents = (it.parent for it in item.descendants() if it.partner)
+    if kept := sum(not parent.partner for parent in parents if parent):
+        yield f"both sides have {counted(kept, 'statement')} of its body"
+
+
+def _circumstances(edit: Edit, sides: Sides) -> Iterator[str]:
+    if edit.other_name:
+        yield f"but for its name, it is the other side's '{edit.other_name}'"
     if edit.moved:
         yield "it moved"
-    if edit.kind != "changed":
-        step = edit.item.step
-        if step.parent and isinstance(step.parent.value, Attrs) and step.parent.key != "functions":
-            yield f"{step.key!r} is {_shown(step.value)} on this side only"
-        if kept := sum(
-            1
-            for it in edit.item.descendants()
-            if it.partner and it.parent and not it.parent.partner
-        ):
-            yield f"both sides have {count(kept, 'statement')} of its body"
     if users := list(dict.fromkeys(edit.rewired)):
         side = sides[edit.kind == "added"]
-        lines = ", ".join(
-            [*(str(side.span_of(it).line) for it in users[:5]), *["..."] * (len(users) > 5)]
-        )
-        effect = (
-            "it takes the place of another value"
-            if edit.kind == "added"
-            else "another value takes its place"
-        )
-        yield f"{effect} on line{'s' * (len(users) > 1)} {lines}"
+        lines = [str(side.span_of(it).line) for it in users[:MOST_USERS]]
+        listed = ", ".join(lines + ["..."] * (len(users) > MOST_USERS))
+        where = f"on line{'s' * (len(users) > 1)} {listed}"
+        if edit.kind == "added":
+            yield f"it takes the place of another value {where}"
+        else:
+            yield f"another value takes its place {where}"
     if edit.retyped:
-        yield f"with it, the type of {count(edit.retyped, 'later variable')} changes"
+        yield f"with it, the type of {counted(edit.retyped, 'later variable')} changes"
 
 
-def _difference(difference: Difference, sides: tuple[Side, Side]) -> str:
+def _subtle_difference(difference: Difference, sides: Sides) -> str | None:
     a, b = difference.values
     if isinstance(a, Variable) and isinstance(b, Variable):
-        return _variables(difference, sides)
-    if isinstance(a, IntImm | FloatImm) and type(a) is type(b) and repr(a.value) == repr(b.value):
+        if difference.reason is Reason.FREE:
+            return f"'{a.name}' has no definition, so it equals only itself; see map_free_vars"
+        if difference.reason is Reason.SCOPE:
+            side = "right" if a.in_dataflow else "left"
+            return f"'{a.name}' is an output of its dataflow block only on the {side}"
+        if a.name == b.name:
+            one, other = _definitions(difference, sides)
+            return f"one name, two variables: '{a.name}'{one} becomes another '{b.name}'{other}"
+    if (
+        isinstance(a, IntImm | FloatImm)
+        and isinstance(b, IntImm | FloatImm)
+        and repr(a.value) == repr(b.value)
+    ):
         return f"the same number, {a.value}, is {a.dtype} on the left and {b.dtype} on the right"
-    field = _subject(difference.step(0))
-    subject = field and f"{field}: "
     if isinstance(a, bytes) and isinstance(b, bytes):
-        return _contents(difference.trail[3][:2] if difference.trail[3] else ())
+        return _contents(difference.pair.parent or difference.pair)
+    return None
+
+
+def _plain_difference(difference: Difference, sides: Sides) -> str:
+    a, b = difference.values
+    if isinstance(a, Variable) and isinstance(b, Variable):
+        one, other = _definitions(difference, sides)
+        return f"'{a.name}'{one} becomes '{b.name}'{other}"
+    field = _field_name(difference.step(0))
+    subject = field and f"{field}: "
     if isinstance(a, Attrs) and isinstance(b, Attrs):
         alone = [("left", [k for k in a if k not in b]), ("right", [k for k in b if k not in a])]
         return "; ".join(f"only the {side} has {_shown(tuple(k))[1:-1]}" for side, k in alone if k)
     if isinstance(a, tuple) and isinstance(b, tuple) and len(a) != len(b):
-        return f"{subject}{count(len(a), 'element')} on the left, {len(b)} on the right"
+        return f"{subject}{counted(len(a), 'element')} on the left, {len(b)} on the right"
     if isinstance(a, BaseFunc | IRModule) or isinstance(b, BaseFunc | IRModule):
         one, other = _kind(a), _kind(b)
-    elif type(a) is not type(b) and all(isinstance(it, (BinaryOp, *NESTED)) for it in (a, b)):
+    elif type(a) is not type(b) and _is_known_by_class(a) and _is_known_by_class(b):
         one, other = type(a).__name__, type(b).__name__
     elif (one := _shown(a)) == (other := _shown(b)):
         one, other = _kind(a), _kind(b)
     return f"{subject}{one} becomes {other}"
 
 
-def _variables(difference: Difference, sides: tuple[Side, Side]) -> str:
-    a, b = difference.values
-    if difference.nature == "free":
-        return f"'{a.name}' has no definition, so it equals only itself; see map_free_vars"
-    if difference.nature == "scope":
-        side = "right" if a.in_dataflow else "left"
-        return f"'{a.name}' is an output of its dataflow block only on the {side}"
-    one, other = (_defined(difference.step(n), side) for n, side in enumerate(sides))
-    if a.name == b.name:
-        return f"one name, two variables: '{a.name}'{one} becomes another '{b.name}'{other}"
-    return f"'{a.name}'{one} becomes '{b.name}'{other}"
+def _is_known_by_class(value: object) -> bool:
+    """A statement or a binary operation is long in print, and its class says enough."""
+    is_binary = isinstance(value, Node) and value.positional == ("a", "b")
+    return is_binary or is_statement(type(value))
 
 
-def _defined(step: Step, side: Side) -> str:
-    found = side.spanned(step)
-    span = getattr(found and found.value, "span", None)
-    return f" (defined at {span.line}:{span.column})" if span else ""
+def _definitions(difference: Difference, sides: Sides) -> Iterator[str]:
+    """Where each of two variables is defined."""
+    for n, side in enumerate(sides):
+        found = side.located(difference.step(n))
+        span = found.value.span if found and isinstance(found.value, Node) else None
+        yield f" (defined at {span.line}:{span.column})" if span else ""
 
 
-def _contents(holders: tuple[Any, ...]) -> str:
-    from irdsl.dialects.relax.constants import tensor_of
-
-    try:
-        a, b = ((tensor_of(it) if isinstance(it, Constant) else it).values() for it in holders)
-        pairs = enumerate(zip(a, b, strict=True))
-        unequal = [at for at, (x, y) in pairs if repr(x) != repr(y)]
-        first = f"at flat index {unequal[0]}, {a[unequal[0]]} becomes {b[unequal[0]]}"
-    except (IRError, ValueError, AttributeError, IndexError):
+def _contents(constants: Pair) -> str:
+    a, b = _elements(constants.left), _elements(constants.right)
+    pairs = enumerate(zip(a, b, strict=True)) if len(a) == len(b) else ()
+    unequal = [at for at, (x, y) in pairs if repr(x) != repr(y)]
+    if not unequal:
         return "the constants hold different data"
-    return f"the constants differ in {len(unequal):,} of {count(len(a), 'element')}; {first}"
+    first = f"at flat index {unequal[0]}, {a[unequal[0]]} becomes {b[unequal[0]]}"
+    return f"the constants differ in {len(unequal)} of {counted(len(a), 'element')}; {first}"
 
 
-def _subject(step: Step) -> str:
+def _elements(constant: object) -> list[Number]:
+    try:
+        tensor = tensor_of(constant) if isinstance(constant, Constant) else constant
+        return tensor.values() if isinstance(tensor, Tensor) else []
+    except IRError:
+        return []
+
+
+def _field_name(step: Step) -> str:
     """The field that holds a value, where its name says something."""
     if step.key == "op":
         return "operator"
     if isinstance(step.key, int) and step.parent:
-        return f"{_subject(step.parent)}[{step.key}]"
+        return f"{_field_name(step.parent)}[{step.key}]"
     if step.key == "values" and step.parent:
         return "shape"
     return "" if step.key in (None, "a", "b", "value") else str(step.key)
@@ -140,5 +163,5 @@ def _shown(value: object) -> str:
 
 def _kind(value: object) -> str:
     """What tells two values apart that print alike."""
-    dtype = getattr(value, "dtype", None) if isinstance(value, Node) else None
+    dtype = value.dtype if isinstance(value, Expr) else None
     return f"{describe(value)}{f' of {dtype}' if dtype else ''}"

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import NamedTuple, TypeVar
 
+from irdsl.dialects.relax.nodes import ExternFunc
 from irdsl.dialects.tir.nodes.stmt import AttrStmt
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.equality import structural_hash
@@ -16,25 +17,33 @@ from irdsl.ir.traverse import rewrite, walk
 
 from .align import GAP_COST, align
 
-ATTRIBUTE_FIELDS = ("attrs", "annotations")
+T = TypeVar("T")
+N = TypeVar("N", bound=Node)
+M = TypeVar("M", bound=IRModule)
 
 
-def without_ignored(a: Any, b: Any, private_names: bool, attrs: Collection[str]) -> tuple[Any, Any]:
-    if attrs:
-        keys = [attrs] if isinstance(attrs, str) else attrs
-        a, b = (_without_attrs(it, keys) if isinstance(it, Node) else it for it in (a, b))
-    if private_names and isinstance(a, IRModule) and isinstance(b, IRModule):
-        b = _with_names_of(a, b)
-    return a, b
+class Ignored(NamedTuple):
+    """What a comparison leaves out: the names of private functions, and some attributes."""
+
+    private_names: bool = False
+    attrs: Collection[str] = ()
+
+    def removed_from(self, a: T, b: T) -> tuple[T, T]:
+        keys = [self.attrs] if isinstance(self.attrs, str) else self.attrs
+        if keys and isinstance(a, Node) and isinstance(b, Node):
+            a, b = _without_attrs(a, keys), _without_attrs(b, keys)
+        if self.private_names and isinstance(a, IRModule) and isinstance(b, IRModule):
+            b = _with_names_of(a, b)
+        return a, b
 
 
-def _without_attrs(root: Node, keys: Collection[str]) -> Node:
+def _without_attrs(root: N, keys: Collection[str]) -> N:
     """A node without some attributes of its modules, functions, calls, blocks and loops."""
 
     def strip(node: Node) -> Node | None:
         if isinstance(node, AttrStmt) and node.attr_key in keys:
             return node.body
-        for name in ATTRIBUTE_FIELDS:
+        for name in ("attrs", "annotations"):
             held = getattr(node, name, None)
             if isinstance(held, Attrs) and any(key in held for key in keys):
                 node = node.replace(**{name: held.without(*keys)})
@@ -43,18 +52,18 @@ def _without_attrs(root: Node, keys: Collection[str]) -> Node:
     return rewrite(root, strip)
 
 
-def _with_names_of(left: IRModule, right: IRModule) -> IRModule:
+def _with_names_of(left: IRModule, right: M) -> M:
     """The right module, with its private functions named as their counterparts on the left."""
     names = {theirs: ours for ours, theirs in _counterparts(left, right)}
     taken = {*names.values(), *right}
     for name in set(names.values()).intersection(right).difference(names):
         names[name] = next(new for n in range(len(taken)) if (new := f"{name}_{n}") not in taken)
         taken.add(names[name])
-    renamed: IRModule = _renamed(right, names)
+    renamed = _renamed(right, names)
     return renamed.replace(functions={names.get(n, n): f for n, f in renamed.functions.items()})
 
 
-def _renamed(root: Any, names: Mapping[str, str]) -> Any:
+def _renamed(root: N, names: Mapping[str, str]) -> N:
     def rename(node: Node) -> Node | None:
         if isinstance(node, GlobalVar) and names.get(node.name, node.name) != node.name:
             return node.replace(name=names[node.name])
@@ -64,17 +73,17 @@ def _renamed(root: Any, names: Mapping[str, str]) -> Any:
 
 
 def _is_private(function: BaseFunc) -> bool:
-    return "global_symbol" not in function.attrs and not hasattr(function, "global_symbol")
+    return "global_symbol" not in function.attrs and not isinstance(function, ExternFunc)
 
 
-class _Privates:
-    """The private functions of a module that have no counterpart yet."""
+class _PrivateFunctions:
+    """A module's private functions, each with a hash that leaves out the private names."""
 
     def __init__(self, module: IRModule) -> None:
         self.module = module
         blanks = {name: "" for name in module if _is_private(module[name])}
         self.contents = {n: structural_hash(_renamed(module[n], blanks), True) for n in blanks}
-        self.open = dict(self.contents)
+        self.unpaired = dict(self.contents)
 
     def unique(self) -> dict[int, str]:
         counts = Counter(self.contents.values())
@@ -87,13 +96,15 @@ class _Privates:
 
 def _counterparts(left: IRModule, right: IRModule) -> list[tuple[str, str]]:
     """Private functions pair by a content that no other has, then by where they are called."""
-    ours, theirs = _Privates(left), _Privates(right)
-    pairs = [(n, n) for n in left if n in right and n not in ours.open and n not in theirs.open]
+    ours, theirs = _PrivateFunctions(left), _PrivateFunctions(right)
+    pairs = [
+        (n, n) for n in left if n in right and n not in ours.unpaired and n not in theirs.unpaired
+    ]
 
     def pair(candidates: Iterator[tuple[str, str]]) -> None:
         for one, other in candidates:
-            if one in ours.open and other in theirs.open:
-                del ours.open[one], theirs.open[other]
+            if one in ours.unpaired and other in theirs.unpaired:
+                del ours.unpaired[one], theirs.unpaired[other]
                 pairs.append((one, other))
 
     unique = theirs.unique()
@@ -101,15 +112,15 @@ def _counterparts(left: IRModule, right: IRModule) -> list[tuple[str, str]]:
     for one, other in pairs:
         pair(_called_alike(ours, one, theirs, other))
     by_content = defaultdict(list)
-    for name, content in reversed(theirs.open.items()):
+    for name, content in reversed(theirs.unpaired.items()):
         by_content[content].append(name)
-    pair((n, by_content[c].pop()) for n, c in list(ours.open.items()) if by_content[c])
-    pair((name, name) for name in list(ours.open))
+    pair((n, by_content[c].pop()) for n, c in list(ours.unpaired.items()) if by_content[c])
+    pair((name, name) for name in list(ours.unpaired))
     return pairs
 
 
 def _called_alike(
-    ours: _Privates, one: str, theirs: _Privates, other: str
+    ours: _PrivateFunctions, one: str, theirs: _PrivateFunctions, other: str
 ) -> Iterator[tuple[str, str]]:
     a, b = ours.called_by(one), theirs.called_by(other)
     keys = [ours.contents[name] for name in a], [theirs.contents[name] for name in b]

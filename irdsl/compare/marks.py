@@ -1,4 +1,4 @@
-"""The words in which two stretches of script differ."""
+"""A word diff of two pieces of script. Each range of text that differs is a mark."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _WORD = re.compile(rf"{_STRING}|#.*|\d[\w.]*(?:(?<=e)[+-]\d+)?|\w+|[/*<>=!]+|[^ \t]")
 
 
-def phrase(source: Source, start: int, until_comma: bool = False) -> Span:
+def logical_line(source: Source, start: int, until_comma: bool = False) -> Span:
     """The text from an offset to the end of its logical line, or of the brackets around it."""
     depth, end = 0, start
     for word in _WORD.finditer(source.text, start):
@@ -40,21 +40,23 @@ def occurrences(span: Span, word: str | None) -> list[Mark]:
     return [it.span() for it in _words(span) if it[0] == word]
 
 
-def differing(left: Span, right: Span, names: Container[str]) -> tuple[list[Mark], list[Mark]]:
-    """What each side has that the other lacks. All of `names` count as one word."""
+def differing_words(
+    left: Span, right: Span, names: Container[str]
+) -> tuple[list[Mark], list[Mark]]:
+    """What each side has that the other lacks. `names` are variables that may be renamed."""
     ours, theirs = _words(left), _words(right)
-    a, b = ([_plain(word, names) for word in side] for side in (ours, theirs))
-    head = _shared_start(a, b)
-    tail = _shared_start(a[head:][::-1], b[head:][::-1])
+    a, b = ([_normalized(word, names) for word in side] for side in (ours, theirs))
+    head = _common_prefix(a, b)
+    tail = _common_prefix(a[head:][::-1], b[head:][::-1])
     a, b = a[head : len(a) - tail], b[head : len(b) - tail]
-    stretches = _stretches(a, b)
+    ranges = _unequal_ranges(a, b)
     return (
-        [_mark(ours, head + i, head + k, left) for i, k, _, _ in stretches],
-        [_mark(theirs, head + j, head + m, right) for _, _, j, m in stretches],
+        [_mark(ours, head + i, head + k, left) for i, k, _, _ in ranges],
+        [_mark(theirs, head + j, head + m, right) for _, _, j, m in ranges],
     )
 
 
-def _stretches(a: list[str], b: list[str]) -> list[tuple[int, int, int, int]]:
+def _unequal_ranges(a: list[str], b: list[str]) -> list[tuple[int, int, int, int]]:
     if len(a) == len(b):
         unequal = [n for n in range(len(a)) if a[n] != b[n]]
         if all(a[n][-1:] not in _BRACKETS and b[n][-1:] not in _BRACKETS for n in unequal):
@@ -66,7 +68,7 @@ def _stretches(a: list[str], b: list[str]) -> list[tuple[int, int, int, int]]:
 
 
 def _mark(words: list[re.Match[str]], first: int, stop: int, span: Span) -> Mark:
-    """With no word in it, a mark is the point at which the other side has more."""
+    """An empty mark is the point at which the other side has more words."""
     start = words[first].start() if first < len(words) else span.end
     return start, words[stop - 1].end() if first < stop else start
 
@@ -76,11 +78,11 @@ def _words(span: Span) -> list[re.Match[str]]:
     return [word for word in found if word[0][0] not in "#\n"]
 
 
-def _plain(word: re.Match[str], names: Container[str]) -> str:
+def _normalized(word: re.Match[str], names: Container[str]) -> str:
     is_member = word.string[word.start() - 1 : word.start()] == "."
     return "" if word[0] in names and not is_member else word[0].replace("'", '"')
 
 
-def _shared_start(a: list[str], b: list[str]) -> int:
+def _common_prefix(a: list[str], b: list[str]) -> int:
     pairs = enumerate(zip(a, b, strict=False))
     return next((at for at, (one, other) in pairs if one != other), min(len(a), len(b)))

@@ -6,22 +6,24 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from functools import cached_property
 
+from irdsl.ir.expr import GlobalVar, Op, Variable
+
 from .align import GAP_COST, align
-from .outline import Item, Outline
+from .outline import Item, Outline, is_statement
 
 
 def match(left: Outline, right: Outline) -> set[Item]:
     """Set the `partner` of the items that correspond, and return the left ones that moved."""
-    _Lists(left.items, right.items).match()
+    _Matcher(left.items, right.items).match()
     moved = _moves(left, right)
     if any(item.children for item in moved):  # parts of their bodies may have matched elsewhere
         gone = {it for top in moved for it in (top, *top.descendants())}
         gone |= {it.partner for it in gone if it.partner}
-        _Lists(*([it for it in side.items if it not in gone] for side in (left, right))).match()
+        _Matcher(*([it for it in side.items if it not in gone] for side in (left, right))).match()
     return moved
 
 
-class _Lists:
+class _Matcher:
     def __init__(self, left: list[Item], right: list[Item]) -> None:
         self.left, self.right = left, right
 
@@ -34,10 +36,10 @@ class _Lists:
             _pair(self.left[i], self.right[j])
 
     @cached_property
-    def twins(self) -> set[int]:
+    def unique_keys(self) -> set[int]:
         """The keys of the statements that each side has exactly once."""
         ours, theirs = (
-            Counter(it.key() for it in side if isinstance(it.kind, type))
+            Counter(it.key() for it in side if is_statement(type(it.step.value)))
             for side in (self.left, self.right)
         )
         return {key for key, number in ours.items() if number == theirs[key] == 1}
@@ -45,7 +47,8 @@ class _Lists:
     def cost(self, i: int, j: int) -> int | None:
         """How unlike two items are. Even the worst match costs less than leaving both out."""
         left, right = self.left[i], self.right[j]
-        if left.kind != right.kind or (left.key() in self.twins and right.key() in self.twins):
+        have_better_partners = {left.key(), right.key()} <= self.unique_keys
+        if left.kind != right.kind or have_better_partners:
             return None
         price = (
             4 * (left.shape != right.shape)
@@ -69,8 +72,8 @@ def _name(item: Item) -> object:
 
 
 def _operator(item: Item) -> object:
-    value = getattr(item.step.value, "value", None)
-    return getattr(getattr(value, "op", None), "name", None) or type(value)
+    callee = getattr(item.operand, "op", None)
+    return callee.name if isinstance(callee, Op | GlobalVar | Variable) else type(item.operand)
 
 
 def _moves(left: Outline, right: Outline) -> set[Item]:

@@ -7,58 +7,90 @@ In a flat list, a loop that was put around a body is one insertion.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import cache
+from typing import TypeVar
 
-from irdsl.dialects.relax.nodes import Binding, BindingBlock, DataflowBlock, Function, SeqExpr
-from irdsl.dialects.tir.nodes.stmt import (
-    AllocBuffer,
-    Bind,
-    DeclBuffer,
-    PrimFunc,
-    SBlock,
-    SBlockRealize,
-    SeqStmt,
-    Stmt,
-)
+from irdsl.dialects.relax.nodes import Binding, BindingBlock, DataflowBlock, SeqExpr
+from irdsl.dialects.tir.nodes.stmt import SBlock, SBlockRealize, SeqStmt, Stmt
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.equality.canonical import Step
-from irdsl.ir.expr import GlobalVar, Variable
+from irdsl.ir.expr import BaseFunc, GlobalVar, Variable
 from irdsl.ir.fields import Role
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 
-NESTED = (Stmt, Binding, BindingBlock, SeqExpr, Function, PrimFunc)
-# Each field of these has lines of its own in a script.
-SECTIONS = (IRModule, Function, PrimFunc, SBlock, SBlockRealize)
-DEFINITIONS = (Binding, Bind, AllocBuffer, DeclBuffer)  # one may turn into another
-DEFINING_FIELDS = ("iter_vars", "match_buffers")
+# The kinds of items that are neither a class of statement nor the name of a field.
+DEFINITION, RESULT, WHOLE = "<definition>", "<result>", "<whole>"
+
+T = TypeVar("T")
+
+
+def _cached_by_class(function: Callable[[type], T]) -> Callable[[type], T]:
+    """`functools.cache`, under a signature that mypy accepts for classes."""
+    return cache(function)
+
+
+@_cached_by_class
+def compared_fields(cls: type) -> list[tuple[str, Role]]:
+    """The name and role of each compared field, from the last to the first, to suit a stack."""
+    declared = cls.declared if issubclass(cls, Node) else ()
+    return [(field.name, field.role) for field in reversed(declared) if field.compared]
+
+
+@_cached_by_class
+def is_statement(cls: type) -> bool:
+    """Whether a class's nodes have lines of their own in a script, as opposed to operands."""
+    if issubclass(cls, BaseFunc):
+        return any(role != "compared" for _, role in compared_fields(cls))
+    return issubclass(cls, Stmt | Binding | BindingBlock | SeqExpr)
+
+
+@_cached_by_class
+def _has_line_per_field(cls: type) -> bool:
+    is_function = issubclass(cls, BaseFunc) and is_statement(cls)
+    return is_function or issubclass(cls, IRModule | SBlock | SBlockRealize)
+
+
+@_cached_by_class
+def _is_definition(cls: type) -> bool:
+    """Whether a class is a statement that defines variables for those after it, as a let does."""
+    fields = cls.compared if issubclass(cls, Node) and is_statement(cls) else ()
+    has_body = any(field.form.item and is_statement(field.form.item) for field in fields)
+    return not has_body and any(field.role != "compared" for field in fields)
 
 
 class Item:
     """`parts` are the values to compare, and only items of one `kind` can be paired.
 
     `slot` is the field of the parent that holds it. The integers are hashes that leave out names
-    and inferred types: of the item itself, of what it uses, of what uses it, and of its children.
+    and inferred types: `shape` of the item itself, `inputs` of the items whose variables it uses,
+    `origins` of their inputs, `users` of the items that use it, and `inside` of its children.
     """
 
     __slots__ = (
-        *("step", "parts", "role", "kind", "parent", "slot", "children", "partner"),
+        *("step", "parts", "role", "kind", "parent", "slot", "children", "partner", "affected"),
         *("defines", "uses", "callees", "shape", "inputs", "origins", "users", "inside"),
     )
 
     def __init__(self, step: Step, kind: object, role: Role = "compared") -> None:
         self.step = step
-        self.parts = [] if isinstance(step.value, SECTIONS) else [step]
+        self.parts = [] if _has_line_per_field(type(step.value)) else [step]
         self.role = role
         self.kind = kind
         self.parent: Item | None = None
         self.slot: object = None
         self.children: list[Item] = []
-        self.partner: Item | None = None
+        self.partner: Item | None = None  # the same item on the other side
+        self.affected = False  # it differs from its partner, but only because of another change
         self.defines: list[Variable] = []
         self.uses: list[Variable] = []
         self.callees: list[GlobalVar] = []
         self.shape = self.inputs = self.origins = self.users = self.inside = 0
+
+    @property
+    def operand(self) -> object:
+        """The statement's field `value`, such as what a definition binds."""
+        return getattr(self.step.value, "value", None)
 
     def key(self) -> int:
         """What two items share if neither they nor their surroundings changed."""
@@ -77,7 +109,7 @@ class Outline:
     def __init__(self, root: Step) -> None:
         self.items: list[Item] = []
         self.definers: dict[Variable, Item] = {}
-        tops = list(_items(root)) if isinstance(root.value, NESTED) else [Item(root, "value")]
+        tops = list(_items(root)) if is_statement(type(root.value)) else [Item(root, "value")]
         stack = tops[::-1]
         while stack:
             self.items.append(item := stack.pop())
@@ -86,9 +118,9 @@ class Outline:
                 stack += reversed(item.children)
             for variable in item.defines:
                 self.definers.setdefault(variable, item)
-        self._relate()
+        self._hash_surroundings()
 
-    def _relate(self) -> None:
+    def _hash_surroundings(self) -> None:
         ranks: dict[int, int] = {}
         for item in self.items:
             definers = [found for it in item.uses if (found := self.definers.get(it))]
@@ -104,89 +136,86 @@ class Outline:
                 item.inside = hash(tuple([(it.shape, it.inside) for it in item.children]))
 
 
-class _Fields(dict[type, list[tuple[str, Role]]]):
-    """The names and roles of the compared fields of each node class, from the last to the first."""
-
-    def __missing__(self, cls: type[Node]) -> list[tuple[str, Role]]:
-        fields = self[cls] = [(it.name, it.role) for it in cls.declared if it.compared][::-1]
-        return fields
-
-
-FIELDS = _Fields()
+def steps_to(step: Step) -> list[Step]:
+    """The steps from the root down to this one."""
+    steps = [step]
+    while parent := steps[-1].parent:
+        steps.append(parent)
+    return steps[::-1]
 
 
-def inner_steps(step: Step) -> list[Step]:
-    """The way to each compared value directly inside a value."""
+def _inner_steps(step: Step) -> list[Step]:
+    """The step to each compared value directly inside a value."""
     value = step.value
-    if isinstance(value, Node):
-        return [Step(getattr(value, name), name, step) for name, _ in FIELDS[type(value)][::-1]]
     if isinstance(value, tuple):
         return [Step(item, position, step) for position, item in enumerate(value)]
     if isinstance(value, Attrs):
         return [Step(item, key, step) for key, item in value.ordered()]
-    return []
+    fields = reversed(compared_fields(type(value)))
+    return [Step(getattr(value, name), name, step) for name, _ in fields]
 
 
 def _items(step: Step) -> Iterator[Item]:
     """The items that a statement or a sequence stands for."""
     value = step.value
-    if isinstance(value, DEFINITIONS):
-        yield Item(step, Binding)
+    if _is_definition(type(value)):
+        yield Item(step, DEFINITION)  # one kind for all, since a let may become a match_cast
     elif isinstance(value, SeqExpr):
-        blocks, result = inner_steps(step)
+        blocks, result = _inner_steps(step)
         yield from _items(blocks)
-        yield Item(result, "result")
+        yield Item(result, RESULT)
     elif isinstance(value, tuple | SeqStmt | BindingBlock) and type(value) is not DataflowBlock:
-        for inner in inner_steps(step):
+        for inner in _inner_steps(step):
             yield from _items(inner)
     else:
         yield Item(step, type(value))
 
 
 def _adopt_children(item: Item) -> None:
-    split: Callable[[Step], Iterator[tuple[object, Item]]] = _nested if item.parts else _section
-    for slot, child in split(item.step):
+    for slot, child in (_nested_items if item.parts else _field_items)(item.step):
         child.parent, child.slot = item, slot
         item.children.append(child)
 
 
-def _nested(top: Step) -> Iterator[tuple[object, Item]]:
-    stack = inner_steps(top)[::-1]
+def _nested_items(top: Step) -> Iterator[tuple[object, Item]]:
+    """The outermost statements inside a statement, each with the field that holds it."""
+    stack = [(step.key, step) for step in reversed(_inner_steps(top))]
     while stack:
-        step = stack.pop()
-        if isinstance(step.value, NESTED):
-            slot = step.key if isinstance(step.key, str) else None
+        slot, step = stack.pop()
+        if is_statement(type(step.value)):
             yield from ((slot, item) for item in _items(step))
         elif not isinstance(step.value, Variable):
-            stack += reversed(inner_steps(step))
+            is_field = isinstance(step.value, Node)
+            stack += [(it.key if is_field else slot, it) for it in reversed(_inner_steps(step))]
 
 
-def _section(top: Step) -> Iterator[tuple[object, Item]]:
-    """The items of a function or a block: first its other fields, and then its statements."""
-    node: Any = top.value
-    fields = zip(inner_steps(top), FIELDS[type(node)][::-1], strict=True)
+def _field_items(top: Step) -> Iterator[tuple[object, Item]]:
+    """The items of a module, a function or a block: its other fields, and then its statements."""
+    steps = {step.key: step for step in _inner_steps(top)}
     bodies = []
-    for step, (name, role) in fields:
+    for name, role in reversed(compared_fields(type(top.value))):
+        step = steps[name]
+        first = step.value[0] if isinstance(step.value, tuple) and step.value else step.value
         if isinstance(step.value, SBlock):
-            yield from _realized(step, Step(node.iter_values, "iter_values", top))
-        elif isinstance(step.value, NESTED):
+            yield from _block_items(step, steps["iter_values"])
+        elif is_statement(type(first)) or (name == "body" and step.value == ()):
             bodies.append(step)
         elif step.value is None or name in ("functions", "iter_values"):
             continue
         elif isinstance(step.value, Attrs):
-            yield from ((name, Item(entry, (name, entry.key))) for entry in inner_steps(step))
-        elif role != "compared" or name in DEFINING_FIELDS:
-            yield from ((name, Item(element, name, role)) for element in inner_steps(step))
+            yield from ((name, Item(entry, (name, entry.key))) for entry in _inner_steps(step))
+        elif isinstance(step.value, tuple) and (role != "compared" or name == "iter_vars"):
+            yield from ((name, Item(element, name, role)) for element in _inner_steps(step))
         else:
-            yield name, Item(step, name)
+            yield name, Item(step, name, role)
     for step in sorted(bodies, key=lambda it: it.key == "body"):
         yield from ((step.key, item) for item in _items(step))
 
 
-def _realized(block: Step, values: Step) -> Iterator[tuple[object, Item]]:
-    """An axis and its value are one line."""
-    remaining = iter(inner_steps(values))
-    for slot, item in _section(block):
+def _block_items(block: Step, axis_values: Step) -> Iterator[tuple[object, Item]]:
+    """An axis and the value that it is bound to are one line, and so one item."""
+    remaining = iter(_inner_steps(axis_values))
+    for slot, item in _field_items(block):
         if slot == "iter_vars":
             item.parts.append(next(remaining))
         yield slot, item
@@ -195,39 +224,39 @@ def _realized(block: Step, values: Step) -> Iterator[tuple[object, Item]]:
 def _scan(item: Item) -> bool:
     """Find an item's shape and variables, and tell whether statements are nested in it."""
     tokens: list[object] = [item.kind]
-    stack: list[Any] = [part.value for part in reversed(item.parts)]
+    stack = [part.value for part in reversed(item.parts)]
     if item.role != "compared":
         _define(item, stack.pop(), item.role, stack)
-    top, nests = item.step.value, False
+    top, has_nested = item.step.value, False
     while stack:
         value = stack.pop()
         tokens.append(cls := type(value))
         if not isinstance(value, Node):
-            if cls is tuple:
+            if isinstance(value, tuple):
                 stack += reversed(value)
-            elif cls is Attrs:
+            elif isinstance(value, Attrs):
                 stack += value.ordered()
             else:
                 tokens.append(value)
         elif isinstance(value, Variable):
             tokens[-1] = Variable
             item.uses.append(value)
-        elif value is not top and isinstance(value, NESTED):
-            nests = True
+        elif value is not top and is_statement(cls):
+            has_nested = True
             tokens.pop()
         else:
             if isinstance(value, GlobalVar):
                 item.callees.append(value)
-            for name, role in FIELDS[cls]:
+            for name, role in compared_fields(cls):
                 if role != "compared":
                     _define(item, getattr(value, name), role, stack)
                 elif name != "ty":
                     stack.append(getattr(value, name))
     item.shape = hash(tuple(tokens))
-    return nests
+    return has_nested
 
 
-def _define(item: Item, value: object, role: Role, stack: list[Any]) -> None:
+def _define(item: Item, value: object, role: Role, stack: list[object]) -> None:
     for part in value if isinstance(value, tuple) else (value,):
         if not isinstance(part, Variable):
             stack.append(part)

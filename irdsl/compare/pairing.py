@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
-from typing import Any, Literal, NamedTuple
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
-from irdsl.dialects.relax.nodes import Binding
-from irdsl.dialects.tir.nodes.stmt import Bind, DeclBuffer
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.equality.canonical import Step, scalar_token
 from irdsl.ir.expr import Cast, FloatImm, GlobalVar, IntImm, Op, StringImm, Variable
@@ -15,64 +15,81 @@ from irdsl.ir.module import GlobalInfo
 from irdsl.ir.node import Node
 from irdsl.ir.types import Type
 
-from .outline import FIELDS, NESTED, Item
+from .outline import DEFINITION, Item, compared_fields, is_statement
 
-# "type" may have been inferred. "scope" is whether a variable leaves its dataflow block. "rewired"
-# uses a variable that was added or removed, and "known" repeats a change outside the function.
-Nature = Literal["written", "free", "type", "scope", "rewired", "known"]
-
-ATOMS = (Op, IntImm, FloatImm, StringImm, GlobalVar)
 STEPS_PER_USE, DEEPEST_INLINING = 50, 16
+_LITERALS = (IntImm, FloatImm, StringImm)
+_NAMES = (Op, GlobalVar)
 
-# Two values, their key, the trail of what holds them, their field's role, and whether they lie in
-# a type that may have been inferred. A plain tuple, since there is one for every value compared.
-Trail = tuple[Any, Any, object, Any, Role, bool]
+
+class Reason(Enum):
+    """Why two values differ."""
+
+    WRITTEN = auto()  # the scripts say different things
+    FREE = auto()  # they are two variables that have no definition
+    TYPE = auto()  # a type differs, which may have been inferred
+    SCOPE = auto()  # only one of two variables is an output of its dataflow block
+    REWIRED = auto()  # a use refers to a variable that was added or removed
+    EXTERNAL = auto()  # a device or a callee's name changed, which is reported outside the function
+
+
+@dataclass(slots=True, eq=False)
+class Pair:
+    """The values at one place of both sides. `key` leads to them from `parent`."""
+
+    left: object
+    right: object
+    key: object = None
+    parent: Pair | None = None
+    role: Role = "compared"
+    in_inferred_type: bool = False
+
+    def lineage(self) -> Iterator[Pair]:
+        """This pair and those that hold it, innermost first."""
+        pair: Pair | None = self
+        while pair:
+            yield pair
+            pair = pair.parent
 
 
 class Difference(NamedTuple):
-    nature: Nature
-    trail: Trail
+    """`starts` are the steps to the outermost values that hold `pair`."""
+
+    reason: Reason
+    pair: Pair
     starts: tuple[Step, Step]
 
     @property
-    def values(self) -> tuple[Any, Any]:
-        return self.trail[:2]
-
-    @property
-    def key(self) -> object:
-        return self.trail[2]
+    def values(self) -> tuple[object, object]:
+        return self.pair.left, self.pair.right
 
     def step(self, side: int) -> Step:
-        """The way to the left value (0) or to the right one (1)."""
-        trails, trail = [], self.trail
-        while trail[3]:
-            trails.append(trail)
-            trail = trail[3]
+        """The step to the left value (0) or to the right one (1)."""
         step = self.starts[side]
-        for trail in reversed(trails):
-            step = Step(trail[side], trail[2], step)
+        for pair in list(self.pair.lineage())[-2::-1]:
+            step = Step(pair.right if side else pair.left, pair.key, step)
         return step
 
 
 class Pairing:
     """`definers` has each side's explicit definitions. Other variables pair where first met.
 
-    Those in `free` equal only themselves. `known` holds pairs of devices, and of function names,
-    whose difference is reported elsewhere.
+    Those in `free` equal only themselves. `external` holds the pairs of devices, and of function
+    names, whose difference is reported elsewhere.
     """
 
     def __init__(
         self,
         definers: tuple[dict[Variable, Item], dict[Variable, Item]],
         free: Container[Variable],
-        known: Container[tuple[object, object]],
+        external: Container[tuple[object, object]],
     ) -> None:
         self.definers = definers
         self.free = free
-        self.known = known
+        self.external = external
         self.partners: tuple[dict[Variable, Variable], dict[Variable, Variable]] = {}, {}
-        self._equal_types: set[tuple[Type, Type]] = set()
-        self._inlining = 0
+        self._equal_types: set[tuple[object, object]] = set()
+        self._inlining_depth = 0
         self._steps_left = 8 * sum(map(len, definers))  # keeps all the searches together linear
 
     def pair(self, left: Variable, right: Variable) -> None:
@@ -82,96 +99,98 @@ class Pairing:
     def differences(self, left: Item, right: Item) -> list[Difference]:
         inferred = left.kind == "ret_ty"
         return [
-            Difference(nature, trail, (a, b))
+            Difference(reason, pair, (a, b))
             for a, b in zip(left.parts, right.parts, strict=False)
-            for nature, trail in self._compare((a.value, b.value, None, None, left.role, inferred))
+            for reason, pair in self._compare(
+                Pair(a.value, b.value, role=left.role, in_inferred_type=inferred)
+            )
         ]
 
     def differ(self, left: object, right: object) -> bool:
-        found = self._compare((left, right, None, None, "compared", False))
-        return any(nature != "rewired" for nature, _ in found)
+        return any(reason is not Reason.REWIRED for reason, _ in self._compare(Pair(left, right)))
 
-    def stranger(self, variable: object, side: int) -> Item | None:
+    def unmatched_definer(self, variable: object, side: int) -> Item | None:
         """The item that defines a variable, if the other side has no such item."""
         item = self.definers[side].get(variable) if isinstance(variable, Variable) else None
         return item if item and not item.partner else None
 
-    def _compare(self, top: Trail) -> list[tuple[Nature, Trail]]:
-        found: list[tuple[Nature, Trail]] = []
-        stack, equal_types = [top], self._equal_types
+    def _compare(self, top: Pair) -> list[tuple[Reason, Pair]]:
+        found: list[tuple[Reason, Pair]] = []
+        stack = [top]
         while stack:
-            trail = stack.pop()
-            left, right, _, _, _, inferred = trail
-            nature: Nature | None = None
+            pair = stack.pop()
+            left, right = pair.left, pair.right
+            reason = None
             if isinstance(left, Variable) or isinstance(right, Variable):
-                nature = self._variables(trail, stack)
-            elif trail is not top and (isinstance(left, NESTED) or isinstance(right, NESTED)):
-                both = all(it is None or isinstance(it, NESTED) for it in (left, right))
-                nature = None if both else "written"
-            elif isinstance(left, Type) and trail is not top and not _in_type(trail):
-                if (left, right) not in equal_types:
-                    found += self._types(trail)
+                reason = self._variables(pair, stack)
+            elif pair is not top and (is_statement(type(left)) or is_statement(type(right))):
+                both = all(it is None or is_statement(type(it)) for it in (left, right))
+                reason = None if both else Reason.WRITTEN
+            elif isinstance(left, Type) and pair is not top and not _is_inside_type(pair):
+                found += self._types(pair)
             elif type(left) is not type(right):
-                nature = _other_class(trail, stack)
-            elif isinstance(left, ATOMS):
-                nature = self._atoms(left, right)
-            elif isinstance(left, GlobalInfo) and (left, right) in self.known:
-                nature = "known"
-            elif not _opened(trail, stack):
-                nature = "written"
-            if nature:
-                found.append(("type" if inferred and nature == "written" else nature, trail))
+                reason = _other_class(pair, stack)
+            elif isinstance(left, _LITERALS) and isinstance(right, _LITERALS):
+                if scalar_token(left.value) != scalar_token(right.value):
+                    reason = Reason.WRITTEN
+                elif left.dtype != right.dtype:
+                    reason = Reason.TYPE
+            elif isinstance(left, _NAMES) and isinstance(right, _NAMES):
+                if (left.name, right.name) in self.external:
+                    reason = Reason.EXTERNAL
+                elif left.name != right.name:
+                    reason = Reason.WRITTEN
+            elif isinstance(left, GlobalInfo) and (left, right) in self.external:
+                reason = Reason.EXTERNAL
+            elif not _push_contents(pair, stack):
+                reason = Reason.WRITTEN
+            if reason:
+                is_inferred = pair.in_inferred_type and reason is Reason.WRITTEN
+                found.append((Reason.TYPE if is_inferred else reason, pair))
         return found
 
-    def _types(self, trail: Trail) -> list[tuple[Nature, Trail]]:
+    def _types(self, pair: Pair) -> list[tuple[Reason, Pair]]:
         """Types are shared, so most have been compared before."""
-        found = self._compare(trail)
+        if (pair.left, pair.right) in self._equal_types:
+            return []
+        found = self._compare(pair)
         if not found:
-            self._equal_types.add(trail[:2])
+            self._equal_types.add((pair.left, pair.right))
         return found
 
-    def _atoms(self, left: Any, right: Any) -> Nature | None:
-        if isinstance(left, Op | GlobalVar):
-            if left.name == right.name:
-                return None
-            return "known" if (left.name, right.name) in self.known else "written"
-        if scalar_token(left.value) != scalar_token(right.value):
-            return "written"
-        return None if left.dtype == right.dtype else "type"
-
-    def _variables(self, trail: Trail, stack: list[Trail]) -> Nature | None:
-        left, right, _, _, role, inferred = trail
+    def _variables(self, pair: Pair, stack: list[Pair]) -> Reason | None:
+        left, right = pair.left, pair.right
         if not (isinstance(left, Variable) and isinstance(right, Variable)):
-            return "rewired" if self._inlined(left, right) else _other_class(trail, stack)
+            return Reason.REWIRED if self._is_inlined(left, right) else _other_class(pair, stack)
         is_new = left not in self.partners[0] and right not in self.partners[1]
         is_implicit = is_new and left not in self.definers[0] and right not in self.definers[1]
-        if role == "compared" and not is_implicit:
+        if pair.role == "compared" and not is_implicit:
             if self.partners[0].get(left) is right:
                 return None
-            return "rewired" if self._stands_in(left, right) else "written"
+            return Reason.REWIRED if self._is_rewired(left, right) else Reason.WRITTEN
         self.pair(left, right)
         if self.partners[0].get(left) is not right:
-            return "written"
-        if not _push_fields(trail, stack, inferred or role == "binds"):
-            return "written"
+            return Reason.WRITTEN
+        if not _push_fields(pair, stack, pair.in_inferred_type or pair.role == "binds"):
+            return Reason.WRITTEN
         if left is not right and (left in self.free or right in self.free):
-            return "free"
-        return "scope" if left.in_dataflow != right.in_dataflow else None
+            return Reason.FREE
+        return Reason.SCOPE if left.in_dataflow != right.in_dataflow else None
 
-    def _stands_in(self, left: Variable, right: Variable) -> bool:
+    def _is_rewired(self, left: Variable, right: Variable) -> bool:
         """Whether two uses are of one value, but for statements that only one side has."""
-        if self.stranger(left, 0) and self.stranger(right, 1):
+        if self.unmatched_definer(left, 0) and self.unmatched_definer(right, 1):
             return True
         ours, theirs = self.partners[1].get(right), self.partners[0].get(left)
-        return self._stems_from(left, ours, 0) or self._stems_from(right, theirs, 1)
+        return self._depends_on(left, ours, 0) or self._depends_on(right, theirs, 1)
 
-    def _stems_from(self, variable: Variable, source: Variable | None, side: int) -> bool:
+    def _depends_on(self, variable: Variable, source: Variable | None, side: int) -> bool:
         """Whether one variable is computed from another, by bindings that the other side lacks."""
         self._steps_left += STEPS_PER_USE
         queue, seen = [variable], {variable}
         for each in queue:
-            item = self.stranger(each, side)
-            if item and isinstance(item.step.value, Binding | Bind | DeclBuffer):
+            item = self.unmatched_definer(each, side)
+            if item and item.kind == DEFINITION:
                 if source in item.uses or self._steps_left < 0:
                     return source in item.uses
                 self._steps_left -= len(item.uses)
@@ -179,64 +198,64 @@ class Pairing:
                 seen.update(item.uses)
         return False
 
-    def _inlined(self, left: object, right: object) -> bool:
+    def _is_inlined(self, left: object, right: object) -> bool:
         """Whether one side spells out a value that only the other side gives a name."""
         values = [left, right]
         for side, value in enumerate(values):
-            item = self.stranger(value, side)
-            if item and isinstance(item.step.value, Binding | Bind):
-                values[side] = item.step.value.value
-        if (values[0] is left and values[1] is right) or self._inlining > DEEPEST_INLINING:
+            item = self.unmatched_definer(value, side)
+            if item and item.kind == DEFINITION and item.operand is not None:
+                values[side] = item.operand
+        if (values[0] is left and values[1] is right) or self._inlining_depth > DEEPEST_INLINING:
             return False
-        self._inlining += 1
+        self._inlining_depth += 1
         equal = not self.differ(*values)
-        self._inlining -= 1
+        self._inlining_depth -= 1
         return equal
 
 
-def _in_type(trail: Trail) -> bool:
-    """Whether a type is part of another. Only the outermost is remembered, so none recurses."""
-    holder = trail[3]
-    return isinstance(holder[0], Type) or (type(holder[0]) is tuple and holder[2] == "fields")
+def _is_inside_type(pair: Pair) -> bool:
+    """Only outermost types are compared by a call of their own, so deep ones cannot overflow."""
+    if (holder := pair.parent) is None:
+        return False
+    return isinstance(holder.left, Type) or (type(holder.left) is tuple and holder.key == "fields")
 
 
-def _other_class(trail: Trail, stack: list[Trail]) -> Nature:
-    """A cast on one side may be the reader's answer to an operand's new dtype."""
-    left, right, key, holder, role, inferred = trail
-    if isinstance(left, Cast) == isinstance(right, Cast):
-        return "written"
-    bare = [it.value if isinstance(it, Cast) else it for it in (left, right)]
-    stack.append((bare[0], bare[1], key, holder, role, inferred))
-    return "type"
+def _other_class(pair: Pair, stack: list[Pair]) -> Reason:
+    """The reader adds a cast when an operand's dtype changes, so a lone cast counts as a type."""
+    if isinstance(pair.left, Cast) == isinstance(pair.right, Cast):
+        return Reason.WRITTEN
+    left, right = (it.value if isinstance(it, Cast) else it for it in (pair.left, pair.right))
+    stack.append(Pair(left, right, pair.key, pair.parent, pair.role, pair.in_inferred_type))
+    return Reason.TYPE
 
 
-def _opened(trail: Trail, stack: list[Trail]) -> bool:
-    """Queue the insides of two values of one class. False if they differ in themselves."""
-    left, right, _, _, role, inferred = trail
+def _push_contents(pair: Pair, stack: list[Pair]) -> bool:
+    """Queue the contents of two values of one class. False if they differ in themselves."""
+    left, right, role, inferred = pair.left, pair.right, pair.role, pair.in_inferred_type
     if isinstance(left, Node):
-        return _push_fields(trail, stack, inferred)
-    if isinstance(left, tuple):
-        if all(isinstance(it, NESTED) for it in left + right):  # these are items of their own
+        return _push_fields(pair, stack, inferred)
+    if isinstance(left, tuple) and isinstance(right, tuple):
+        if all(is_statement(type(it)) for it in left + right):  # they are items of their own
             return True
         if len(left) == len(right):
             places = range(len(left) - 1, -1, -1)
-            stack += [(left[n], right[n], n, trail, role, inferred) for n in places]
+            stack += [Pair(left[n], right[n], n, pair, role, inferred) for n in places]
         return len(left) == len(right)
-    if isinstance(left, Attrs):
+    if isinstance(left, Attrs) and isinstance(right, Attrs):
         shared = [key for key in reversed(left) if key in right]
-        stack += [(left[key], right[key], key, trail, role, inferred) for key in shared]
+        stack += [Pair(left[key], right[key], key, pair, role, inferred) for key in shared]
         return len(left) == len(right) == len(shared)
-    return bool(left.hex() == right.hex() if isinstance(left, float) else left == right)
+    return scalar_token(left) == scalar_token(right) if isinstance(left, float) else left == right
 
 
-def _push_fields(trail: Trail, stack: list[Trail], inferred: bool) -> bool:
-    left, right = trail[:2]
-    fields = FIELDS[type(left)]
-    if type(left) is not type(right) and fields != FIELDS[type(right)]:
+def _push_fields(pair: Pair, stack: list[Pair], inferred: bool) -> bool:
+    left, right = pair.left, pair.right
+    fields = compared_fields(type(left))
+    if type(left) is not type(right) and fields != compared_fields(type(right)):
         return False
-    # Whether a variable's type is inferred depends on its definition.
+    # Whether a variable's type is inferred depends on its definition, which the caller knows.
     typed = None if isinstance(left, Variable) else "dtype" if isinstance(left, Cast) else "ty"
     for name, role in fields:
         follows = inferred or (name == typed and role == "compared")
-        stack.append((getattr(left, name), getattr(right, name), name, trail, role, follows))
+        stack.append(Pair(getattr(left, name), getattr(right, name), name, pair, role, follows))
     return True

@@ -1,160 +1,113 @@
-"""Changes as text: both lines, a little context, and the differing part marked."""
+"""All the changes of one comparison as text: hunks, statistics, or the message of a failed test."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from irdsl.ir.collector import paused_gc
-from irdsl.ir.errors import shorten
-from irdsl.ir.expr import BaseFunc
-from irdsl.ir.span import Source
+from irdsl.ir.equality import structural_equal
+from irdsl.ir.errors import MESSAGE_WIDTH, counted, shorten
 
-from .changes import Change
-from .explain import count
-from .marks import Mark
-from .places import Place
+from .changes import Change, diff
+from .edits import Edit
+from .hunks import Output, Rank, Style, hunks, more_lines
+from .listing import Listing, function_listings, is_whole_function
+from .places import Side
 
-WIDTH = 120
-_REPEATS = re.compile(r"(\.\w+)(?:\1\b){7,}")
-MOST_REPORTED = 20
-MOST_ROWS, MOST_MARKS = 6, 6  # of one side of a change, and of one row
-COLOURS = {"-": "red", "+": "green", " ": "dim"}
-
-Paint = Callable[..., str]  # (text, *styles)
+MOST_REPORTED = 400  # lines in the message of a failed test
+FUNCTION_LINES = 5  # shown of an added or removed function, besides the lines of context
+KIND_COLOURS = {"changed": "yellow", "added": "green", "removed": "red"}
 
 
-class Row(NamedTuple):
-    """A line in pieces, of which every second one is marked. With no number it is a remark."""
-
-    number: int | None
-    pieces: list[str]
-
-
-class Excerpt(NamedTuple):
-    """One side of a change."""
-
-    before: list[Row]
-    rows: list[Row]
-    after: list[Row]
+def assert_structural_equal(a: object, b: object, map_free_vars: bool = False) -> None:
+    """Raise an AssertionError with the changes' paths and lines, unless two nodes are equal."""
+    __tracebackhide__ = True  # pytest then points at the caller
+    if not structural_equal(a, b, map_free_vars):
+        raise AssertionError(f"the IR differs: {report(diff(a, b, map_free_vars), paths=True)}")
 
 
-def excerpts(change: Change, width: int, context: int, most_rows: int) -> list[Excerpt | None]:
-    """The lines of both sides, moved to the margin and cut to a width."""
-    return [place and _excerpt(place, width, context, most_rows) for place in change._places]
-
-
-def _excerpt(place: Place, width: int, context: int, most_rows: int) -> Excerpt:
-    source, start, end = place.span
-    first, last = (
-        source.position(at)[0] - source.first_line for at in (start, max(start, end - 1))
-    )
-    if place.marks and last - first >= most_rows:
-        first = source.position(place.marks[0][0])[0] - source.first_line
-    shown = range(first, min(last + 1, first + most_rows))
-    before = [n for n in range(max(first - context, 0), first) if _line(source, n).strip()]
-    after = [n for n in range(last + 1, last + 1 + context) if _line(source, n).strip()]
-    lines = [line for n in (*before, *shown, *after) if (line := _line(source, n)).strip()]
-    indent = min((len(line) - len(line.lstrip()) for line in lines), default=0)
-    is_part = source.text[source.line_starts[first] : start].strip() and not place.marks
-
-    def rows(numbers: Sequence[int], marks: list[Mark]) -> list[Row]:
-        return [
-            Row(n + source.first_line, _fitted(_pieces(source, n, indent, marks), width))
-            for n in numbers
-        ]
-
-    own = rows(shown, [(start, end)] if is_part else place.marks)
-    if hidden := last + 1 - shown.stop:
-        own.append(Row(None, [f"... and {count(hidden, 'more line')}"]))
-    return Excerpt(rows(before, []), own, rows(after, []))
-
-
-def _line(source: Source, row: int) -> str:
-    if row >= len(source.line_starts):
-        return ""
-    return source.text[slice(*source.line_bounds(source.line_starts[row]))]
-
-
-def _pieces(source: Source, row: int, indent: int, marks: list[Mark]) -> list[str]:
-    text, (at, end) = source.text, source.line_bounds(source.line_starts[row])
-    code = end - len(text[at:end].lstrip())
-    at += indent
-    pieces: list[str] = []
-    for start, stop in marks:
-        start, stop = max(start, at, code), min(stop, end)
-        if start < stop and len(pieces) < 2 * MOST_MARKS:
-            pieces += [text[at:start], text[start:stop]]
-            at = stop
-    return [*pieces, text[at:end]]
-
-
-def _fitted(pieces: list[str], width: int) -> list[str]:
-    """Cut the longest pieces until the line fits, keeping what is next to each mark."""
-    longest = width
-    for done, size in enumerate(sorted(map(len, pieces))):
-        longest = max(width // (len(pieces) - done), 5)
-        if size > longest:
-            break
-        width -= size
-    head, tail = (longest - 3) // 3, longest - 3 - (longest - 3) // 3
-    cut = [it if len(it) <= longest else f"{it[:head]}...{it[-tail:]}" for it in pieces[:-1]]
-    return [shorten(piece, longest) for piece in (*cut, pieces[-1])]
-
-
-def render(
-    changes: Sequence[Change], width: int = WIDTH, context: int = 1, paint: Paint | None = None
+def report(
+    changes: Sequence[Change], most_lines: int | None = MOST_REPORTED, paths: bool = False
 ) -> str:
-    """The changes, with carets under what differs unless `paint` gives colours."""
-    with paused_gc():
-        return "\n".join("\n".join([*_lines(it, width, context, paint), ""]) for it in changes)
+    """A summary and then the hunks, for the message of a failed test."""
+    lines = [text for _, text in _output(changes, Style(paths=paths))]
+    return "\n".join([summary(changes), "", *_truncated(lines, most_lines)]).rstrip()
 
 
-def report(changes: Sequence[Change]) -> str:
-    """For the message of a failed test."""
-    rest = f", of which these are the first {MOST_REPORTED}" * (len(changes) > MOST_REPORTED)
-    return f"{summary(changes)}{rest}\n\n{render(changes[:MOST_REPORTED]).rstrip()}"
+def render(changes: Sequence[Change], style: Style) -> str:
+    """The hunks and then a summary, in no more lines than both inputs have together."""
+    if not changes:
+        return ""
+    output = [*_output(changes, style), (Rank.BLANK, ""), (Rank.SUMMARY, summary(changes))]
+    limit = sum(map(_length, changes[0]._sides)) + sum(it[0] is Rank.REQUESTED for it in output)
+    for rank in Rank:
+        if len(output) > limit and rank < Rank.ESSENTIAL:
+            output = [it for it in output if it[0] is not rank]
+    return "".join(f"{line}\n" for line in _truncated([text for _, text in output], limit))
+
+
+def statistics(changes: Sequence[Change], style: Style) -> str:
+    """One line for each function that differs, and a summary."""
+    groups = [(shorten(name or "(module)", style.width), it) for name, it in by_function(changes)]
+    width = min(max((len(name) for name, _ in groups), default=0), style.width // 2)
+    lines = [f"{name:<{width}} | {tally(edits, style)}" for name, edits in groups]
+    return "".join(f"{line}\n" for line in [*lines, summary(changes)]) if changes else ""
+
+
+def tally(edits: Sequence[Edit], style: Style) -> str:
+    """Such as "2 changed, 1 added", for the edits of one function."""
+    if is_whole_function(edits[0]):
+        return style.styled(f"{edits[0].kind} function", KIND_COLOURS[edits[0].kind])
+    counts = Counter(str(edit.kind) for edit in edits)
+    kinds = (kind for kind in KIND_COLOURS if counts[kind])
+    return ", ".join(style.styled(f"{counts[it]} {it}", KIND_COLOURS[it]) for it in kinds)
 
 
 def summary(changes: Sequence[Change]) -> str:
     functions = {change.function for change in changes} - {None}
-    where = f" in {count(len(functions), 'function')}" if functions else ""
-    return f"{count(len(changes), 'change')}{where}"
+    where = f" in {counted(len(functions), 'function')}" if functions else ""
+    return f"{counted(len(changes), 'change')}{where}"
 
 
-def _title(change: Change) -> str:
-    if change.function is None:
-        return change.kind
-    item = change._edit.item
-    is_whole = item.kind == "whole" and isinstance(item.step.value, BaseFunc)
-    return f"{change.kind} {'function' if is_whole else 'in'} {change.function}"
+def by_function(changes: Sequence[Change]) -> Iterator[tuple[str | None, list[Edit]]]:
+    for name, group in groupby(changes, lambda change: change.function):
+        yield name, [change._edit for change in group]
 
 
-def short_path(change: Change, width: int) -> str:
-    path = _REPEATS.sub(lambda run: f"{run[1]}{{{len(run[0]) // len(run[1])}}}", change.path)
-    return shorten(_fitted([path, ""], width)[0], width)
+def listings(changes: Sequence[Change]) -> Iterator[list[Listing]]:
+    """The listings of each function that differs."""
+    for _, edits in by_function(changes):
+        with paused_gc():
+            found = list(function_listings(edits, changes[0]._sides))
+        yield found
 
 
-def _lines(change: Change, width: int, context: int, paint: Paint | None) -> Iterator[str]:
-    styled = paint or (lambda text, *styles: text)
-    places = [f"{it.filename}:{it.line}:{it.column}" for it in (change.left, change.right) if it]
-    yield f"{styled(shorten(_title(change), width), 'bold')}: {shorten(' -> '.join(places), 400)}"
-    yield styled(f"  at {short_path(change, 2 * width)}", "dim")
-    left, right = excerpts(change, max(width - 11, 30), context, MOST_ROWS)
-    around = left or right or Excerpt([], [], [])
-    groups = (
-        (" ", around.before),
-        ("-", left.rows if left else []),
-        ("+", right.rows if right else []),
-        (" ", around.after),
-    )
-    for sign, rows in groups:
-        for number, pieces in rows:
-            gutter = f"  {sign} {number or '':>4} | "
-            parts = [styled(p, COLOURS[sign], *["mark"] * (n % 2)) for n, p in enumerate(pieces)]
-            yield (styled(gutter, COLOURS[sign]) + "".join(parts)).rstrip()
-            if len(pieces) > 1 and not paint:
-                carets = "".join(" ^"[n % 2] * len(piece) for n, piece in enumerate(pieces))
-                yield f"{'| ':>{len(gutter)}}{carets}".rstrip()
-    yield from (styled(f"  = {shorten(note, 2 * width)}", "cyan") for note in change.notes)
+def _output(changes: Sequence[Change], style: Style) -> Iterator[Output]:
+    """The files are named in the heading of an only function, or else above all functions."""
+    is_long = len({change.function for change in changes}) > 1
+    names = [shorten(side.name, MESSAGE_WIDTH) for side in changes[0]._sides] if is_long else []
+    for sign, name in zip(("---", "+++") if len(set(names)) > 1 else ("in",), names, strict=False):
+        yield Rank.ESSENTIAL, style.styled(f"{sign} {name}", "bold")
+    for first, *others in listings(changes):
+        title = style.styled(shorten(first.title, MESSAGE_WIDTH), "bold")
+        if is_long:
+            yield Rank.BLANK, ""
+        yield Rank.ESSENTIAL, title if is_long else changes[0]._heading(title)
+        is_whole = is_whole_function(first.edits[0])
+        yield from hunks(first, style, FUNCTION_LINES + style.context if is_whole else None)
+        for listing in others:
+            yield Rank.BLANK, ""
+            yield from hunks(listing, style)
+
+
+def _length(side: Side) -> int:
+    """The lines of a side's text."""
+    return side.source.text.rstrip("\n").count("\n") + 1 if side.source else MOST_REPORTED
+
+
+def _truncated(lines: list[str], limit: int | None) -> list[str]:
+    if limit is None or len(lines) <= limit:
+        return lines
+    return [*lines[: limit - 1], more_lines(len(lines) - limit + 1)]

@@ -1,15 +1,13 @@
-"""What the tools that show a diff have in common: its options, and its forms of output."""
+"""What `irdsl diff` and `irdsl passes` have in common: options, and the forms of their output."""
 
 from __future__ import annotations
 
 import argparse
 import shutil
 import sys
-from collections.abc import Sequence
-from typing import Any
 
 from irdsl.compare import Change
-from irdsl.compare.view import WIDTH, render, summary
+from irdsl.compare.hunks import WIDTH, Style
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import BaseFunc, MetadataRef
 from irdsl.ir.module import IRModule
@@ -19,11 +17,14 @@ from irdsl.ir.types import OmittedType
 
 from .console import paint
 from .files import functions_of
+from .jobs import parse_count
 
 NOT_COMPARED = (
     "the metadata table was left out, so the contents of constants were not compared; "
     "print with show_meta=True to include them"
 )
+
+Json = dict[str, object]
 
 
 def add_ignore_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,9 +45,30 @@ def add_ignore_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_style_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--stat", action="store_true", help="print one line for each function, not its changes"
+    )
+    parser.add_argument("--paths", action="store_true", help="show each change's path in the IR")
+    parser.add_argument(
+        "-U",
+        "--context",
+        type=lambda text: 0 if text == "0" else parse_count(text),
+        default=1,
+        metavar="N",
+        help="unchanged lines to show around the changes (default: 1)",
+    )
+    parser.add_argument("--width", type=parse_count, metavar="N", help="shorten longer lines")
+
+
+def style_of(options: argparse.Namespace, colour: bool) -> Style:
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH
+    return Style(options.width or width, options.context, options.paths, paint if colour else None)
+
+
 def page_path(path: str) -> str:
     """In `--html a.tvms b.tvms`, the first script would be taken for the page, and be lost."""
-    if path.endswith((".tvms", ".py", ".log")):
+    if path.endswith((".tvms", ".py", ".log", ".tir")):
         raise argparse.ArgumentTypeError(
             f"the page would replace {path}; give --html a path of its own, such as diff.html"
         )
@@ -54,25 +76,18 @@ def page_path(path: str) -> str:
 
 
 def as_module(unit: IRModule | BaseFunc) -> IRModule:
-    return unit if isinstance(unit, IRModule) else IRModule(Attrs(functions_of(unit)))
+    if isinstance(unit, IRModule):
+        return unit
+    return IRModule(Attrs(functions_of(unit)), span=unit.span)
 
 
-def omits_metadata(root: Node) -> bool:
-    if root.span and "metadata[" not in root.span.source.text:
+def omits_metadata(root: object) -> bool:
+    if not isinstance(root, Node) or (root.span and "metadata[" not in root.span.source.text):
         return False
     return any(isinstance(node, MetadataRef | OmittedType) for node in bottom_up(root))
 
 
-def terminal_width() -> int:
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH
-
-
-def as_text(changes: Sequence[Change], width: int, colour: bool, context: int = 1) -> str:
-    shown = render(changes, width, context, paint if colour else None)
-    return f"{shown}\n{summary(changes)}\n" if changes else ""
-
-
-def as_json(change: Change) -> dict[str, Any]:
+def as_json(change: Change) -> Json:
     left, right = (
         it and {"line": it.line, "column": it.column} for it in (change.left, change.right)
     )

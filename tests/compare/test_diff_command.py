@@ -1,8 +1,11 @@
 import json
+import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
@@ -26,7 +29,6 @@ def test_status_and_view(run):
     assert status == 1
     assert out.splitlines() == [
         "changed in fill: a.tvms:6:16 -> b.tvms:6:16",
-        '  at functions["fill"].body.value',
         "  -    6 | A[0] = 1",
         "         |        ^",
         "  +    6 | A[0] = 2",
@@ -53,14 +55,15 @@ def test_the_page_is_self_contained_and_escapes_text(run, tmp_path):
     assert run("diff", "a.tvms", "b.tvms", "--html", "d.html", files=files)[0] == 1
     page = (tmp_path / "d.html").read_text(encoding="utf-8")
     assert "<ins>&quot;&lt;script&gt;alert(1)&lt;/script&gt;&quot;</ins>" in page
-    assert not any(part in page for part in ("<script", "src=", "href=", "url("))
+    assert not any(part in page for part in ("<script", "src=", "url(", "@import"))
+    assert re.findall(r'href="(.*?)"', page) == ["#s1-1"]
     assert run("diff", "a.tvms", "b.tvms", "--html")[1] == page
 
 
 def test_long_lines_are_cut_around_the_difference(run):
     before, after = (A.replace("= 1", f"= {'A[1] + ' * 99}A[{n}]{' + A[1]' * 99}") for n in (2, 3))
     out = run("diff", "a", "b", "--width", "80", files={"a": before, "b": after})[1]
-    removed, carets = out.splitlines()[3:5]
+    removed, carets = out.splitlines()[2:4]
     assert len(removed) <= 80
     assert removed[carets.index("^")] == "2"
 
@@ -123,27 +126,134 @@ def test_standard_input(irdsl_command, tmp_path):
     assert "<stdin>:6:16" in irdsl_command("diff", tmp_path / "a.tvms", "-", input=B).stdout
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_git_difftool(tmp_path):
-    def git(*arguments):
-        done = subprocess.run(["git", *arguments], cwd=tmp_path, capture_output=True, text=True)
+@pytest.fixture
+def git(tmp_path):
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+
+    def git(*arguments, **variables):
+        environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull} | variables
+        command = ["git", *arguments]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
-        return done.stdout
+        return done.stdout + done.stderr
 
     git("init")
-    for name in ("changed.tvms", "gone.tvms"):
+    for name in ("changed.tvms", "gone.tvms", "renamed_variable.tvms", "broken.tvms"):
         (tmp_path / name).write_text(A)
     git("add", ".")
     (tmp_path / "changed.tvms").write_text(B)
     (tmp_path / "gone.tvms").unlink()
-    git(
-        "config",
-        "difftool.irdsl.cmd",
-        f'{shlex.quote(sys.executable)} -m irdsl diff "$LOCAL" "$REMOTE"',
-    )
+    return git
+
+
+IRDSL_DIFF = f"{shlex.quote(sys.executable)} -m irdsl diff"
+
+
+def test_git_difftool(git):
+    git("config", "difftool.irdsl.cmd", f'{IRDSL_DIFF} "$LOCAL" "$REMOTE"')
     out = git("difftool", "--tool=irdsl", "--no-prompt")
     assert "changed in fill" in out
     assert "removed function fill" in out
+
+
+def test_git_external_diff_goes_on_past_every_kind_of_file(git, tmp_path):
+    (tmp_path / "renamed_variable.tvms").write_text(A.replace("A", "Z"))
+    (tmp_path / "broken.tvms").write_text(A.replace("= 1", "= ("))
+    out = git("diff", GIT_EXTERNAL_DIFF=IRDSL_DIFF)
+    assert "changed in fill: a/changed.tvms:6:16 -> b/changed.tvms:6:16" in out
+    assert "removed function fill: a/gone.tvms:" in out
+    assert "renamed_variable.tvms holds the same IR" in out
+    assert "broken.tvms is compared as text" in out
+    assert "+        A[0] = (" in out
+
+
+def test_git_gives_two_more_arguments_for_a_rename(run):
+    sides = ["a.tvms", "0" * 40, "100644", "b.tvms", "0" * 40, "100644"]
+    status, out, _ = run("diff", "old.tvms", *sides, "new.tvms", "similarity 90%\n", files=FILES)
+    assert (status, "a/old.tvms:6:16 -> b/new.tvms:6:16" in out) == (0, True)
+    assert run("diff", "a.tvms", "b.tvms", "a.tvms")[0] == 2
+
+
+def test_an_option_may_stand_between_the_sides(run):
+    assert run("diff", "a.tvms", "--json", "b.tvms", files=FILES)[0] == 1
+
+
+def test_paths_on_request(run):
+    assert " at " not in run("diff", "a.tvms", "b.tvms", files=FILES)[1]
+    assert 'at functions["fill"].body.value' in run("diff", "a.tvms", "b.tvms", "--paths")[1]
+
+
+def test_stat_has_one_line_for_each_function(run):
+    other = A[A.index("    @T") :].replace("fill", "other")
+    files = {"a": A, "b": B.replace('"plain"', '"plain", "k": 1') + other}
+    assert run("diff", "a", "b", "--stat", files=files)[:2] == (
+        1,
+        "fill  | 1 changed, 1 added\nother | added function\n3 changes in 2 functions\n",
+    )
+    assert run("diff", "a", "a", "--stat") == (0, "", "")
+
+
+def indented(text):
+    return textwrap.indent(text, "    ")
+
+
+FILL = textwrap.dedent(A[A.index("    @T") :])
+TESTS = f"""\
+from tvm.script import ir as I, tirx as T
+
+def test_one():
+{indented(B.replace("Module", "Expected"))}
+{indented(A.replace("Module", "Before"))}
+def test_two():
+{indented(A.replace("Module", "Before"))}
+{indented(A.replace("Module", "Expected"))}
+def test_functions():
+{indented(FILL.replace("fill", "before").replace("(private=True)", ""))}
+{indented(FILL.replace("fill", "expected").replace("(private=True)", ""))}
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "shown"),
+    [
+        ("t.py::test_one::Before t.py::test_one::Expected", 1, "t.py:16:20 -> t.py:9:20"),
+        ("t.py:test_one.Before t.py:5", 1, "t.py:16:20 -> t.py:9:20"),
+        ("t.py::test_one", 1, "t.py:16:20 -> t.py:9:20"),
+        ("t.py::test_two", 0, ""),
+        ("t.py::test_functions", 0, ""),
+        ("t.py::test_two::Before::fill b.tvms::fill", 1, "1 becomes 2"),
+        ("t.py::Before b.tvms", 2, "could be test_one::Before (line 12), test_two::Before"),
+        ("t.py::Befor b.tvms", 2, "did you mean 'Before'?"),
+        ("t.py", 2, "holds 6 units"),
+        ("a.tvms", 2, "holds no two units"),
+        ("none.py::Before a.tvms", 2, "none.py: no such file"),
+    ],
+)
+def test_units_of_one_file(run, arguments, status, shown):
+    result = run("diff", *arguments.split(), files=FILES | {"t.py": TESTS})
+    assert result[0] == status
+    assert shown in result[1] + result[2]
+
+
+@pytest.mark.parametrize(
+    ("lone", "options", "status"),
+    [
+        (FILL, [], 0),
+        (FILL.replace("= 1", "= 2"), [], 1),
+        (FILL.replace("fill", "main"), [], 0),  # as TVM prints a private function
+        (FILL.replace("fill", "main").replace("= 1", "= 2"), [], 2),
+        (FILL.replace("fill", "main").replace("= 1", "= 2"), ["--function", "fill"], 1),
+    ],
+)
+def test_a_function_against_its_module(run, lone, options, status):
+    files = {"f": lone, "m": A + indented(FILL.replace("fill", "other").replace("= 1", "= 7"))}
+    for sides in (("f", "m"), ("m", "f")):
+        result = run("diff", *sides, *options, files=files)
+        assert result[0] == status
+        assert ("1 change in 1 function" in result[1]) == (status == 1)
 
 
 def test_a_missing_function_names_its_file(run):

@@ -1,4 +1,7 @@
 import json
+import re
+import shlex
+import sys
 
 import pytest
 
@@ -155,3 +158,116 @@ def test_a_cut_after_a_tir_statement_is_no_removal(report):
     kernel = "    @T.prim_func(private=True)\n    def k():\n        T.evaluate(1)\n"
     cut = START[: START.index("    @R")] + kernel
     assert verdicts(report(log({"Start": START, "Cut": cut}))) == [("Start", None), ("Cut", None)]
+
+
+def test_print_ir_names_each_step_by_its_header(report):
+    dumps = {"start": START, "after (my) pass": CHANGED, "": CHANGED}
+    found = report("".join(f"[17:06:58] a.cc:671: PrintIR({k}):\n{v}" for k, v in dumps.items()))
+    assert verdicts(found) == [("start", None), ("after (my) pass", True), ("PrintIR", False)]
+
+
+def test_a_log_with_a_prefix_on_each_line_and_colours(report):
+    text = "".join(f"\x1b[2m[rank 0]\x1b[0m {line}\n" for line in log(STAGES).splitlines())
+    assert verdicts(report(text)) == AFTER
+
+
+def module(**bodies):
+    functions = (
+        f"    @T.prim_func\n    def {k}():\n        T.evaluate({v})\n" for k, v in bodies.items()
+    )
+    return START[: START.index("    @R")] + "\n".join(functions)
+
+
+TRACE = {
+    "unscoped/00_Start_before.tir": module(host=1, device=1),
+    "unscoped/00_Start_after.tir": module(host=1, device=1),
+    "pipeline/09_Simplify_before.tir": module(host=1, device=1),
+    "pipeline/09_Simplify_after.tir": module(host=2, device=1),
+    "unscoped/10_Filter_before.tir": module(host=2, device=1),
+    "unscoped/10_Filter_after.tir": module(host=2),
+    "codegen/11_codegen_before.tir": module(host=2),
+    "codegen/11_codegen_after.cpp": "int main() {}",
+    "unscoped/12_Filter_before.tir": module(host=2, device=1),
+    "unscoped/12_Filter_after.tir": module(device=1),
+    "unscoped/100_Crash_before.tir": module(device=1),
+    "unscoped/100_Crash_after.tir": "",
+}
+
+
+@pytest.mark.parametrize("given", ["d/s/.run_records/run_2", "d/s", "d"])
+def test_a_tilelang_trace(run, tmp_path, given):
+    for run_folder in ("run_1", "run_2"):
+        (tmp_path / "d/s/.run_records" / run_folder).mkdir(parents=True)
+    files = {f"d/s/.run_records/run_2/{name}": text for name, text in TRACE.items()}
+    found = json.loads(run("passes", given, "--json", files=files)[1])["passes"]
+    assert [
+        (it["name"], it["changed"], it["functions"]["removed"], it["note"]) for it in found
+    ] == [
+        ("Start", False, [], None),
+        ("Simplify", True, [], None),
+        ("Filter", True, ["device"], None),
+        ("codegen", None, [], "there is no dump after it"),
+        ("Filter", True, ["host"], None),
+        ("Crash", None, [], "it failed"),
+    ]
+
+
+def test_each_part_of_a_split_module_is_compared_with_the_whole(report):
+    stages = {"Start": module(host=1, device=1), "Host": module(host=1), "Device": module(device=1)}
+    found = report(log(stages | {"Idle": module(device=1)}))["passes"]
+    assert [it["functions"]["removed"] for it in found] == [[], ["device"], ["host"], []]
+
+
+TWO = log(
+    {
+        "Start": module(f=1),
+        "tirx.Add": module(f=1, g=1),
+        "OnlyF": module(f=2, g=1),
+        "Both": module(f=3, g=3),
+        "Idle": module(f=3, g=3),
+    }
+)
+
+
+def test_one_function_and_only_the_passes_that_change_it(run, report):
+    assert [name for name, _ in verdicts(report(TWO, "--changed"))] == ["tirx.Add", "OnlyF", "Both"]
+    assert verdicts(report(TWO, "--function", "g")) == [
+        *(("tirx.Add", True), ("OnlyF", False), ("Both", True), ("Idle", False))
+    ]
+    out = run("passes", "log", "--function", "g", "--changed", "--patch")[1]
+    assert "changed in g" in out
+    assert "changed in f" not in out
+    assert "2 of 4 passes changed g" in out
+    status, out, err = run("passes", "log", "--function", "gg")
+    assert (status, out, "did you mean 'g'?" in err) == (2, "", True)
+
+
+def test_a_pass_is_found_without_its_namespace(report):
+    assert verdicts(report(TWO, "--pass", "Add")) == [("tirx.Add", True)]
+
+
+def test_one_page_for_the_pipeline(run, tmp_path):
+    files = {"log": TWO.replace("Idle", "<script>")}
+    assert run("passes", "log", "--html", "p.html", files=files)[0] == 0
+    page = (tmp_path / "p.html").read_text(encoding="utf-8")
+    assert re.findall(r"<h2.*?>(.*?)</h2>", page) == ["2. tirx.Add", "3. OnlyF", "4. Both"]
+    assert set(re.findall(r'href="#(.*?)"', page)) <= set(re.findall(r' id="(.*?)"', page))
+    assert "5. &lt;script&gt;" in page
+    assert run("passes", "log", "--html", "-")[1] == page
+
+
+def failing_on(word):
+    script = f"import sys; sys.exit('found it' if {word!r} in open(sys.argv[1]).read() else 0)"
+    return shlex.join([sys.executable, "-c", script, "{}"])
+
+
+def test_the_first_dump_for_which_a_command_fails(run, report):
+    failure = report(TWO, "--test", failing_on("evaluate(2)"))["first_test_failure"]
+    assert (failure["index"], failure["when"], failure["status"]) == (3, "after", 1)
+    status, out, _ = run("passes", "log", "--test", failing_on("evaluate(2)"))
+    assert status == 1
+    assert "the test first fails after pass 3, OnlyF:\nit exited with status 1\n    found it" in out
+    status, out, _ = run("passes", "log", "--test", failing_on("absent"))
+    assert (status, "(4 runs)" in out) == (0, True)
+    assert "it may fail on any" in run("passes", "log", "--test", failing_on("def"))[1]
+    assert run("passes", "log", "--test", "no-such-command {}")[0] == 2

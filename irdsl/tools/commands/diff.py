@@ -8,30 +8,30 @@ import os
 import sys
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from irdsl.compare import Change, page
+from irdsl.compare import Change, view
 from irdsl.compare.changes import changes_between
 from irdsl.compare.places import Side
-from irdsl.ir.errors import shorten
-from irdsl.ir.module import IRModule
-from irdsl.tools import comparing
-from irdsl.tools.console import UsageError, note, paint, use_colour
+from irdsl.ir.errors import MESSAGE_WIDTH, ParseError, shorten
+from irdsl.tools import comparing, page
+from irdsl.tools.comparing import Json
+from irdsl.tools.console import UsageError, note, use_colour
 from irdsl.tools.files import (
     add_version_argument,
     display_name,
     find_files,
-    function_named,
-    load_unit,
+    read_text,
     write_output,
 )
-from irdsl.tools.jobs import Failure, add_jobs_argument, parse_count, run_jobs
-
-ABSENT = ("/dev/null", os.devnull)  # how git names the side of a file that is new or gone
+from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
+from irdsl.tools.line_diff import unified_diff
+from irdsl.tools.operands import ABSENT, Operand, load_operands
+from irdsl.tools.passes.dumps import dump_files
 
 
 class Pair(NamedTuple):
-    """Two files to compare. In folders they have a `name`, and one of them may be missing."""
+    """What to compare. In folders it has a `name`, and a file that one side lacks is None."""
 
     left: str | None
     right: str | None
@@ -43,14 +43,22 @@ class Outcome(NamedTuple):
 
     equal: bool
     text: str = ""
-    rows: tuple[dict[str, Any], ...] = ()
-    html: str = ""
+    rows: tuple[Json, ...] = ()
+    section: page.Section | None = None
     not_compared: bool = False
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("left", help="a script, a JSON export or a folder; - is standard input")
-    parser.add_argument("right", help="the same, to compare it with")
+    parser.add_argument(
+        "left",
+        help="a script, a JSON export, a folder, or FILE::NAME for one unit of a file; "
+        "- is standard input",
+    )
+    # With nargs="?" or "*", argparse would refuse an option between the two sides.
+    parser.add_argument(
+        "right", help="the same, to compare it with; leave it out if LEFT holds both units"
+    ).required = False
+    parser.add_argument("git", nargs="+", default=[], help=argparse.SUPPRESS).required = False
     parser.add_argument("--json", action="store_true", help="print the changes as JSON")
     parser.add_argument(
         "--html",
@@ -62,29 +70,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--function", metavar="NAME", help="compare only this function")
     comparing.add_ignore_arguments(parser)
-    parser.add_argument(
-        "-U", "--context", type=_lines, default=1, metavar="N", help="lines around each change"
-    )
-    parser.add_argument("--width", type=parse_count, metavar="N", help="shorten longer lines")
+    comparing.add_style_arguments(parser)
     add_version_argument(parser)
     add_jobs_argument(parser)
-
-
-def _lines(text: str) -> int:
-    return 0 if text == "0" else parse_count(text)
 
 
 def run(options: argparse.Namespace) -> int:
     if options.json and options.html == "-":
         raise UsageError("--json and --html cannot both go to standard output; give --html a path")
-    options.width, options.colour = options.width or comparing.terminal_width(), use_colour()
-    pairs, outcomes, failures = list(_pairs(options.left, options.right)), [], []
+    if options.git or (options.right is None and "GIT_DIFF_PATH_COUNTER" in os.environ):
+        return _run_for_git(options)
+    options.style = comparing.style_of(options, use_colour())
+    pairs, outcomes, failures = list(_pairs(options.left, options.right)), [], list[Json]()
     results = run_jobs(partial(_compare, options), pairs, options.jobs)
     for pair, result in zip(pairs, results, strict=True):
         if isinstance(result, Failure):
             print(result, file=sys.stderr)
             failures.append({"file": pair.name, "message": str(result)})
-            result = Outcome(False, html=page.remark(pair.name, result))
+            result = Outcome(False, section=page.Section(pair.name, message=result))
         outcomes.append(result)
         sys.stdout.write(result.text + "\n" * bool(result.text and pair.name))
     if pairs[0].name or not failures:
@@ -93,14 +96,15 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _finish(
-    options: argparse.Namespace, pairs: list[Pair], outcomes: list[Outcome], failures: list[Any]
+    options: argparse.Namespace, pairs: list[Pair], outcomes: list[Outcome], failures: list[Json]
 ) -> None:
     unequal = sum(not it.equal for it in outcomes)
     if any(it.not_compared for it in outcomes):
         note(comparing.NOT_COMPARED)
     if options.html:
-        title = f"{display_name(options.left)} \N{RIGHTWARDS ARROW} {display_name(options.right)}"
-        write_output(options.html, page.page(title, [it.html for it in outcomes]))
+        names = map(display_name, filter(None, (options.left, options.right)))
+        sections = [it.section for it in outcomes if it.section]
+        write_output(options.html, page.page(" \N{RIGHTWARDS ARROW} ".join(names), sections))
     if options.json:
         report = {"equal": not unequal, "changes": [row for it in outcomes for row in it.rows]}
         print(json.dumps(report | ({"errors": failures} if failures else {}), indent=2))
@@ -108,15 +112,15 @@ def _finish(
         print(f"{unequal - len(failures)} of {len(pairs)} files differ")
 
 
-def _pairs(left: str, right: str) -> Iterator[Pair]:
+def _pairs(left: str, right: str | None) -> Iterator[Pair]:
     if left == right == "-":
         raise UsageError("only one side can be standard input")
-    folders = [path for path in (left, right) if os.path.isdir(path)]
+    folders = [path for path in (left, right) if path and os.path.isdir(path)]
     if not folders:
-        yield Pair(None if left in ABSENT else left, None if right in ABSENT else right)
+        yield Pair(left, right)
         return
-    if len(folders) == 1:
-        os.stat(right if folders == [left] else left)
+    if len(folders) == 1 or right is None:
+        os.stat(right if right and folders == [left] else left)  # a typo is the likelier cause
         raise UsageError(f"{folders[0]} is a folder; compare two files, or two folders")
     ours, theirs = _scripts(left), _scripts(right)
     if not (ours or theirs):
@@ -125,56 +129,88 @@ def _pairs(left: str, right: str) -> Iterator[Pair]:
 
 
 def _scripts(folder: str) -> dict[str, str]:
-    from irdsl.tools.passes.dumps import dump_files
-
     paths = find_files([folder]) + dump_files(folder)
     return {os.path.relpath(path, folder): path for path in paths}
 
 
 def _compare(options: argparse.Namespace, pair: Pair) -> Outcome:
-    if pair.name and not (pair.left and pair.right):
+    if pair.left is None or (pair.name and pair.right is None):
         return _one_sided(options, pair)
-    left, right = (_side(path, options) for path in pair[:2])
-    if not (pair.left and pair.right):
-        left.root, right.root = map(comparing.as_module, (left.root, right.root))
-    changes = changes_between(left, right, True, options.ignore_private_names, options.ignore_attrs)
-    not_compared = any(comparing.omits_metadata(side.root) for side in (left, right))
-    return _outcome(options, pair, changes, not_compared)
-
-
-def _side(path: str | None, options: argparse.Namespace) -> Side:
-    if path is None:
-        return Side(IRModule(), os.devnull)
-    node = load_unit(path, options.version).node
-    if options.function:
-        try:
-            node = function_named(node, options.function)
-        except UsageError as error:
-            raise UsageError(f"{display_name(path)}: {error}") from None
-    return Side(node, display_name(path), as_read=True)
-
-
-def _outcome(
-    options: argparse.Namespace, pair: Pair, changes: list[Change], not_compared: bool
-) -> Outcome:
+    operands = load_operands(pair.left, pair.right, options.version, options.function)
+    changes = _changes(options, *operands)
+    not_compared = any(comparing.omits_metadata(it.node) for it in operands)
     outcome = Outcome(not changes, not_compared=not_compared)
-    if options.html and (changes or not pair.name):
-        notes = [comparing.NOT_COMPARED] * not_compared
-        outcome = outcome._replace(html=page.section(changes, notes, pair.name))
+    if options.html:
+        remarks = [comparing.NOT_COMPARED] * not_compared
+        outcome = outcome._replace(section=page.section(changes, pair.name, remarks))
     if options.json:
         named = {"file": pair.name} if pair.name else {}
         return outcome._replace(rows=tuple(comparing.as_json(it) | named for it in changes))
     if options.html == "-":
         return outcome
-    text = comparing.as_text(changes, options.width, options.colour, options.context)
-    return outcome._replace(text=text)
+    return outcome._replace(text=_text(options, changes, pair.name))
+
+
+def _changes(options: argparse.Namespace, a: Operand, b: Operand) -> list[Change]:
+    left, right = (Side(it.node, it.label, as_read=True) for it in (a, b))
+    return changes_between(left, right, True, options.ignore_private_names, options.ignore_attrs)
+
+
+def _text(options: argparse.Namespace, changes: list[Change], file: str) -> str:
+    if not options.stat:
+        return view.render(changes, options.style)
+    heading = options.style.styled(shorten(file, MESSAGE_WIDTH), "bold")
+    return f"{heading}\n" * bool(changes and file) + view.statistics(changes, options.style)
 
 
 def _one_sided(options: argparse.Namespace, pair: Pair) -> Outcome:
     kind, start = "removed" if pair.left else "added", {"line": 1, "column": 1}
     places = {"left": pair.left and start, "right": pair.right and start}
-    row = {"kind": kind, "function": None, "path": "<root>", **places, "file": pair.name}
-    line = paint(f"{kind} file", "bold", colour=options.colour)
-    text = f"{line}: {shorten(pair.left or pair.right or '', 400)}\n"
+    row: Json = {"kind": kind, "function": None, "path": "<root>", **places, "file": pair.name}
+    path = shorten(pair.left or pair.right or "", MESSAGE_WIDTH)
     is_quiet = options.json or options.html == "-"
-    return Outcome(False, "" if is_quiet else text, (row,), page.remark(pair.name, f"{kind} file"))
+    text = "" if is_quiet else f"{options.style.styled(f'{kind} file', 'bold')}: {path}\n"
+    return Outcome(False, text, (row,), page.Section(pair.name, message=f"{kind} file"))
+
+
+def _run_for_git(options: argparse.Namespace) -> int:
+    """As git's external diff. Git gives up on any status but 0, so no file is an error.
+
+    It passes a path, then the file, hash and mode of each side, and for a rename two more.
+    """
+    path, old_file, rest = options.left, options.right, options.git
+    if old_file is None:
+        print(f"unmerged file: {shorten(path, MESSAGE_WIDTH)}")
+        return 0
+    if len(rest) not in (5, 7):
+        raise UsageError(f"expected two files or folders, but got {len(rest) + 2}")
+    files = old_file, rest[2]
+    labels = [f"a/{path}", f"b/{rest[5] if len(rest) == 7 else path}"]
+    labels = [file if file in ABSENT else label for file, label in zip(files, labels, strict=True)]
+    is_paged = os.environ.get("GIT_PAGER_IN_USE") and not os.environ.get("NO_COLOR")
+    options.style = comparing.style_of(options, bool(is_paged) or use_colour())
+    try:
+        a, b = load_operands(*files, options.version, options.function)
+    except (ParseError, UsageError) as error:
+        cause = f"line {error.line}: {error.message}" if isinstance(error, ParseError) else error
+        note(f"{path} is compared as text, since it cannot be read as IR ({cause})")
+        _print_line_diff(files, path)
+        return 0
+    for operand, label in zip((a, b), labels, strict=True):
+        if operand.node.span:  # it was read from a temporary file
+            operand.node.span.source.filename = label
+    if changes := _changes(options, a._replace(label=labels[0]), b._replace(label=labels[1])):
+        sys.stdout.write(_text(options, changes, path))
+    else:
+        note(f"{path} holds the same IR on both sides")
+    return 0
+
+
+def _print_line_diff(files: tuple[str, str], path: str) -> None:
+    try:
+        old, new = ("" if file in ABSENT else read_text(file) for file in files)
+    except (ParseError, UsageError):
+        print(f"binary file differs: {shorten(path, MESSAGE_WIDTH)}")
+        return
+    for line in "\n".join(unified_diff(old, new, path)).split("\n"):
+        print(shorten(line, len(line)))

@@ -4,34 +4,35 @@ from __future__ import annotations
 
 import argparse
 import json
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from typing import Any
 
 from tqdm import tqdm
 
-from irdsl.compare import page
-from irdsl.compare.explain import count
-from irdsl.ir.errors import Diagnostic, shorten, suggestion
-from irdsl.tools import comparing
-from irdsl.tools.console import UsageError, note, paint, use_colour
+from irdsl.compare import view
+from irdsl.compare.hunks import Style
+from irdsl.compare.ignoring import Ignored
+from irdsl.ir.errors import counted, shorten, suggestion
+from irdsl.tools import comparing, page
+from irdsl.tools.comparing import Json
+from irdsl.tools.console import UsageError, note, use_colour
+from irdsl.tools.external import Command, add_timeout_argument
 from irdsl.tools.files import add_version_argument, display_name, write_output
-from irdsl.tools.passes.dumps import read_dumps, total_size
+from irdsl.tools.passes.dumps import newest_run, read_dumps, total_size
 from irdsl.tools.passes.history import Options, Pass, passes
+from irdsl.tools.passes.searches import CheckSearch, CommandSearch, Search
 
-NAME_WIDTH, MOST_NAMES, MOST_ERRORS = 32, 4, 5
-COLOURS = {"changed": "yellow", "added": "green", "removed": "red"}
-
-Numbered = Iterable[tuple[int, Pass]]
-Write = Callable[[str], object]
+NAME_WIDTH, MOST_NAMES = 32, 4
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "path",
         metavar="LOG_OR_DIR",
-        help="a log of PrintBeforeAll or PrintAfterAll, or a DumpIR folder; - is standard input",
+        help="a log of PrintBeforeAll, PrintAfterAll or PrintIR, or a folder of DumpIR or "
+        "TL_LOWER_TRACE; - is standard input",
     )
     parser.add_argument(
         "--pass",
@@ -40,68 +41,155 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PASS",
         help="show the diff of one pass: its number, or its name for each time that it ran",
     )
+    parser.add_argument("-p", "--patch", action="store_true", help="show the diff of every pass")
+    parser.add_argument("--function", metavar="NAME", help="follow only this function")
+    parser.add_argument(
+        "--changed", action="store_true", help="list only the passes that changed something"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument(
-        "--html",
-        type=comparing.page_path,
-        metavar="PATH",
-        help="with --pass, write its diff as a page",
+        "--html", type=comparing.page_path, metavar="PATH", help="write the diffs as one page"
     )
     parser.add_argument("--no-check", action="store_true", help="do not run `check` on the dumps")
+    parser.add_argument(
+        "--test",
+        type=_words,
+        metavar="COMMAND",
+        help="find the first dump for which a command fails; quote it as one argument, "
+        "with {} for the dump's path",
+    )
+    add_timeout_argument(parser)
     comparing.add_ignore_arguments(parser)
+    comparing.add_style_arguments(parser)
     add_version_argument(parser)
 
 
+def _words(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error).lower()) from None
+
+
 def run(options: argparse.Namespace) -> int:
-    if options.html and not options.wanted:
-        raise UsageError("--html shows the diff of one pass; choose it with --pass")
-    reading = Options(options.version, options.ignore_private_names, options.ignore_attrs)
+    if options.json and options.html == "-":
+        raise UsageError("--json and --html cannot both go to standard output; give --html a path")
+    path = newest_run(options.path)
+    ignored = Ignored(options.ignore_private_names, options.ignore_attrs)
     is_quiet = not sys.stderr.isatty()
-    size = total_size(options.path)
-    bar = tqdm(total=size, unit="B", unit_scale=True, leave=False, disable=is_quiet)
-    with bar, closing(read_dumps(options.path, bar.update)) as dumps:
-        found = _at_least_one(enumerate(passes(dumps, reading), 1), options.path)
-        show = _show_diffs if options.wanted else _show_all
-        return show(found, options, lambda line: bar.write(line, sys.stdout))
+    bar = tqdm(total=total_size(path), unit="B", unit_scale=True, leave=False, disable=is_quiet)
+    report = _Report(options, lambda text: bar.write(text, sys.stdout))
+    with bar, closing(read_dumps(path, bar.update)) as dumps:
+        found = passes(dumps, Options(options.version, ignored, options.function))
+        for each in _chosen(found, options):
+            report.add(each)
+    return report.finish()
 
 
-def _at_least_one(found: Numbered, path: str) -> Iterator[tuple[int, Pass]]:
-    number = 0
-    for number, each in found:
-        yield number, each
-    if not number:
-        wanted = "a line such as 'After Running Pass: ...', or files such as 000_LegalizeOps.py"
-        raise UsageError(f"{display_name(path)} holds no dumps of passes: expected {wanted}")
+def _chosen(found: Iterable[Pass], options: argparse.Namespace) -> Iterator[Pass]:
+    """The passes that `--pass` asks for. A name that turns out to match nothing is an error."""
+    wanted, function = options.wanted, options.function
+    names, functions, is_found = [], set[str](), not wanted
+    for each in found:
+        names.append(each.name)
+        functions |= each.names
+        if not wanted or each.is_named(wanted):
+            is_found = True
+            yield each
+        if wanted == str(each.index):
+            break
+    if not names:
+        expected = "a line such as 'After Running Pass: ...', or files such as 000_LegalizeOps.py"
+        path = display_name(options.path)
+        raise UsageError(f"{path} holds no dumps of passes: expected {expected}")
+    if not is_found:
+        hint = suggestion(wanted, names) or f"; the passes are numbered 1 to {len(names)}"
+        raise UsageError(f"there is no pass '{wanted}'{hint}")
+    if function and function not in functions:
+        raise UsageError(f"no dump has a function '{function}'{suggestion(function, functions)}")
 
 
-def _show_all(found: Numbered, options: argparse.Namespace, write: Write) -> int:
-    rows: list[dict[str, Any]] = []
-    failure: dict[str, Any] | None = None
-    errors: list[Diagnostic] = []
-    not_compared = False
-    for number, each in found:
-        rows.append(row := _row(number, each))
-        if not (errors or options.no_check):
-            failure, errors = _failure(number, each)
-        if each.modules and not not_compared and (each.changed or number <= 2):
-            not_compared = comparing.omits_metadata(each.modules[1])
-        if not options.json:
-            write(_line(row))
-    if options.json:
-        write(json.dumps({"passes": rows, "first_failure": failure}, indent=2))
-    else:
-        changed = sum(bool(row["changed"]) for row in rows)
-        write(f"\n{changed} of {count(len(rows), 'pass')} changed the IR")
-        if not options.no_check:
-            write(_verdict(failure, errors))
-    if not_compared:
-        note(comparing.NOT_COMPARED)
-    return int(bool(errors))
+class _Report:
+    """Prints each pass as it comes, and gathers the JSON and the page."""
+
+    def __init__(self, options: argparse.Namespace, write: Callable[[str], object]) -> None:
+        self.options = options
+        self.write = (lambda text: None) if options.json or options.html == "-" else write
+        self.style = comparing.style_of(options, use_colour())
+        self.searches: list[Search] = [] if options.no_check or options.wanted else [CheckSearch()]
+        if options.test is not None:
+            self.searches.append(CommandSearch(Command(options.test, options.timeout)))
+        self.rows: list[Json] = []
+        self.sections: list[page.Section] = []
+        self.seen = self.changed = 0
+        self.omits_metadata = False
+
+    def add(self, each: Pass) -> None:
+        options = self.options
+        for search in self.searches:
+            search.visit(each)
+        if each.modules and not self.omits_metadata and (each.changed or self.seen < 2):
+            self.omits_metadata = comparing.omits_metadata(each.modules[1])
+        if options.function and options.function not in each.names and not options.wanted:
+            return
+        self.seen += 1
+        self.changed += bool(each.changed)
+        if each.changed or not options.changed:
+            self._show(each)
+
+    def _show(self, each: Pass) -> None:
+        options, row = self.options, _row(each)
+        shows_diff = options.wanted or options.patch or options.stat
+        changes = each.changes() if shows_diff or options.html else []
+        line = (
+            f"{each.index:>4}  {shorten(each.name, 200):<{NAME_WIDTH}} {_effect(each, self.style)}"
+        )
+        line = line.lstrip() if options.wanted else line
+        self.write(line if each.changed else self.style.styled(line, "dim"))
+        if shows_diff and options.json:
+            row["changes"] = list(map(comparing.as_json, changes))
+        elif shows_diff and changes:
+            render = view.statistics if options.stat else view.render
+            self.write(f"\n{render(changes, self.style)}")
+        self.rows.append(row)
+        if options.html:
+            heading = f"{each.index}. {each.name}"
+            shown = page.section(changes, heading, filter(None, [each.note]))
+            self.sections.append(
+                shown if changes else page.Section(heading, [_effect(each, Style())])
+            )
+
+    def finish(self) -> int:
+        options = self.options
+        verdicts = "\n".join(self._verdicts(self.style))
+        if verdicts:
+            self.write(f"\n{verdicts}")
+        if options.json:
+            found = {it.key: it.failure and it.failure.details for it in self.searches}
+            always = {} if options.wanted else {CheckSearch.key: None}
+            print(json.dumps({"passes": self.rows, **always, **found}, indent=2))
+        if options.html:
+            title, message = display_name(options.path), "\n".join(self._verdicts(Style()))
+            write_output(options.html, page.page(title, self.sections, message))
+        if self.omits_metadata:
+            note(comparing.NOT_COMPARED)
+        return int(any(search.failure for search in self.searches))
+
+    def _verdicts(self, style: Style) -> Iterator[str]:
+        if not self.options.wanted:
+            subject = shorten(self.options.function or "the IR", 200)
+            yield f"{self.changed} of {counted(self.seen, 'pass', 'passes')} changed {subject}"
+        for search in self.searches:
+            if search.failure:
+                yield style.styled(search.failure.headline, "red", "bold")
+                yield from search.failure.lines
+            else:
+                yield search.all_clear()
 
 
-def _row(number: int, each: Pass) -> dict[str, Any]:
+def _row(each: Pass) -> Json:
     return {
-        "index": number,
+        "index": each.index,
         "name": each.name,
         "changed": each.changed,
         "functions": each.functions,
@@ -111,67 +199,12 @@ def _row(number: int, each: Pass) -> dict[str, Any]:
     }
 
 
-def _failure(number: int, each: Pass) -> tuple[dict[str, Any] | None, list[Diagnostic]]:
-    for when, state in (("before", each.before), ("after", each.after)):
-        if state and (errors := state.errors):
-            rows = [{"line": it.line, "column": it.column, "message": it.message} for it in errors]
-            return {"index": number, "name": each.name, "when": when, "errors": rows}, errors
-    return None, []
-
-
-def _verdict(failure: dict[str, Any] | None, errors: list[Diagnostic]) -> str:
-    if failure is None:
-        return "check finds no error in any dump that could be read"
-    where = f"{failure['when']} pass {failure['index']}, {shorten(failure['name'], 200)}"
-    lines = [paint(f"check first fails {where}:", "red", "bold", colour=use_colour())]
-    lines += map(str, errors[:MOST_ERRORS])
-    if len(errors) > MOST_ERRORS:
-        lines.append(f"... and {count(len(errors) - MOST_ERRORS, 'more error')}")
-    return "\n".join(lines)
-
-
-def _line(row: dict[str, Any]) -> str:
-    colour, parts = use_colour(), []
-    for verb, names in row["functions"].items():
+def _effect(each: Pass, style: Style) -> str:
+    parts = []
+    for kind, names in each.functions.items():
         if names:
             more = f" and {len(names) - MOST_NAMES} more" * (len(names) > MOST_NAMES)
             listed = shorten(", ".join(names[:MOST_NAMES]), 200)
-            parts.append(f"{paint(verb, COLOURS[verb], colour=colour)} {listed}{more}")
-    plain = {True: "changed the module's attributes", False: "unchanged", None: "unknown"}
-    effect = "; ".join(parts) or plain[row["changed"]]
-    remark = f" ({row['note']})" if row["note"] else ""
-    line = f"{row['index']:>4}  {shorten(row['name'], 200):<{NAME_WIDTH}} {effect}{remark}"
-    return line if row["changed"] else paint(line, "dim", colour=colour)
-
-
-def _chosen(found: Numbered, wanted: str) -> Iterator[tuple[int, Pass]]:
-    names = []
-    for number, each in found:
-        names.append(each.name)
-        if wanted in (str(number), each.name):
-            yield number, each
-        if wanted == str(number):
-            return
-    if wanted not in names:
-        hint = suggestion(wanted, names) or f"; the passes are numbered 1 to {len(names)}"
-        raise UsageError(f"there is no pass '{wanted}'{hint}")
-
-
-def _show_diffs(found: Numbered, options: argparse.Namespace, write: Write) -> int:
-    rows, sections = [], []
-    for number, each in _chosen(found, options.wanted):
-        row, changes = _row(number, each), each.changes()
-        if options.json:
-            rows.append(row | {"changes": list(map(comparing.as_json, changes))})
-        else:
-            shown = comparing.as_text(changes, comparing.terminal_width(), use_colour())
-            write(f"{_line(row).lstrip()}\n\n{shown}" if changes else _line(row).lstrip())
-        if options.html:
-            heading = f"{number}. {each.name}"
-            unknown = page.remark(heading, each.note or "")
-            sections.append(page.section(changes, (), heading) if each.modules else unknown)
-    if options.json:
-        write(json.dumps({"passes": rows}, indent=2))
-    if options.html:
-        write_output(options.html, page.page(display_name(options.path), sections))
-    return 0
+            parts.append(f"{style.styled(kind, view.KIND_COLOURS[kind])} {listed}{more}")
+    otherwise = {True: "changed the module's attributes", False: "unchanged", None: "unknown"}
+    return ("; ".join(parts) or otherwise[each.changed]) + f" ({each.note})" * bool(each.note)

@@ -1,4 +1,4 @@
-"""The dumps in a log or a DumpIR folder, one at a time."""
+"""The dumps in a log or a folder, one at a time."""
 
 from __future__ import annotations
 
@@ -6,38 +6,63 @@ import io
 import os
 import re
 import sys
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import nullcontext
+from glob import glob
+from itertools import chain
 from typing import NamedTuple, cast
 
 from irdsl.ir.span import Source
 from irdsl.sources.text.lines import plain
 from irdsl.sources.text.passages import find_passages
 from irdsl.sources.text.pasted import decode_lines
+from irdsl.tools.console import note
 from irdsl.tools.files import display_name
 
-_DUMP_FILE = re.compile(r"(\d+)_(.+)\.(?:py|tvms)")
-_HEADING = re.compile(r"(Before|After) Running Pass: *(.*)|Print IR (before|after): *(.*)")
+CUT_OFF = "the dump is cut off or damaged"
+NO_DUMP_AFTER = "there is no dump after it"
+
+_DUMP_IR_FILE = re.compile(r"(?P<number>\d+)_(?P<name>.+)\.(?:py|tvms)")
+_TRACE_FILE = re.compile(r"(?P<number>\d+)_(?P<name>.+)_before\.tir")
+# Where TL_LOWER_TRACE keeps its runs, from the folder of a script and from the one above that.
+_TRACE_RUNS = (".run_records/run_*", "*/.run_records/run_*")
+_HEADING = re.compile(
+    r"(?:(?P<when>Before|After) Running Pass|Print IR (?P<when_too>before|after)): *(?P<info>.*)"
+    r"|\bPrintIR\((?P<label>.*)\): *$"
+)
 _PASS_NAME = re.compile(r'\bname="([^"]*)"|pass name: ([^,]*)')
+# The lines of a module that TVM prints at the left margin.
+_TOP_LEVEL = re.compile(
+    r'# from [\w. ]+$|# Metadata omitted|@I\.ir_module$|class \w+:$|\w+ = TypeVar\("'
+)
 
 Progress = Callable[[int], object]  # is told of each further number of bytes read
 
 
 class Dump(NamedTuple):
-    """The IR before or after a pass. With no `source`, only its heading was written."""
+    """The IR before or after a pass. If it has no `source`, `problem` says why."""
 
     name: str
     is_after: bool
     filename: str
-    line: int
+    line: int = 1
     source: Source | None = None
+    problem: str = CUT_OFF
 
 
-def dump_files(folder: str) -> list[str]:
-    """The files that DumpIR wrote, in the order of their passes."""
-    found = filter(None, map(_DUMP_FILE.fullmatch, os.listdir(folder)))
-    return [os.path.join(folder, it[0]) for it in sorted(found, key=lambda m: (int(m[1]), m[0]))]
+def read_dumps(path: str, progress: Progress) -> Generator[Dump, None, None]:
+    if not os.path.isdir(path):
+        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
+            name = display_name(path)
+            lines = decode_lines(cast(io.BufferedReader, stream), name)
+            yield from _Log(lines, name, progress).dumps()
+        return
+    for dump in _in_folder(path):
+        if os.path.exists(dump.filename):
+            progress(os.path.getsize(dump.filename))
+            with open(dump.filename, "rb") as stream:
+                dump = dump._replace(source=_first_unit(decode_lines(stream, dump.filename), dump))
+        yield dump
 
 
 def total_size(path: str) -> int | None:
@@ -45,45 +70,97 @@ def total_size(path: str) -> int | None:
     return None if path == "-" else sum(map(os.path.getsize, paths))
 
 
-def read_dumps(path: str, progress: Progress) -> Generator[Dump, None, None]:
-    if not os.path.isdir(path):
-        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
-            name = display_name(path)
-            yield from _in_log(decode_lines(cast(io.BufferedReader, stream), name), name, progress)
-        return
-    for file in dump_files(path):
-        name = _DUMP_FILE.sub(r"\2", os.path.basename(file))
-        with open(file, encoding="utf-8-sig", errors="surrogateescape") as text:
-            passage = next(find_passages(text, file), None)
-        progress(os.path.getsize(file))
-        yield Dump(name, True, file, 1, passage and passage.source)
+def dump_files(folder: str) -> list[str]:
+    """The files that DumpIR or TL_LOWER_TRACE wrote, in the order of their passes."""
+    return [dump.filename for dump in _in_folder(folder) if os.path.exists(dump.filename)]
 
 
-def _in_log(lines: Iterable[str], filename: str, progress: Progress) -> Iterator[Dump]:
-    headings: deque[Dump] = deque()
+def newest_run(path: str) -> str:
+    """The folder of the last run, if this is one in which TL_LOWER_TRACE keeps many."""
+    runs = [run for pattern in _TRACE_RUNS for run in glob(pattern, root_dir=path)]
+    if not runs:
+        return path
+    newest = os.path.join(path, max(runs, key=os.path.basename))  # its name holds the time
+    if len(runs) > 1:
+        note(f"reading the last of {len(runs)} runs, {newest}")
+    return newest
 
-    def watched() -> Iterator[str]:
-        for number, line in enumerate(lines, 1):
-            progress(len(line))
-            if ("Running Pass" in line or "Print IR" in line) and (
-                found := _HEADING.search(line := plain(line))
-            ):
-                headings.append(_heading(found, filename, number))
-                line = "Running a pass\n"  # a dump that was cut off may share its line
+
+def _in_folder(folder: str) -> Iterator[Dump]:
+    for name, path in _numbered(folder, os.listdir(folder), _DUMP_IR_FILE):
+        yield Dump(name, True, path)
+    traced = glob("*.tir", root_dir=folder) or glob("*/*.tir", root_dir=folder)
+    for name, path in _numbered(folder, traced, _TRACE_FILE):
+        yield Dump(name, False, path)
+        # Code generation leaves no IR, and a pass that raised an error leaves an empty file.
+        after = path.removesuffix("before.tir") + "after.tir"
+        if not os.path.exists(after):
+            yield Dump(name, True, after, problem=NO_DUMP_AFTER)
+        else:
+            yield Dump(
+                name, True, after, problem=CUT_OFF if os.path.getsize(after) else "it failed"
+            )
+
+
+def _numbered(folder: str, files: Iterable[str], pattern: re.Pattern[str]) -> list[tuple[str, str]]:
+    """The name of the pass and the path of each file that fits a pattern, by their numbers."""
+    matches = ((pattern.fullmatch(os.path.basename(file)), file) for file in files)
+    ordered = sorted((int(it["number"]), file, it["name"]) for it, file in matches if it)
+    return [(name, os.path.join(folder, file)) for _, file, name in ordered]
+
+
+class _Log:
+    """Splits a stream of lines at the headings that TVM writes before its dumps."""
+
+    def __init__(self, lines: Iterable[str], filename: str, progress: Progress) -> None:
+        self.lines, self.filename, self.progress = enumerate(lines, 1), filename, progress
+        self.heading: Dump | None = None
+
+    def dumps(self) -> Iterator[Dump]:
+        for _ in self._until_heading():
+            pass
+        while dump := self.heading:
+            lines = self._until_heading()
+            source = _first_unit(lines, dump, skipped=dump.line)
+            for _ in lines:
+                pass
+            yield dump._replace(source=source)
+
+    def _until_heading(self) -> Iterator[str]:
+        self.heading, size = None, 0
+        for number, line in self.lines:
+            size += len(line)
+            may_be_heading = "Running Pass" in line or ("Print" in line and "IR" in line)
+            if may_be_heading and (found := _HEADING.search(plain(line))):
+                self.heading = _heading(found, self.filename, number)
+                break
             yield line
-
-    for passage in find_passages(watched(), filename):
-        waiting = []
-        while headings and headings[0].line <= passage.source.first_line:
-            waiting.append(headings.popleft())
-        if waiting:
-            yield from waiting[:-1]
-            yield waiting[-1]._replace(source=passage.source)
-    yield from headings
+        self.progress(size)
 
 
 def _heading(found: re.Match[str], filename: str, line: int) -> Dump:
-    when, info = found[1] or found[3], found[2] or found[4] or ""
+    if found["label"] is not None:
+        return Dump(found["label"] or "PrintIR", True, filename, line)
+    when, info = found["when"] or found["when_too"], found["info"]
     named = _PASS_NAME.search(info)
     name = named[1] or named[2] if named else info.strip() if "(" not in info else ""
     return Dump(name or "(unnamed)", when.lower() == "after", filename, line)
+
+
+def _first_unit(lines: Iterator[str], dump: Dump, skipped: int = 0) -> Source | None:
+    """The first IR in some lines of a dump's file, which come after `skipped` others."""
+    taken = []
+    for line in lines:
+        taken.append(line)
+        if line[0] not in " \n" and not _TOP_LEVEL.match(line):
+            break
+    else:
+        # The search below costs far more than all else that is done for an unchanged function.
+        text = "".join(taken)
+        is_one_module = text.startswith("# from ") and text.count("@I.ir_module") == 1
+        if is_one_module and "^" not in text and plain(text) == text:
+            return Source(text.removesuffix("\n"), dump.filename, skipped + 1)
+    for passage in find_passages(chain(taken, lines), dump.filename):
+        passage.source.first_line += skipped
+        return passage.source
+    return None

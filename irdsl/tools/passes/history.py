@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import cached_property
 from itertools import chain, pairwise
@@ -13,36 +13,40 @@ from typing import NamedTuple
 from irdsl.api import only_unit, read
 from irdsl.compare import Change
 from irdsl.compare.changes import changes_between
-from irdsl.compare.ignoring import without_ignored
+from irdsl.compare.ignoring import Ignored
 from irdsl.compare.places import Side
 from irdsl.dialects.tir.nodes.stmt import PrimFunc
+from irdsl.ir.attrs import Attrs
 from irdsl.ir.equality import structural_equal
 from irdsl.ir.errors import Diagnostic, ParseError
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source
 from irdsl.syntax.parser import parse_tree
 from irdsl.tools.comparing import as_module
-from irdsl.verify import check
 
-from .dumps import Dump
+from .dumps import CUT_OFF, NO_DUMP_AFTER, Dump
 
 MOST_MODULES = 4
-CUT_OFF = "the dump is cut off or damaged"
 
 
 class Options(NamedTuple):
+    """With a `function`, nothing else in the dumps is compared."""
+
     version: str | None = None
-    ignore_private_names: bool = False
-    ignore_attrs: Collection[str] = ()
+    ignored: Ignored = Ignored()
+    function: str | None = None
 
 
-class State:
-    """A dump, read. With no `module` it has a `problem`, and with an `error` it is to blame."""
+class Snapshot:
+    """A dump, read. If it has no `module`, `problem` says why.
 
-    def __init__(self, source: Source | None, version: str | None) -> None:
+    `error` is set if the dump is complete but its IR is wrong, which is the fault of a pass.
+    """
+
+    def __init__(self, source: Source | None, version: str | None, problem: str = CUT_OFF) -> None:
         self.source = source
         self.module: IRModule | None = None
-        self.problem: str | None = CUT_OFF
+        self.problem: str | None = problem
         self.error: Diagnostic | None = None
         if source:
             self._read(source, version)
@@ -66,12 +70,6 @@ class State:
     def names(self) -> set[str]:
         return set(self.module or ())
 
-    @cached_property
-    def errors(self) -> list[Diagnostic]:
-        if self.module is None:
-            return [self.error] if self.error else []
-        return [it for it in check(self.module) if it.severity == "error"]
-
 
 def _stops_short(text: str, error: ParseError) -> bool:
     """Whether a text that is valid Python ends in the middle of its IR."""
@@ -91,14 +89,24 @@ class Pass:
     def __init__(
         self,
         dump: Dump,
-        states: tuple[State | None, State | None],
+        snapshots: tuple[Snapshot | None, Snapshot | None],
         note: str | None,
         options: Options,
     ) -> None:
+        self.index = 0
         self.name, self.filename, self.line = dump.name, dump.filename, dump.line
-        self.before, self.after = states
+        self.before, self.after = snapshots
         self.note = note
         self.options = options
+
+    def is_named(self, wanted: str) -> bool:
+        """By its number, or by its name with or without a namespace such as `tirx.`."""
+        return wanted in (str(self.index), self.name, self.name.rpartition(".")[2])
+
+    @property
+    def names(self) -> set[str]:
+        """The functions on either side."""
+        return {name for it in (self.before, self.after) if it for name in it.names}
 
     @cached_property
     def modules(self) -> tuple[IRModule, IRModule] | None:
@@ -116,7 +124,7 @@ class Pass:
             "removed": [name for name in a if name not in b],
         }
 
-    @property
+    @cached_property
     def changed(self) -> bool | None:
         if self.modules is None:
             return None
@@ -127,85 +135,112 @@ class Pass:
     def _compared(self) -> tuple[IRModule, IRModule]:
         if self.modules is None or self.modules[0] is self.modules[1]:
             return IRModule(), IRModule()
-        return without_ignored(*self.modules, *self.options[1:])
+        return self._narrowed(*self.modules)
+
+    def _narrowed(self, a: IRModule, b: IRModule) -> tuple[IRModule, IRModule]:
+        a, b = self.options.ignored.removed_from(a, b)
+        if name := self.options.function:
+            a, b = (
+                IRModule(Attrs({name: it[name]} if name in it else {}), span=it.span)
+                for it in (a, b)
+            )
+        return a, b
 
     def changes(self) -> list[Change]:
         if not (self.changed and self.before and self.after):
             return []
         # A module may stem from an earlier dump of the same text, whose lines are not these.
-        states = (State(it.source, self.options.version) for it in (self.before, self.after))
-        a, b = (Side(it.module, self.filename, as_read=True) for it in states)
-        return changes_between(a, b, True, *self.options[1:])
+        one, other = (Snapshot(it.source, self.options.version) for it in (self.before, self.after))
+        assert one.module is not None and other.module is not None and one.source and other.source
+        a, b = self._narrowed(one.module, other.module)
+        return changes_between(
+            Side(a, one.source.filename, True), Side(b, other.source.filename, True)
+        )
 
 
 class _Baselines:
     """The latest dump of each of a few modules, since a pass may run others on a new module."""
 
     def __init__(self) -> None:
-        self.states: deque[State] = deque(maxlen=MOST_MODULES)
+        self.latest: deque[Snapshot] = deque(maxlen=MOST_MODULES)
+        # A pipeline may split a module, and go on with the host's and the device's parts in turn.
+        self.before_split: deque[Snapshot] = deque(maxlen=1)
         self.has_gap = False
 
-    def advance(self, state: State) -> tuple[State | None, str | None]:
+    def advance(self, new: Snapshot) -> tuple[Snapshot | None, str | None]:
         """The dump to compare a new one with, and a note if that is not simply the one before."""
-        latest = self.states[-1] if self.states else None
-        had_gap, self.has_gap = self.has_gap, state.module is None
-        if state.module is None:
-            return latest, state.problem
-        alike = (it for it in reversed(self.states) if it.names & state.names)
-        related = latest if latest and latest.names == state.names else next(alike, None)
-        if related:
-            self.states.remove(related)
-        self.states.append(state)
-        if latest is None:
+        last = self.latest[-1] if self.latest else None
+        had_gap, self.has_gap = self.has_gap, new.module is None
+        if new.module is None:
+            return last, new.problem
+        alike = (it for it in (*reversed(self.latest), *self.before_split) if it.names & new.names)
+        related = last if last and last.names == new.names else next(alike, None)
+        if related and related in self.latest:
+            self.latest.remove(related)
+            if new.names < related.names:
+                self.before_split.append(related)
+        self.latest.append(new)
+        if last is None:
             return None, "there is no dump before it"
         if related:
-            is_direct = related is latest and not had_gap
+            is_direct = related is last and not had_gap
             return related, None if is_direct else "since the last readable dump of this module"
-        if not state.names:
+        if not new.names:
             return None, "the dump is of an empty module"
-        return latest, "no function is left of the dump before, so this may be another module"
+        return last, "no function is left of the dump before, so this may be another module"
 
 
 def passes(dumps: Iterable[Dump], options: Options) -> Iterator[Pass]:
+    """The passes in order, numbered from 1."""
+    for index, each in enumerate(_steps(dumps, options), 1):
+        each.index = index
+        yield each
+
+
+def _steps(dumps: Iterable[Dump], options: Options) -> Iterator[Pass]:
     """Each step from one dump to the next belongs to the pass that ended or began there."""
-    begun: list[str] = []  # the passes that were listed when a pass inside them began
-    opening: Dump | None = None
-    baselines, state = _Baselines(), None
-    for dump, state in _states(dumps, options.version):
-        before, note = baselines.advance(state)
-        if opening:
-            yield Pass(opening, (before, state), note, options)
-            if not (dump.is_after and dump.name == opening.name):
-                begun.append(opening.name)
+    unfinished: list[str] = []  # the passes that were listed when a pass inside them began
+    started: Dump | None = None  # the previous dump, if it was taken before a pass
+    baselines, previous = _Baselines(), None
+    for dump, snapshot in _snapshots(dumps, options.version):
+        before, note = baselines.advance(snapshot)
+        if started:
+            if not (dump.is_after and dump.name == started.name):
+                unfinished.append(started.name)
+            elif previous and previous.module is not None:
+                before, note = previous, snapshot.problem
+            yield Pass(started, (before, snapshot), note, options)
         elif dump.is_after:
-            found = Pass(dump, (before, state), note, options)
-            if dump.name in begun and not found.changed:
-                begun.remove(dump.name)
+            found = Pass(dump, (before, snapshot), note, options)
+            if dump.name in unfinished and not found.changed:
+                unfinished.remove(dump.name)
             else:
                 yield found
-        opening = None if dump.is_after else dump
-    if opening:
-        yield Pass(opening, (state, None), "there is no dump after it", options)
+        started, previous = None if dump.is_after else dump, snapshot
+    if started:
+        yield Pass(started, (previous, None), NO_DUMP_AFTER, options)
 
 
-def _states(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dump, State]]:
+def _snapshots(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dump, Snapshot]]:
     """Most passes leave the text as it is, and then it is not read again."""
-    state = State(None, version)
+    snapshot = Snapshot(None, version)
     for dump, following in pairwise(chain(dumps, [None])):
         assert dump
-        old, new = (it.text.strip() if it else "" for it in (state.source, dump.source))
-        if new != old:
-            is_beginning = following is None and _is_beginning(new, old)
-            before, state = state, State(None if is_beginning else dump.source, version)
-            if following is None and _lacks_its_end(state.module, before.module):
-                state = State(None, version)
+        before, is_last = snapshot, following is None
+        old, new = (it.text.strip() if it else "" for it in (before.source, dump.source))
+        if new and new == old:
+            snapshot = copy(before)
+            snapshot.source = dump.source
+        elif is_last and _is_cut_prefix(new, old):
+            snapshot = Snapshot(None, version, dump.problem)
         else:
-            state = copy(state)
-            state.source = dump.source
-        yield dump, state
+            snapshot = Snapshot(dump.source, version, dump.problem)
+            if is_last and _lacks_its_end(snapshot.module, before.module):
+                snapshot = Snapshot(None, version)
+        yield dump, snapshot
 
 
-def _is_beginning(new: str, old: str) -> bool:
+def _is_cut_prefix(new: str, old: str) -> bool:
     """Whether a text is an earlier one up to the middle of a function, and so was cut off there."""
     return old.startswith(new) and not old[len(new) :].lstrip().startswith("@")
 

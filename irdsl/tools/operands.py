@@ -1,0 +1,184 @@
+"""The two units that `irdsl diff` compares: whole files, or parts of them named as `FILE::NAME`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from irdsl.compare.modules import unnamed
+from irdsl.ir.equality import structural_equal
+from irdsl.ir.errors import ParseError, suggestion
+from irdsl.ir.expr import BaseFunc
+from irdsl.ir.module import IRModule
+from irdsl.ir.span import Source, Span
+from irdsl.sources.units.extract import extract
+
+from .comparing import as_module
+from .console import UsageError
+from .files import display_name, function_named, load_unit, read_text
+
+ABSENT = ("/dev/null", os.devnull)  # how git names the side of a file that is new or gone
+MOST_LISTED = 8
+
+
+class Operand(NamedTuple):
+    """One side. `name` is that of its definition, if it was chosen among others."""
+
+    node: IRModule | BaseFunc
+    label: str
+    name: str = ""
+
+
+class _Unit(NamedTuple):
+    """`scope` names the Python functions or the module around it, and ends in its own name."""
+
+    scope: tuple[str, ...]
+    line: int
+    node: IRModule | BaseFunc | None
+    error: ParseError | None = None
+    is_member: bool = False
+
+    def __str__(self) -> str:
+        return f"{'::'.join(self.scope)} (line {self.line})"
+
+    def operand(self, path: str) -> Operand:
+        if self.node is None:
+            raise self.error or UsageError(f"{self} cannot be read")
+        return Operand(self.node, f"{display_name(path)}::{self.scope[-1]}", self.scope[-1])
+
+
+def load_operands(
+    left: str, right: str | None, version: str | None, function: str | None
+) -> tuple[Operand, Operand]:
+    """Two modules or two functions, wherever the arguments allow it."""
+    units = _Units(version)
+    a, b = units.two_of(left) if right is None else (units.load(left), units.load(right))
+    if left in ABSENT or right in ABSENT:
+        a, b = (it if it.label == os.devnull else _narrowed(it, function, False) for it in (a, b))
+        return a._replace(node=as_module(a.node)), b._replace(node=as_module(b.node))
+    if function:
+        is_mixed = isinstance(a.node, IRModule) != isinstance(b.node, IRModule)
+        return _narrowed(a, function, is_mixed), _narrowed(b, function, is_mixed)
+    a, b = _counterpart(a, b), _counterpart(b, a)
+    return _without_own_names(a, b)
+
+
+def file_of(argument: str) -> tuple[str, tuple[str, ...]]:
+    """The path in `FILE::NAME::NAME`, and the names. One colon will do after a file that exists."""
+    found = re.fullmatch(r"(.+?)::?(\w+(?:(?:\.|::)\w+)*)", argument)
+    if not found or os.path.exists(argument):
+        return argument, ()
+    is_meant = "::" in argument or os.path.exists(found[1])
+    return (found[1], tuple(re.split(r"\.|::", found[2]))) if is_meant else (argument, ())
+
+
+class _Units:
+    """Reads each file once, since both sides may be parts of standard input."""
+
+    def __init__(self, version: str | None) -> None:
+        self.version = version
+        self._read: dict[str, list[_Unit]] = {}
+
+    def load(self, argument: str) -> Operand:
+        path, names = file_of(argument)
+        if path in ABSENT:
+            return Operand(IRModule(span=Span(Source("", os.devnull), 0, 0)), os.devnull)
+        if not names:
+            return Operand(load_unit(path, self.version).node, display_name(path))
+        units = self._in_file(path)
+        found = [it for it in units if it.scope[-len(names) :] == names or (str(it.line),) == names]
+        found = [it for it in found if not it.is_member] or found
+        if not found:
+            hint = suggestion(names[-1], [it.scope[-1] for it in units])
+            wanted = f"{display_name(path)} has no unit '{'::'.join(names)}'"
+            raise UsageError(wanted + (hint or f"; it has {_listed(units)}"))
+        if len(found) > 1:
+            raise UsageError(
+                f"{argument} could be {_listed(found)}; add its scope, or give its line"
+            )
+        return found[0].operand(path)
+
+    def two_of(self, argument: str) -> tuple[Operand, Operand]:
+        """The only two units of a file or of a test in it, or else its Before and Expected."""
+        path, names = file_of(argument)
+        units = [it for it in self._in_file(path) if not it.is_member]
+        units = [it for it in units if not names or it.scope[:-1][-len(names) :] == names]
+        usual = [it for it in units if it.scope[-1].lower() in ("before", "expected")]
+        if len(usual) == 2 and usual[0].scope[:-1] == usual[1].scope[:-1]:
+            units = sorted(usual, key=lambda it: it.scope[-1].lower())
+        if len(units) != 2:
+            held = f"{len(units)} units: {_listed(units)}" if len(units) > 1 else "no two units"
+            raise UsageError(
+                f"{display_name(argument)} holds {held}; give two files, or FILE::NAME twice"
+            )
+        return units[0].operand(path), units[1].operand(path)
+
+    def _in_file(self, path: str) -> list[_Unit]:
+        if path not in self._read:
+            self._read[path] = list(self._extracted(path))
+        return self._read[path]
+
+    def _extracted(self, path: str) -> Iterator[_Unit]:
+        for unit in extract(read_text(path), display_name(path), self.version):
+            around = unit.context.split(".") if re.fullmatch(r"[\w.]+", unit.context) else []
+            scope = (*around, unit.name)
+            yield _Unit(scope, unit.line, unit.node, unit.error)
+            for name, member in (
+                unit.node.functions.items() if isinstance(unit.node, IRModule) else ()
+            ):
+                line = member.span.line if member.span else unit.line
+                yield _Unit((*scope, name), line, member, is_member=True)
+
+
+def _listed(units: Sequence[_Unit]) -> str:
+    return (
+        ", ".join([*map(str, units[:MOST_LISTED]), *["..."] * (len(units) > MOST_LISTED)]) or "none"
+    )
+
+
+def _narrowed(operand: Operand, function: str | None, keep_lone_function: bool) -> Operand:
+    """The function that `--function` names."""
+    if not function or (keep_lone_function and isinstance(operand.node, BaseFunc)):
+        return operand
+    try:
+        return operand._replace(node=function_named(operand.node, function))
+    except UsageError as error:
+        raise UsageError(f"{operand.label}: {error}") from None
+
+
+def _counterpart(operand: Operand, other: Operand) -> Operand:
+    """A module that is compared with a function stands for its own version of that function."""
+    module, wanted = operand.node, other.node
+    if not (isinstance(module, IRModule) and isinstance(wanted, BaseFunc)):
+        return operand
+    alike = {name: it for name, it in module.functions.items() if type(it) is type(wanted)}
+    written = wanted.span and re.compile(r"def (\w+)").match(
+        wanted.span.source.text, wanted.span.start
+    )
+    names = [wanted.attrs.get("global_symbol"), written and written[1]]
+    by_name = [name for name in names if name in alike]
+    by_content = [
+        n for n, it in alike.items() if structural_equal(unnamed(it), unnamed(wanted), True)
+    ]
+    # TVM prints a private function under the name `main`, which then says nothing.
+    ranked = by_content + by_name if names == [None, "main"] else by_name + by_content
+    if not ranked and len(alike) != 1:
+        name = next(filter(None, names), "main")
+        raise UsageError(
+            f"{operand.label} has no function '{name}' to compare {other.label} with; "
+            f"choose one with --function{suggestion(name, alike)}"
+        )
+    return operand._replace(node=alike[next(iter(ranked or alike))])
+
+
+def _without_own_names(a: Operand, b: Operand) -> tuple[Operand, Operand]:
+    """Two functions that were chosen by their names differ in them, which is no change."""
+    if isinstance(a.node, BaseFunc) and isinstance(b.node, BaseFunc):
+        symbols = [it.attrs.get("global_symbol") for it in (a.node, b.node)]
+        if symbols == [a.name, b.name] and a.name != b.name:
+            return a, b._replace(
+                node=b.node.replace(attrs=b.node.attrs | {"global_symbol": a.name})
+            )
+    return a, b
