@@ -67,9 +67,9 @@ class Side:
         return side
 
     @property
-    def root(self) -> Node:
-        """The value, for a caller that gave a node. `irdsl.diff` also takes tuples and maps."""
-        assert isinstance(self.value, Node)
+    def root(self) -> IRModule | BaseFunc:
+        """The value, for a caller that gave a whole unit. `irdsl.diff` also takes its parts."""
+        assert isinstance(self.value, IRModule | BaseFunc)
         return self.value
 
     @property

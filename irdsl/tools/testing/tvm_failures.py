@@ -12,7 +12,8 @@ from typing import Protocol, runtime_checkable
 import pytest
 
 from irdsl.compare.changes import changes_between
-from irdsl.compare.view import render, summary
+from irdsl.compare.hunks import Style
+from irdsl.compare.view import render
 from irdsl.ir.errors import ParseError
 
 from .actual import read_ir
@@ -45,4 +46,4 @@ def _diff(lhs: object, rhs: object) -> str:
         return f"irdsl cannot compare these as modules or functions: {error}"
     except Exception as error:  # TVM's printer may fail on broken IR, which must not end the run
         return f"irdsl cannot compare these: {error!r}"
-    return f"{render(changes)}\n{summary(changes)}" if changes else NO_DIFFERENCE
+    return render(changes, Style()).rstrip() if changes else NO_DIFFERENCE
