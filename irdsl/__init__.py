@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from irdsl import graph, relax, tir
-    from irdsl.api import load, parse
+    from irdsl import graph, relax, tir, toolkit
+    from irdsl.api import load, parse, script
     from irdsl.compare import assert_structural_equal, diff
     from irdsl.ir.equality import structural_equal, structural_hash
     from irdsl.ir.errors import Diagnostic, ParseError
     from irdsl.ir.fields import IRError, binds, derived, field, ignored
     from irdsl.ir.module import IRModule
     from irdsl.ir.node import Node, node
+    from irdsl.ir.scope import free_variables
     from irdsl.ir.serialize import from_json, to_json
     from irdsl.ir.traverse import rewrite, walk
-    from irdsl.printer import script
     from irdsl.sources.units.extract import extract
     from irdsl.tools.formatter import format_source
     from irdsl.verify import check
@@ -31,15 +31,15 @@ _HOMES = {
     "ir.fields": ("IRError", "binds", "derived", "field", "ignored"),
     "ir.module": ("IRModule",),
     "ir.node": ("Node", "node"),
+    "ir.scope": ("free_variables",),
     "ir.traverse": ("rewrite", "walk"),
-    "printer": ("script",),
-    "api": ("load", "parse"),
+    "api": ("load", "parse", "script"),
     "sources.units.extract": ("extract",),
     "ir.serialize": ("from_json", "to_json"),
     "tools.formatter": ("format_source",),
     "verify": ("check",),
 }
-_SUBMODULES = ("graph", "relax", "tir")
+_SUBMODULES = ("graph", "relax", "tir", "toolkit")
 
 __all__ = [
     "Diagnostic",
@@ -55,6 +55,7 @@ __all__ = [
     "extract",
     "field",
     "format_source",
+    "free_variables",
     "from_json",
     "graph",
     "ignored",
@@ -68,6 +69,7 @@ __all__ = [
     "structural_hash",
     "tir",
     "to_json",
+    "toolkit",
     "walk",
 ]
 

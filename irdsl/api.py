@@ -1,24 +1,29 @@
-"""Text to nodes."""
+"""Text to nodes and back, with the dialects and a TVM version put together."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
+from irdsl.ir.attrs import describe
 from irdsl.ir.collector import paused_gc
 from irdsl.ir.errors import Diagnostic, ParseError
 from irdsl.ir.expr import BaseFunc
+from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.span import Source, Span
-from irdsl.reader.context import Reader
-from irdsl.reader.file import Unit
+from irdsl.printer import MetadataTable, Printer, render
+from irdsl.reader.context import Reader, Unit
+from irdsl.reader.file import read_file
+from irdsl.reader.library import lookup_path, unit_decorators
 from irdsl.reader.scope import Definition, Use
 from irdsl.sources.text.pasted import clean, decode
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
-from irdsl.versions import NEWEST, version_named
+from irdsl.versions import NEWEST, Version, version_named
 from irdsl.versions.detect import Detection, detect
 
 
@@ -50,18 +55,19 @@ def read(
     uses are noted. A module's function that is named in `known` is taken from there, unread.
     """
     errors: list[ParseError] = []
-    reader = Reader(source, errors if recover else None, record)
+    reader = Reader(source, lookup_path, errors if recover else None, record)
     reader.known = known or {}
     origin, warnings = detect(source) if version is None else Detection(version_named(version))
+    read_units: Callable[[Reader, tree.File], list[Unit]] = read_file
     if origin.minor < NEWEST.minor:
-        from irdsl.versions.reading import OlderDialect
+        from irdsl.versions.reading import OlderReading
 
-        reader.dialect = OlderDialect(origin)
+        read_units = OlderReading(origin).read
     units: list[Unit] = []
     with paused_gc():
         file = file or parse_tree(source, reader.errors)
         try:
-            units = reader.dialect.read(reader, file)
+            units = read_units(reader, file)
         except RecursionError:
             reader.report(reader.error(reader.at, "this is nested too deeply"))
         del file  # before the collector wakes, so that it need not look at the tree
@@ -79,8 +85,7 @@ def only_unit(source: Source, reading: Reading) -> IRModule | BaseFunc:
     if len(units) == 1:
         return units[0].node
     if not units:
-        wanted = "@I.ir_module, @R.function or @T.prim_func"
-        raise ParseError(f"there is no IR here: expected {wanted}", Span(source, 0, 0))
+        raise ParseError(f"there is no IR here: expected {unit_decorators()}", Span(source, 0, 0))
     places = [unit.node.span or Span(source, 0, 0) for unit in units]
     listed = ", ".join(f"{u.name} (line {p.line})" for u, p in zip(units[:6], places, strict=False))
     more = ", ..." * (len(units) > 6)
@@ -105,3 +110,32 @@ def load(path: str | os.PathLike[str], version: str | None = None) -> IRModule |
     """The module or function in a file."""
     with open(path, "rb") as file:
         return parse(decode(file.read(), os.fspath(path)), os.fspath(path), version)
+
+
+def script(node: Node, width: int | None = None, target: str | None = None) -> str:
+    """TVMScript that reads back as the same IR.
+
+    It is in TVM's style, or with a `width` wrapped as Black would. `target` is a TVM version:
+    the IR is converted for it, and what it cannot express raises a ParseError. With no target,
+    the print is the newest version's, and keeps even what only older ones had.
+    """
+    if not isinstance(node, Node):
+        raise TypeError(f"expected a node, got {describe(node)}")
+    version = NEWEST if target is None else version_named(target)
+    p = Printer(partial(_metadata_table, version))
+    with paused_gc():
+        try:
+            if target is not None:
+                from irdsl.versions.conversion import convert
+                from irdsl.versions.printing import printer_for
+
+                p, node = printer_for(version, p.new_metadata), convert(node, version)
+            return render(p, node, width)
+        except RecursionError:
+            raise IRError("this IR is nested too deeply to be written as a script") from None
+
+
+def _metadata_table(version: Version) -> MetadataTable:
+    from irdsl.versions.metadata.save import Metadata
+
+    return Metadata(version.name)

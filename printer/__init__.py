@@ -1,28 +1,36 @@
-"""Nodes to text."""
+"""Nodes to text. The dialects supply the rules."""
 
-from .context import EXPRESSIONS, FUNCTIONS, STATEMENTS, H, Paths, Printer, Table
+from .context import (
+    EXPRESSIONS,
+    FUNCTIONS,
+    STATEMENTS,
+    MetadataTable,
+    Paths,
+    Printer,
+    by_fields,
+    one_or_tuple,
+)
 from .layout import expression_text, layout, wrap_text
 from .layout.literals import BlockString
+from .module import RANKS
 from .names import identifier
-from .shared import by_fields, exact_range, range_end, starts_at_zero
-from .unit import script
+from .unit import FRAGMENTS, render
 
 __all__ = [
     "EXPRESSIONS",
+    "FRAGMENTS",
     "FUNCTIONS",
+    "RANKS",
     "STATEMENTS",
     "BlockString",
-    "H",
+    "MetadataTable",
     "Paths",
     "Printer",
-    "Table",
     "by_fields",
-    "exact_range",
     "expression_text",
     "identifier",
     "layout",
-    "range_end",
-    "script",
-    "starts_at_zero",
+    "one_or_tuple",
+    "render",
     "wrap_text",
 ]

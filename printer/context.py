@@ -2,55 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from irdsl.dialects.tir.state import Notes
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import Variable
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
+from irdsl.ir.registry import DialectInfo, Table
 from irdsl.syntax import tree
-from irdsl.versions import NEWEST, Version
 
 from .names import Names
 
-if TYPE_CHECKING:
-    from irdsl.dialects.relax.nodes import Call
-    from irdsl.dialects.relax.operators.operator import Spelling
-    from irdsl.dialects.tir.nodes.stmt import AttrStmt
-    from irdsl.versions.metadata.save import Metadata
-
-H = TypeVar("H", bound=Callable[..., Any])
 R = TypeVar("R")
 
 
-class Table(dict[type, Callable[..., Any]]):
-    """What prints each class. A dialect's table may have a parent for those that it shares."""
+def by_fields(p: Printer, node: Node) -> tree.Expr:
+    """Any node can be written as its key and its fields."""
 
-    def __init__(self, parent: Table | None = None) -> None:
-        self.parent = parent
+    def spelled() -> tree.Expr:
+        return p.call("I.node", node.type_key, **{n: getattr(node, n) for n in node.positional})
 
-    def register(self, *classes: type) -> Callable[[H], H]:
-        def add(handler: H) -> H:
-            self.update(dict.fromkeys(classes, handler))
-            return handler
-
-        return add
-
-    def __missing__(self, cls: type) -> Callable[..., Any]:
-        if self.parent is not None:
-            return self.parent[cls]
-        from irdsl.dialects.tir import print as tir  # noqa: F401
-
-        if cls not in self:
-            from irdsl.dialects.relax import print as relax  # noqa: F401
-        return self[cls if cls in self else Node]
+    if isinstance(node, Variable):
+        return p.use_undefined(node, lambda name: tree.Assign([name], spelled()))
+    return spelled()
 
 
-EXPRESSIONS = Table()  # (printer, node) -> tree.Expr
-STATEMENTS = Table()  # (printer, node), which emits
-FUNCTIONS = Table()  # (printer, function, name) -> tree.Stmt
+Expressions = Table[Callable[..., tree.Expr]]
+
+# Each rule takes the printer and a node. A statement's rule emits, and a function's takes its name.
+EXPRESSIONS: Expressions = Table("print", by_fields)
+STATEMENTS: Table[Callable[..., None]] = Table(
+    "print", lambda p, node: p.emit(tree.ExprStmt(p.expr(node)))
+)
+FUNCTIONS: Table[Callable[..., tree.Stmt]] = Table(
+    "print", lambda p, function, name: tree.Assign([tree.Name(name)], p.expr(function))
+)
+
+
+class MetadataTable(Protocol):
+    """Holds the values that have no spelling, such as large constants."""
+
+    def reference(self, value: Node) -> tree.Expr: ...
+
+    def around(self, statements: list[tree.Stmt]) -> list[tree.Stmt]: ...
+
+
+class Instances(dict[type, object]):
+    """One instance of each class, made on first use. Dialects keep their own state in these."""
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, cls: type[R]) -> R: ...
+
+    def __missing__(self, cls: type) -> object:
+        return self.setdefault(cls, cls())
 
 
 class Level:
@@ -89,8 +97,10 @@ class Paths(dict[str, tree.Name]):
 
 
 class Printer:
-    def __init__(self, version: Version = NEWEST) -> None:
-        self.version = version
+    def __init__(self, new_metadata: Callable[[], MetadataTable]) -> None:
+        self.new_metadata = new_metadata
+        self.style = Instances()  # a dialect's options for the whole print
+        self.state = Instances()  # what a dialect keeps while it prints one function
         self.statements, self.functions = STATEMENTS, FUNCTIONS
         self.table = EXPRESSIONS
         self.module: IRModule | None = None
@@ -100,31 +110,34 @@ class Printer:
         self.names = Names()
         self.levels = [Level()]
         self.docs: dict[Node, tree.Expr] = {}  # the variables in scope
-        self.notes = Notes()
         self.undefined: dict[Variable, Undefined] = {}
         self.ended: set[Variable] = set()
         self.escaping: set[Variable] = set()  # used outside the block that would define them
         self._declaring: list[Undefined] = []
-        self._metadata: Metadata | None = None
 
-    @property
-    def metadata(self) -> Metadata:
-        from irdsl.versions.metadata.save import Metadata
-
-        self._metadata = self._metadata or Metadata(self.version.name)
-        return self._metadata
+    @cached_property
+    def metadata(self) -> MetadataTable:
+        return self.new_metadata()
 
     def with_metadata(self, statements: list[tree.Stmt]) -> list[tree.Stmt]:
-        return self._metadata.around(statements) if self._metadata else statements
+        return self.metadata.around(statements) if "metadata" in vars(self) else statements
+
+    @contextmanager
+    def function(self, table: Expressions = EXPRESSIONS) -> Iterator[None]:
+        """Print a function with fresh state, and with a dialect's own rules for expressions."""
+        outer = self.table, self.state
+        self.table, self.state = table, Instances()
+        yield
+        self.table, self.state = outer
 
     def expr(self, node: Node) -> tree.Expr:
         return self.docs.get(node) or self.table[type(node)](self, node)
 
-    def exprs(self, nodes: tuple[Node, ...]) -> list[tree.Expr]:
+    def exprs(self, nodes: Sequence[Node]) -> list[tree.Expr]:
         docs, table = self.docs, self.table
         return [docs.get(node) or table[type(node)](self, node) for node in nodes]
 
-    def value(self, value: Any) -> tree.Expr:
+    def value(self, value: object) -> tree.Expr:
         """A node, a tree, or anything that an attribute can hold."""
         if isinstance(value, tree.Expr):
             return value
@@ -138,28 +151,24 @@ class Printer:
             return self.call("I.bytes", value.hex())
         if isinstance(value, float) and value - value != 0:
             return self.call("float", str(value))
+        assert isinstance(value, int | float | str | None)
         return tree.Constant(value)
 
-    def call(self, path: str, /, *args: Any, **options: Any) -> tree.Call:
+    def call(self, path: str, /, *args: object, **options: object) -> tree.Call:
         """`path(*args, **options)`, with each argument printed by `value`."""
         values = [self.value(arg) for arg in args]
         keywords = [tree.Keyword(name, self.value(item)) for name, item in options.items()]
         return tree.Call(self.paths[path], values, keywords)
 
-    def respelled(self, call: Node, spelling: Spelling) -> Spelling:
-        """How the version writes the call of a Relax operator."""
-        return spelling
-
-    def as_read(self, call: Call) -> Call:
-        """A call without the wrappers that only the version's print has."""
-        return call
-
-    def attribute_call(self, stmt: AttrStmt) -> tree.Expr | None:
-        """The call that opens an attribute, if the version has its own."""
-        return None
+    def header(self, dialect: DialectInfo) -> list[str]:
+        """The import lines of a dialect whose prefix the print uses."""
+        return dialect.header
 
     def finished(self, text: str) -> str:
         return text
+
+    def statement(self, node: Node) -> None:
+        self.statements[type(node)](self, node)
 
     def emit(self, statement: tree.Stmt) -> None:
         self.levels[-1].statements.append(statement)
@@ -188,6 +197,20 @@ class Printer:
         """Print a variable as an expression until the current block ends."""
         self.docs[variable] = doc
         self.levels[-1].variables.append(variable)
+
+    def function_of(
+        self, variables: Sequence[Variable], body: Callable[[], tree.Expr]
+    ) -> tree.Lambda:
+        """A lambda. It is no block, so what is undefined in it is declared outside."""
+        names = [self.names.take(variable.name or "v") for variable in variables]
+        outer = [(var, self.docs[var]) for var in variables if var in self.docs]
+        self.docs.update(zip(variables, map(tree.Name, names), strict=True))
+        made = tree.Lambda([tree.Parameter(name, None, None) for name in names], body())
+        for variable, name in zip(variables, names, strict=True):
+            self.docs.pop(variable, None)
+            self.names.release(name)
+        self.docs.update(outer)
+        return made
 
     def is_known(self, variable: Variable) -> bool:
         return variable in self.docs or variable in self.undefined
@@ -219,17 +242,24 @@ class Printer:
     def whole(self, build: Callable[[], R]) -> R:
         """Print a function or a fragment, and put in the declarations that it turned out to need.
 
-        That a variable escapes is known only afterwards. The print is then made again.
+        That a variable escapes, or has the name of a dialect's prefix, is known only afterwards.
+        The print is then made again.
         """
         while True:
             escaping, self.undefined, self.ended = len(self.escaping), {}, set()
             outer = len(self.levels[-1].statements)
             result = build()
             self._declare()
-            if len(self.escaping) == escaping:
+            if len(self.escaping) == escaping and not self._reserve_prefixes():
                 self.escaping = set()
                 return result
             del self.levels[-1].statements[outer:]
+
+    def _reserve_prefixes(self) -> bool:
+        prefixes = {path.partition(".")[0] for path in self.paths if "." in path}
+        if free := prefixes - self.names.taken.keys():
+            free &= {variable.name for variable in self.ended}
+        return bool([self.names.take(prefix) for prefix in free])
 
     def _declare(self) -> None:
         waiting: dict[Level, dict[int, list[tree.Stmt]]] = {}
@@ -240,3 +270,7 @@ class Printer:
         for level, declarations in waiting.items():
             for position in sorted(declarations, reverse=True):
                 level.statements[position:position] = declarations[position]
+
+
+def one_or_tuple(items: Sequence[tree.Expr]) -> tree.Expr:
+    return items[0] if len(items) == 1 else tree.Tuple([*items])

@@ -1,27 +1,19 @@
-"""A module, and the lines above any whole unit."""
+"""A module with what it says about functions and devices, and the lines above any whole unit."""
 
 from __future__ import annotations
 
-from irdsl.ir.expr import BaseFunc
-from irdsl.ir.module import IRModule
+from irdsl.ir.expr import BaseFunc, GlobalVar, MetadataRef, Op
+from irdsl.ir.module import DummyGlobalInfo, IRModule, Target, VDevice
 from irdsl.ir.node import Node
+from irdsl.ir.registry import Table, dialects
+from irdsl.ir.types import OmittedType, StringType
 from irdsl.syntax import tree
 
-from .context import FUNCTIONS, Printer
+from .context import EXPRESSIONS, Printer
 from .names import identifier
 
-ORDER = {"tirx.PrimFunc": 1, "relax.expr.ExternFunc": 2}
-IMPORTS = {
-    "TypeVar": ["from typing import TypeVar"],
-    "I": ["from tvm.script import ir as I"],
-    "T": ["from tvm.script import tirx as T", "from tvm.tirx.layout import Axis"],
-    "R": ["from tvm.script import relax as R"],
-}
-
-
-@FUNCTIONS.register(Node)
-def _assigned(p: Printer, function: BaseFunc, name: str) -> tree.Stmt:
-    return tree.Assign([tree.Name(name)], p.expr(function))
+# Functions are printed by rank, and then by name. `main` comes last.
+RANKS = Table("print", 3)
 
 
 def print_function(p: Printer, function: BaseFunc, name: str) -> tree.Stmt:
@@ -31,7 +23,7 @@ def print_function(p: Printer, function: BaseFunc, name: str) -> tree.Stmt:
 
 def print_module(p: Printer, module: IRModule) -> tree.Stmt:
     def rank(name: str) -> tuple[int, str]:
-        return 4 if name == "main" else ORDER.get(module[name].type_key, 3), name
+        return 4 if name == "main" else RANKS[type(module[name])], name
 
     p.module, p.function_names = module, _python_names(module)
     renamed = {ours: name for name, ours in p.function_names.items() if ours != name}
@@ -64,9 +56,35 @@ def _python_names(module: IRModule) -> dict[str, str]:
 def with_header(p: Printer, unit: tree.Stmt) -> list[tree.Stmt]:
     declarations = [tree.Assign([tree.Name(n)], p.call("TypeVar", n)) for n in p.type_variables]
     used = {path.partition(".")[0] for path in p.paths}
-    imports = IMPORTS
-    if p.version.only_s_tir:
-        dialect = "tir" if p.version.tir_namespace else "tirx"
-        imports = IMPORTS | {"T": [f"from tvm.script import {dialect} as T"]}
-    lines = [line for prefix, lines in imports.items() if prefix in used for line in lines]
+    lines = ["from typing import TypeVar"] * ("TypeVar" in used)
+    lines += [line for it in dialects() if it.prefix in used for line in p.header(it)]
     return [*(tree.Comment(f"# {line}") for line in lines), tree.Blank(), *declarations, unit]
+
+
+@EXPRESSIONS.register(GlobalVar)
+def _global(p: Printer, function: GlobalVar) -> tree.Expr:
+    if function.name in p.function_names:
+        return tree.Name(f"Module.{p.function_names[function.name]}")
+    return p.call("I.GlobalVar", function.name)
+
+
+@EXPRESSIONS.register(VDevice)
+def _device(p: Printer, device: VDevice) -> tree.Expr:
+    config = device.target and device.target.config
+    return p.call("I.vdevice", config, device.vdevice_id, device.memory_scope)
+
+
+def _in_metadata(p: Printer, value: Node) -> tree.Expr:
+    return p.metadata.reference(value)
+
+
+EXPRESSIONS.add(
+    {
+        Op: lambda p, op: p.call("I.Op", op.name),
+        Target: lambda p, target: p.call("T.target", target.config),
+        DummyGlobalInfo: lambda p, info: p.call("I.dummy_global_info"),
+        StringType: lambda p, ty: p.call("I.StringType"),
+        MetadataRef: _in_metadata,
+        OmittedType: _in_metadata,
+    }
+)

@@ -11,7 +11,7 @@ from pathlib import Path
 import irdsl
 from irdsl.tools.cli import COMMANDS
 
-MODULES = ("irdsl", "irdsl.relax", "irdsl.tir", "irdsl.graph")
+MODULES = ("irdsl", "irdsl.relax", "irdsl.tir", "irdsl.graph", "irdsl.toolkit")
 
 
 def arguments(function):
@@ -23,7 +23,8 @@ def arguments(function):
 
 
 def members(cls):
-    return " ".join(sorted(name for name in vars(cls) if not name.startswith("_")))
+    own = [cls, *(it for it in cls.__mro__ if it.__module__.startswith("irdsl."))]
+    return " ".join(sorted({name for it in own for name in vars(it) if not name.startswith("_")}))
 
 
 def described(value):

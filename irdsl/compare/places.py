@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from irdsl.api import parse, read
+from irdsl.api import parse, read, script
 from irdsl.dialects.relax.nodes import DataflowBlock
 from irdsl.dialects.tir.nodes.stmt import SBlockRealize
 from irdsl.ir.attrs import Attrs
@@ -19,7 +19,6 @@ from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.span import Source, Span
 from irdsl.ir.traverse import walk
-from irdsl.printer import script
 
 from .edits import Edit
 from .marks import Mark, callee, differing_words, logical_line, occurrences

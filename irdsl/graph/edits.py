@@ -11,9 +11,10 @@ from irdsl.dialects.relax.nodes import Call, Constant, Function
 from irdsl.dialects.relax.normal import NOTHING, is_leaf, is_normal
 from irdsl.dialects.relax.operators import calls
 from irdsl.dialects.relax.operators.algebra import Fit, defined_by, fit
-from irdsl.dialects.relax.operators.shapes import alike, show
+from irdsl.dialects.relax.operators.shapes import alike
 from irdsl.dialects.relax.read.builder import variable
 from irdsl.ir.attrs import describe
+from irdsl.ir.display import show
 from irdsl.ir.dtype import as_dtype
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Tuple, Var, Variable
 from irdsl.ir.fields import IRError

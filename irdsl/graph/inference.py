@@ -10,7 +10,8 @@ from irdsl.dialects.relax.normal import is_untyped_field
 from irdsl.dialects.relax.operators.algebra import Fit, defined_by, erase, fit, join
 from irdsl.dialects.relax.operators.calls import infer
 from irdsl.dialects.relax.operators.kernels import check_kernel_call
-from irdsl.dialects.relax.operators.shapes import alike, show
+from irdsl.dialects.relax.operators.shapes import alike
+from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import FuncType

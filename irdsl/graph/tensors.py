@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from math import prod
 
-from irdsl.dialects.relax.operators.shapes import dim, known_dims, show
+from irdsl.dialects.relax.operators.shapes import dim, known_dims
 from irdsl.dialects.relax.types import DTensorType
 from irdsl.dialects.tir.arith.refold import substitute
 from irdsl.dialects.tir.arith.simplify import simplify
 from irdsl.dialects.tir.nodes.buffer import BufferType
+from irdsl.ir.display import show
 from irdsl.ir.elements import byte_count
 from irdsl.ir.expr import IntImm, PrimExpr, Var
 from irdsl.ir.module import VDevice

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from .fields import SCALARS, IRError
 
@@ -57,11 +57,22 @@ def freeze(value: object) -> Any:
     raise IRError(f"a node cannot hold {describe(value)}")
 
 
+class Described:
+    """A value that says what messages call it. By default that is the name of its class."""
+
+    __slots__ = ()
+    kind_name: ClassVar[str] = ""
+
+    def _described(self) -> str:
+        return _one(self.kind_name or type(self).__name__)
+
+
 def describe(value: object) -> str:
     """What kind of thing a value is, for a message."""
     if value is None:
         return "None"
-    if hasattr(value, "_described"):
-        return str(value._described())
-    name = getattr(type(value), "kind_name", type(value).__name__)
-    return f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"
+    return value._described() if isinstance(value, Described) else _one(type(value).__name__)
+
+
+def _one(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiouAEIOU' else 'a'} {noun}"

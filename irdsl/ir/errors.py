@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from .span import Span
 
@@ -11,13 +11,38 @@ EXCERPT_WIDTH = 120
 MESSAGE_WIDTH = 400
 
 
-class Diagnostic(NamedTuple):
-    """An error or a warning. `notes` point at further places, such as a definition."""
+Severity = Literal["error", "warning"]
 
-    severity: Literal["error", "warning"]
+
+class _Fields(NamedTuple):
+    severity: Severity
     message: str
     span: Span | None = None
     notes: tuple[tuple[str, Span], ...] = ()
+
+
+class Diagnostic(_Fields):
+    """An error or a warning. `notes` point at further places, such as a definition.
+
+    `code` names its kind, such as "unused-binding". It is not among the four that it unpacks to.
+    """
+
+    code: str = ""
+
+    def __new__(
+        cls,
+        severity: Severity,
+        message: str,
+        span: Span | None = None,
+        notes: tuple[tuple[str, Span], ...] = (),
+        code: str = "",
+    ) -> Self:
+        made = super().__new__(cls, severity, message, span, notes)
+        made.code = code
+        return made
+
+    def _replace(self, **changes: Any) -> Self:
+        return type(self)(**{**self._asdict(), "code": self.code, **changes})
 
     @property
     def filename(self) -> str | None:
@@ -33,15 +58,19 @@ class Diagnostic(NamedTuple):
 
     def __str__(self) -> str:
         notes = (_located("note", note, span) for note, span in self.notes)
-        return "\n".join([_located(self.severity, self.message, self.span), *notes])
+        return "\n".join([_located(self.severity, self.message, self.span, self.code), *notes])
 
 
 class ParseError(Exception):
     """A text from which no nodes can be built."""
 
+    code = "invalid-ir"
+
     def __init__(self, message: str, span: Span, notes: tuple[tuple[str, Span], ...] = ()) -> None:
         super().__init__(message, span, notes)
-        self.diagnostic = Diagnostic("error", shorten(message, MESSAGE_WIDTH), span, notes)
+        self.diagnostic = Diagnostic(
+            "error", shorten(message, MESSAGE_WIDTH), span, notes, self.code
+        )
         self.message = self.diagnostic.message
         self.span = span
 
@@ -58,11 +87,13 @@ class ParseError(Exception):
         return self.span.column
 
     def __str__(self) -> str:
-        return str(self.diagnostic)
+        return str(self.diagnostic._replace(code=""))
 
 
 class Unreadable(ParseError):
     """Bad input, not a mistake in the IR: broken syntax, metadata or numbers, or a limit."""
+
+    code = "unreadable"
 
 
 def shorten(text: str, width: int) -> str:
@@ -99,6 +130,6 @@ def excerpt(span: Span) -> str:
     return f"    {line}\n    {' ' * indent}{'^' * carets}"
 
 
-def _located(severity: str, message: str, span: Span | None) -> str:
-    text = f"{severity}: {shorten(message, MESSAGE_WIDTH)}"
+def _located(severity: str, message: str, span: Span | None, code: str = "") -> str:
+    text = f"{severity}: {shorten(message, MESSAGE_WIDTH)}" + f" [{code}]" * bool(code)
     return f"{shorten(repr(span), MESSAGE_WIDTH)}: {text}\n{excerpt(span)}" if span else text

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import isfinite
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-from .attrs import Attrs, describe
+from .attrs import EMPTY, Attrs, describe
 from .dtype import LARGEST_FLOAT, as_dtype, data_type, integer_range
 from .fields import IRError, OutOfRange, derived, field, ignored
 from .node import Node, node
@@ -35,14 +35,17 @@ class Expr(Node):
     def convert(cls, value: Any) -> Node:
         if isinstance(value, int | float | str) and isinstance(made := literal(value), cls):
             return made
-        if cls is Expr and hasattr(value, "as_operand"):
-            return as_prim(value)
+        if cls is Expr and isinstance(value, Node) and (operand := value.as_operand()):
+            return operand
         return super().convert(value)
 
 
 @node()
 class PrimExpr(Expr):
     """A scalar, a vector or a handle."""
+
+    # Whether it has only the operands `a` and `b`, and nests to the left in long sums.
+    chains: ClassVar[bool] = False
 
     dtype: str = derived()
 
@@ -170,10 +173,14 @@ class MetadataRef(Expr):
 
 @node()
 class BaseFunc(Expr):
-    if TYPE_CHECKING:
+    @property
+    def attrs(self) -> Attrs:
+        return EMPTY
 
-        @property
-        def attrs(self) -> Attrs: ...
+
+@node()
+class Statement(Node):
+    """A node that stands on a line of its own, in a function's body."""
 
 
 @node("ir.Range")
@@ -202,8 +209,8 @@ def as_prim(value: object) -> PrimExpr:
         return literal(value)
     if isinstance(value, Expr) and scalar_dtype(value.ty):
         return cast(PrimExpr, value)
-    if hasattr(value, "as_operand"):
-        return as_prim(value.as_operand())
+    if isinstance(value, Node) and (operand := value.as_operand()):
+        return as_prim(operand)
     raise IRError(f"expected a scalar expression, got {describe(value)}")
 
 

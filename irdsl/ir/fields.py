@@ -42,11 +42,13 @@ class Field:
         default: object = REQUIRED,
         converter: Callable[[Any], object] | None = None,
         kw_only: bool = False,
+        outer: bool = False,
     ) -> None:
         self.role = role
         self.default = default
         self.converter = converter
         self.kw_only = kw_only
+        self.outer = outer
         self.compared = role in ("compared", "binds", "pattern")
 
     @cached_property
@@ -78,9 +80,13 @@ def field(*, default: object = REQUIRED, convert: Callable[[Any], object] | None
     return Field("compared", default, convert)
 
 
-def binds(*, default: object = REQUIRED, pattern: bool = False) -> Any:
-    """A field that defines variables. A pattern also defines those in their types."""
-    return Field("pattern" if pattern else "binds", default)
+def binds(*, default: object = REQUIRED, pattern: bool = False, outer: bool = False) -> Any:
+    """A field that defines variables. A pattern also defines those in their types.
+
+    They are in scope in the node's body. With `outer`, and in a statement that has no body, they
+    are in scope after the node instead.
+    """
+    return Field("pattern" if pattern else "binds", default, outer=outer)
 
 
 def ignored(*, default: object = REQUIRED, kw_only: bool = False) -> Any:

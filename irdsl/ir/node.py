@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
-from .attrs import describe
+from .attrs import Described, describe
 from .construct import constructor
 from .fields import REQUIRED, Field, IRError, binds, derived, field, ignored, inferred
 from .span import Span
@@ -86,7 +86,7 @@ def _first_construction(cls: Any, *args: object, **fields: object) -> object:
 
 
 @node()
-class Node:
+class Node(Described):
     """An immutable piece of IR. `==` is identity; `structural_equal` compares content."""
 
     type_key: ClassVar[str]
@@ -101,6 +101,10 @@ class Node:
         """The node that a Python value stands for, in a field of this class."""
         raise IRError(f"expected {cls.__name__}, got {describe(value)}")
 
+    def as_operand(self) -> Node | None:
+        """The scalar expression that a node of another kind stands for in arithmetic."""
+        return None
+
     def replace(self, **changes: object) -> Self:
         """A copy with some fields changed."""
         kept = (f.name for f in self.declared if f.role not in ("derived", "inferred"))
@@ -108,7 +112,7 @@ class Node:
         return type(self)(**fields)
 
     def script(self, width: int | None = None, target: str | None = None) -> str:
-        from irdsl.printer import script
+        from irdsl.api import script
 
         return script(self, width, target)
 

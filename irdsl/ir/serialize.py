@@ -13,7 +13,7 @@ from .errors import ParseError
 from .expr import Variable
 from .fields import IRError
 from .node import CLASSES, Node
-from .registry import load_extensions
+from .registry import dialects, load_extensions
 from .span import Source, Span
 from .traverse import bottom_up, children, gather
 
@@ -114,12 +114,14 @@ def _decoded(value: Any, nodes: list[Node]) -> Any:
 
 def node_class(type_key: object) -> type[Node]:
     """The class with a key, among ours and those of the user's code or of an extension."""
-    if type_key not in CLASSES:
-        from irdsl.dialects.relax import nodes as relax  # noqa: F401
-        from irdsl.dialects.tile import nodes as tile  # noqa: F401
-        from irdsl.dialects.tir.nodes import stmt  # noqa: F401
-    if type_key not in CLASSES:
-        load_extensions()
+    for load in (_load_nodes, load_extensions, _load_nodes):
+        if type_key not in CLASSES:
+            load()
     if not isinstance(type_key, str) or type_key not in CLASSES:
         raise IRError(f"unknown node type {type_key!r}")
     return CLASSES[type_key]
+
+
+def _load_nodes() -> None:
+    for dialect in dialects():
+        dialect.load("nodes")

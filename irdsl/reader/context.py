@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-from irdsl.ir.attrs import describe
-from irdsl.ir.errors import ParseError, Unreadable
-from irdsl.ir.expr import BaseFunc, Expr, Variable
+from irdsl.ir.attrs import Attrs, Described, describe
+from irdsl.ir.errors import ParseError, Unreadable, suggestion
+from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, Variable
 from irdsl.ir.fields import IRError
+from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node, stamp
 from irdsl.ir.span import Source, Span
 from irdsl.ir.traverse import children
+from irdsl.ir.types import ANY, Type
 from irdsl.syntax import tree
 
-from .library import lookup_path
 from .limits import MAX_STEPS, Refusal
 from .scope import MISSING, Definition, Scope, Use
-
-if TYPE_CHECKING:
-    from .file import Unit
-    from .module import Module
 
 Handler = Callable[["Reader", Any], None]
 
@@ -37,20 +34,26 @@ _new_span = tuple.__new__
 class UndefinedName(ParseError):
     """A name that the text does not define."""
 
+    code = "undefined-name"
+
 
 class NeedsRuntime(ParseError):
     """A value that only running Python could give."""
+
+    code = "needs-python"
 
 
 class Abandoned(Exception):
     """Ends a statement whose trouble has been reported already."""
 
 
-class Frame:
+class Frame(Described):
     """What statements are being read into. Each dialect has its own, with its own hooks."""
 
     place: ClassVar[str] = "here"
-    statements: ClassVar[Mapping[type, Handler]] = {}
+
+    def __init__(self, statements: Mapping[type, Handler]) -> None:
+        self.statements = statements
 
     def call(
         self, reader: Reader, callee: Expr, args: list[Any], options: dict[str, Any]
@@ -82,25 +85,75 @@ class Frame:
         return MISSING
 
 
-class Dialect:
-    """The language of the newest TVM. That of an older one overrides these."""
+class Signature(NamedTuple):
+    """A function whose signature has been read. `define` reads its body."""
 
-    keywords: Mapping[str, str] = {}  # the new names of old keyword arguments
+    ty: Callable[[], Type]
+    result: Type
+    define: Callable[[], BaseFunc]
 
-    def lookup(self, path: str) -> object:
-        return lookup_path(path)
 
-    def read(self, reader: Reader, file: tree.File) -> list[Unit]:
-        from .file import read_file
+class Module(Frame):
+    """A module being read. It is also the value of its own name, as in `Module.main`."""
 
-        return read_file(reader, file)
+    kind_name = "module"
+    place = "in a module, outside its functions"
+
+    def __init__(self, statements: Mapping[type, Handler]) -> None:
+        super().__init__(statements)
+        self.attrs: dict[str, Any] = {}
+        self.global_infos = Attrs()
+        self.names: dict[str, tree.Name] = {}
+        self.true_names: dict[str, str] = {}  # of functions whose names Python cannot spell
+        self.signatures: dict[str, Signature] = {}
+        self.functions: dict[str, BaseFunc] = {}
+        self._globals: dict[str, GlobalVar] = {}
+
+    def member(self, reader: Reader, name: str) -> GlobalVar:
+        if name not in self.names:
+            raise IRError(f"the module has no function '{name}'{suggestion(name, self.names)}")
+        if name not in self._globals:
+            self._globals[name] = GlobalVar(
+                self.true_names.get(name, name), self._type(reader, name)
+            )
+        if reader.recording:
+            where = Definition(name, reader.span(self.names[name]), self._globals[name])
+            reader.uses.append(Use(reader.span(reader.at), where.value, where))
+        return self._globals[name]
+
+    def _type(self, reader: Reader, name: str) -> Type:
+        if name in self.functions:
+            return self.functions[name].ty
+        if name in self.signatures:
+            return self.signatures[name].ty()
+        if reader.failures:  # its signature had an error
+            raise Abandoned
+        return ANY
+
+    def declare(self, reader: Reader, name: tree.Name) -> None:
+        if first := self.names.get(name.id):
+            note = ("the first is here", reader.span(first))
+            raise ParseError(
+                f"the module has two functions '{name.id}'", reader.span(name), (note,)
+            )
+        self.names[name.id] = name
+
+    def add(self, reader: Reader, name: tree.Name, function: BaseFunc) -> None:
+        self.functions[name.id] = function
+        self._globals.pop(name.id, None)  # its result's type may be finer than it declared
+        if reader.recording:
+            reader.definitions.append(Definition(name.id, reader.span(name), function))
 
 
 class Reader:
-    """With `errors`, reading goes on after one. With `record`, it notes each name's place."""
+    """With `errors`, reading goes on after an error. With `record`, each name's place is kept."""
 
     def __init__(
-        self, source: Source, errors: list[ParseError] | None = None, record: bool = False
+        self,
+        source: Source,
+        lookup: Callable[[str], object],
+        errors: list[ParseError] | None = None,
+        record: bool = False,
     ) -> None:
         self.source = source
         self.errors = errors
@@ -108,9 +161,10 @@ class Reader:
         self.earlier_failures = 0  # those before the current function
         self.incomplete: set[Node] = set()
         self.known: Mapping[str, BaseFunc] = {}
-        self.dialect = Dialect()
+        self.lookup = lookup  # the value at a path such as `T.exp`
+        self.renamed_keywords: Mapping[str, str] = {}
         self.scope = Scope()
-        self.frame = Frame()
+        self.frame = Frame({})
         self.module: Module | None = None
         self.function_level: int | None = None
         self.at: tree.Tree = tree.Blank()
@@ -171,7 +225,7 @@ class Reader:
             raise Refusal(f"this computes too much while it is read (over {MAX_STEPS:,} steps)")
 
     def weigh(self, value: object, times: int = 1) -> None:
-        """Pay for a value as if written out, since sharing could hide one of any size."""
+        """Count a value's steps as if it were written out, since sharing can hide a huge one."""
         pending = [value]
         while pending:
             match pending.pop():
@@ -184,3 +238,8 @@ class Reader:
                 case Node() as node if not isinstance(node, Variable):
                     pending += children(node)
             self.spend(times * 4)
+
+
+class Unit(NamedTuple):
+    name: str
+    node: IRModule | BaseFunc

@@ -6,33 +6,32 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from irdsl.dialects.tir.access import access
-from irdsl.dialects.tir.arith import fold
-from irdsl.dialects.tir.dtypes import Scalar
-from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.ir.attrs import describe
 from irdsl.ir.errors import ParseError, counted, suggestion
-from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, PrimExpr, Variable
+from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node, stamp
+from irdsl.ir.operators import OPERATORS
 from irdsl.ir.span import Source
 from irdsl.ir.types import Type
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.walk import walk
 
-from .context import BAD_VALUE, Frame, NeedsRuntime, Reader
-from .library import Contextual, library
+from .context import BAD_VALUE, NeedsRuntime, Reader
+from .library import libraries, names_under
+from .macros import Closure
 from .names import attribute, resolve
 from .operators import PLAIN, binary, unary
 from .python import items_of, plain
 from .scope import MISSING, Namespace, Pending
+from .values import SUBSCRIPTS, Contextual, LiteralType, Value
 
-# One such node may stand in many places, so it is given none of them.
+# One such node may be shared by many places in the text, so it gets no span.
 _SHARED = (IntImm, FloatImm, Type, Op)
 
 
-class Value(tree.Expr):
+class Evaluated(tree.Expr):
     """A value that is known already, in the place of an expression."""
 
     __slots__ = ("value",)
@@ -84,7 +83,7 @@ def _parsed(text: str, at: tree.Tree) -> tree.Expr:
 
 
 def guarded(reader: Reader, part: tree.Tree, function: Callable[..., Any], *args: Any) -> Any:
-    """Call a function, and lay the blame for a bad value on `part`."""
+    """Call a function, and report a bad value at `part`."""
     try:
         return function(*args)
     except BAD_VALUE as problem:
@@ -106,9 +105,9 @@ def _name(reader: Reader, part: tree.Name) -> Any:
 def _call(reader: Reader, part: tree.Call) -> Any:
     callee = HANDLERS[type(part.func)](reader, part.func)
     try:
-        if type(callee) is Scalar and len(part.args) == 1 and not part.keywords:
+        if isinstance(callee, LiteralType) and len(part.args) == 1 and not part.keywords:
             only = part.args[0]
-            if type(only) is tree.Constant:  # half of all calls in a dump
+            if type(only) is tree.Constant:
                 return callee.constants[only.value]
         args = evaluate_all(reader, part.args)
         options = keywords(reader, part.keywords) if part.keywords else {}
@@ -134,7 +133,7 @@ def keywords(reader: Reader, parts: list[tree.Keyword]) -> dict[str, Any]:
             raise reader.error(part, f"'{part.name}' is given twice")
         else:
             options[part.name] = value
-    if (renamed := reader.dialect.keywords) and not renamed.keys().isdisjoint(options):
+    if (renamed := reader.renamed_keywords) and not renamed.keys().isdisjoint(options):
         return {renamed.get(name, name): value for name, value in options.items()}
     return options
 
@@ -150,12 +149,11 @@ def call(reader: Reader, callee: Any, args: list[Any], options: dict[str, Any]) 
     if not isinstance(callee, Namespace):
         raise IRError(f"{describe(callee)} cannot be called")
     prefix, _, name = callee.path.partition(".")
-    names = library(prefix)
-    if names is None:
+    if not (found := libraries(prefix)):
         raise NeedsRuntime(f"only running Python can call {callee.path}", reader.span(reader.at))
-    if not (names.generic and name):
-        raise IRError(f"unknown function {callee.path}{suggestion(name, names.names())}")
-    return names.generic(reader, name, args, options)
+    if not (name and (generic := found[0].generic)):
+        raise IRError(f"unknown function {callee.path}{suggestion(name, names_under(prefix))}")
+    return generic(reader, name, args, options)
 
 
 def _call_error(reader: Reader, part: tree.Call, problem: Exception) -> ParseError:
@@ -170,21 +168,15 @@ def _call_error(reader: Reader, part: tree.Call, problem: Exception) -> ParseErr
 
 
 def _subscript(reader: Reader, part: tree.Subscript) -> Any:
-    """A value of some other class can answer with a `subscript(index)` method."""
     value = HANDLERS[type(part.value)](reader, part.value)
     index = HANDLERS[type(part.index)](reader, part.index)
     try:
-        if type(value) is Buffer:
-            found = access(reader, value, index)
-            stamp(found, reader.span(part))
-            return found
         reader.at = part
         if isinstance(value, Expr):
-            return placed(reader, reader.frame.subscript(reader, value, index), part)
-        if hasattr(value, "subscript") and not isinstance(value, Frame):
-            return placed(reader, value.subscript(index), part)
-        if hasattr(value, "arguments"):
-            return placed(reader, call(reader, value, value.arguments(index), {}), part)
+            read = SUBSCRIPTS[type(value)] or reader.frame.subscript
+            return placed(reader, read(reader, value, index), part)
+        if isinstance(value, Value):
+            return placed(reader, value.subscript(reader, index), part)
         return _item(value, index)
     except BAD_VALUE as problem:
         raise reader.located(part, problem) from None
@@ -239,10 +231,10 @@ def _unary(reader: Reader, part: tree.Unary) -> Any:
 
 def _conditional(reader: Reader, part: tree.Conditional) -> Any:
     test = evaluate(reader, part.test)
-    if not isinstance(test, PrimExpr):
+    if not (isinstance(test, Expr) and (build := OPERATORS["if"][type(test)])):
         return evaluate(reader, part.body if truth(reader, test, part.test) else part.orelse)
     branches = evaluate(reader, part.body), evaluate(reader, part.orelse)
-    return placed(reader, guarded(reader, part, fold.if_then_else, test, *branches), part)
+    return placed(reader, guarded(reader, part, build, test, *branches), part)
 
 
 def truth(reader: Reader, value: object, part: tree.Tree) -> bool:
@@ -336,9 +328,17 @@ def name_value(reader: Reader, target: tree.Name, value: Any) -> None:
 
 
 def _lambda(reader: Reader, part: tree.Lambda) -> object:
-    from .macros import Closure
+    return closure(reader, part, lambda reader: evaluate(reader, part.body))
 
-    return Closure(reader, part, lambda reader: evaluate(reader, part.body))
+
+def closure(
+    reader: Reader,
+    part: tree.Lambda | tree.FunctionDef,
+    body: Callable[[Reader], object],
+    hygienic: bool = True,
+) -> Closure:
+    defaults = {p.name: evaluate(reader, p.default) for p in part.parameters if p.default}
+    return Closure(reader, part, body, defaults, hygienic)
 
 
 def _misplaced(reader: Reader, part: tree.Expr) -> None:
@@ -348,7 +348,7 @@ def _misplaced(reader: Reader, part: tree.Expr) -> None:
 HANDLERS: dict[type, Callable[[Reader, Any], Any]] = {
     tree.Name: _name,
     tree.Constant: lambda reader, part: part.value,
-    Value: lambda reader, part: part.value,
+    Evaluated: lambda reader, part: part.value,
     tree.Call: _call,
     tree.Subscript: _subscript,
     tree.Binary: _binary,

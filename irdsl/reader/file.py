@@ -2,35 +2,29 @@
 
 from __future__ import annotations
 
-import re
-from typing import Any, NamedTuple
+from collections.abc import Mapping
 
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
+from irdsl.ir.registry import dialects
 from irdsl.syntax import tree
 
-from .context import Frame, Reader
-from .evaluate import evaluate, name_value, truth, unpack
-from .functions import Signature, decorated, define
-from .library import PATHS, PREFIXES, MetaVar
-from .macros import Closure
+from . import module  # noqa: F401 (it defines the names under `I.`)
+from .context import Frame, Handler, Reader, Signature, Unit
+from .evaluate import closure, evaluate, name_value, truth, unpack
+from .functions import decorated, define
+from .library import imported_prefixes, is_prefix, predefined
 from .scope import Namespace
 from .statements import COMMON, run
-
-HEADER = r"#\s*from (tvm\.script) import (\w+) as (\w+)"
-DECORATORS = {"prim_func": "T", "function": "R", "ir_module": "I"}
-
-
-class Unit(NamedTuple):
-    name: str
-    node: IRModule | BaseFunc
+from .values import MetaVar
 
 
 class TopLevel(Frame):
     place = "outside a function"
 
-    def __init__(self) -> None:
+    def __init__(self, statements: Mapping[type, Handler]) -> None:
+        super().__init__(statements)
         self.units: list[Unit] = []
 
 
@@ -41,33 +35,31 @@ class _Returned(BaseException):
 def read_file(reader: Reader, file: tree.File) -> list[Unit]:
     for name, path in _prefixes(file).items():
         reader.scope.define(name, Namespace(path))
-    reader.frame = top = TopLevel()
+    reader.frame = top = TopLevel(STATEMENTS)
     run(reader, file.body)
     return top.units
 
 
 def _prefixes(file: tree.File) -> dict[str, str]:
-    """TVM's own, and any other that the header comment or the decorators give away."""
+    """The predefined ones, and any other that the header comments or the decorators reveal."""
     found = {}
     definitions = [*file.body, *(p for s in file.body if type(s) is tree.ClassDef for p in s.body)]
+    known = {name: it.prefix for it in reversed(dialects()) for name in it.decorators}
     for definition in definitions:
         for part in getattr(definition, "decorators", ()):
             name = part.func if isinstance(part, tree.Call) else part
             prefix, _, last = getattr(name, "id", "").partition(".")
-            if last in DECORATORS:
-                found[prefix] = DECORATORS[last]
-    found |= PREFIXES
-    for comment in file.comments[:50]:
-        if (line := re.match(HEADER, comment.text)) and f"{line[1]}.{line[2]}" in PATHS:
-            found[line[3]] = PATHS[f"{line[1]}.{line[2]}"]
-    return found
+            if last in known and not is_prefix(prefix):
+                found[prefix] = known[last]
+    comments = "\n".join(comment.text for comment in file.comments[:50])
+    return found | predefined() | imported_prefixes(comments)
 
 
 def _definition(reader: Reader, part: tree.FunctionDef | tree.ClassDef) -> None:
     if part.decorators:
         value = decorated(reader, part)
     elif isinstance(part, tree.FunctionDef):
-        value = Closure(reader, part, lambda reader: _run_plain(reader, part.body))
+        value = closure(reader, part, lambda reader: _run_plain(reader, part.body))
     else:
         raise reader.error(part.name, "a class needs @I.ir_module")
     if isinstance(value, Signature) and isinstance(part, tree.FunctionDef):
@@ -77,12 +69,9 @@ def _definition(reader: Reader, part: tree.FunctionDef | tree.ClassDef) -> None:
     reader.define(part.name.id, value, part.name)
 
 
-class _PlainFunction(TopLevel):
-    """The body of an undecorated `def`, which computes a value and builds no statements."""
-
-
 def _run_plain(reader: Reader, body: list[tree.Stmt]) -> object:
-    outer, reader.frame = reader.frame, _PlainFunction()
+    """The body of an undecorated `def` computes a value, and builds no statements."""
+    outer, reader.frame = reader.frame, TopLevel(STATEMENTS | {tree.Return: _return})
     try:
         run(reader, body)
     except _Returned as returned:
@@ -96,7 +85,7 @@ def _return(reader: Reader, part: tree.Return) -> None:
     raise _Returned(part.value and evaluate(reader, part.value))
 
 
-def _bind(reader: Reader, target: tree.Name, value: Any) -> None:
+def _bind(reader: Reader, target: tree.Name, value: object) -> None:
     name_value(reader, target, value.value if isinstance(value, MetaVar) else value)
 
 
@@ -126,7 +115,8 @@ def _if(reader: Reader, part: tree.If) -> None:
     run(reader, part.body if truth(reader, evaluate(reader, part.test), part.test) else part.orelse)
 
 
-TopLevel.statements = COMMON | {
+STATEMENTS: dict[type, Handler] = {
+    **COMMON,
     tree.FunctionDef: _definition,
     tree.ClassDef: _definition,
     tree.Assign: _assign,
@@ -135,4 +125,3 @@ TopLevel.statements = COMMON | {
     tree.ExprStmt: _expression,
     tree.If: _if,
 }
-_PlainFunction.statements = {**TopLevel.statements, tree.Return: _return}

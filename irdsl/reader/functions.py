@@ -4,42 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
 
 from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.errors import suggestion
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import stamp
-from irdsl.ir.types import Type
 from irdsl.syntax import tree
 
-from .context import Frame, NeedsRuntime, Reader
+from .context import Frame, NeedsRuntime, Reader, Signature
 from .evaluate import evaluate
-from .library import library
+from .library import libraries
 from .scope import TYPE_VARIABLE, Namespace
+from .values import Value
 
 
-class Signature(NamedTuple):
-    """A function whose signature has been read. `define` reads its body."""
-
-    ty: Callable[[], Type]
-    result: Type
-    define: Callable[[], BaseFunc]
-
-
-class Decorator:
-    """`@T.prim_func` and its kin, with the options that it was called with.
+class Decorator(Value):
+    """A decorator such as `@T.prim_func`, with the options that it was called with.
 
     `read(reader, definition, options)` gives a Signature, or for a macro the value of its name.
     """
 
     kind_name = "decorator"
 
-    def __init__(self, read: Callable[[Reader, Any, dict[str, Any]], object], **options: Any):
+    def __init__(self, read: Callable[..., object], **options: object) -> None:
         self.read, self.options = read, options
 
-    def __call__(self, **options: Any) -> Decorator:
+    def __call__(self, **options: object) -> Decorator:
         for name in options.keys() - self.options.keys():
             raise IRError(f"unknown option '{name}'{suggestion(name, self.options)}")
         return Decorator(self.read, **(self.options | options))
@@ -54,8 +45,8 @@ def decorated(reader: Reader, definition: tree.FunctionDef | tree.ClassDef) -> o
     if not isinstance(decorator, Namespace):
         raise reader.error(part, f"{describe(decorator)} is not a decorator")
     prefix, _, name = decorator.path.partition(".")
-    if names := library(prefix):
-        known = [n for n, value in names.values.items() if isinstance(value, Decorator)]
+    if found := libraries(prefix):
+        known = [n for it in found for n, v in it.values.items() if isinstance(v, Decorator)]
         raise reader.error(part, f"unknown decorator {decorator.path}{suggestion(name, known)}")
     raise NeedsRuntime(f"only running Python can apply {decorator.path}", reader.span(part))
 
@@ -70,7 +61,7 @@ def define(reader: Reader, definition: tree.FunctionDef, signature: Signature) -
     return function
 
 
-def add_attrs(known: dict[str, Any], attrs: object) -> None:
+def add_attrs(known: dict[str, object], attrs: object) -> None:
     """Take in what one `func_attr` gives."""
     given = Attrs.convert(attrs)
     for key in given:
@@ -84,7 +75,7 @@ class FunctionScope:
 
     def __init__(self, reader: Reader, definition: tree.FunctionDef, frame: Frame) -> None:
         self.reader, self.frame = reader, frame
-        self.names: dict[str, Any] = {p.name: TYPE_VARIABLE for p in definition.type_parameters}
+        self.names: dict[str, object] = {p.name: TYPE_VARIABLE for p in definition.type_parameters}
 
     @contextmanager
     def entered(self) -> Iterator[None]:

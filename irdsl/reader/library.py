@@ -1,154 +1,173 @@
-"""The tables of built-in names: `T.`, `R.`, `I.` and the few of Python's own."""
+"""The names that dialects put under their prefixes, and the paths that lead to them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import TypeVar
 
 from irdsl.ir.attrs import describe
 from irdsl.ir.errors import suggestion
 from irdsl.ir.expr import Expr, Op
 from irdsl.ir.fields import IRError
+from irdsl.ir.registry import ALIASES, DialectInfo, dialects, load_extensions
 from irdsl.ir.types import HANDLE, VOID, Type, prim_type
 
-from .scope import MISSING, Namespace
+from .context import Reader
+from .python import MODULE_MEMBERS
+from .scope import Namespace
+from .values import Contextual, Value
 
-if TYPE_CHECKING:
-    from .context import Reader
+F = TypeVar("F", bound=Callable[..., object])
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-class Contextual:
-    """A function that takes the reader before its arguments. `reader.at` is then the call."""
-
-    kind_name = "function"
-
-    def __init__(self, function: Callable[..., object]) -> None:
-        self.function = function
+IMPORT = re.compile(r"(?m)^[# ]*(?:from ([\w.]+) )?import ([\w.]+) as (\w+)")
+KNOWN_MODULES = ("tvm", "math", "typing", "__future__")  # none is an outside dialect
 
 
-class Library:
-    """The names under one prefix.
+class Library(DialectInfo):
+    """A dialect's names. Several dialects may share a prefix.
 
-    `find` and `more` add names that are too many to list at start-up, and `generic` builds the
-    call of a name that nobody knows.
+    A dialect with too many names to list at start-up sets `find`, which looks one up, and
+    `more`, which lists them. `namespaces` are the words, such as `axis`, that only lead to other
+    names. `generic` builds the call of a name that no dialect knows.
     """
 
-    def __init__(
-        self,
-        find: Callable[[str], object] = lambda name: None,
-        more: Callable[[], Iterable[str]] = tuple,
-        generic: Callable[[Reader, str, list[Any], dict[str, Any]], object] | None = None,
-    ) -> None:
-        self.values: dict[str, object] = {}
-        self.find, self.more, self.generic = find, more, generic
+    namespaces: frozenset[str] = frozenset()
+    find: Callable[[str], object] | None = None
+    more: Callable[[], Iterable[str]] | None = None
+    generic: Callable[[Reader, str, list[object], dict[str, object]], object] | None = None
+
+    @cached_property
+    def values(self) -> dict[str, object]:
+        return {}
+
+    def define(self, values: Mapping[str, object]) -> None:
+        self.values.update(values)
 
     def function(self, *names: str) -> Callable[[F], F]:
-        """Register a function of the call's arguments alone."""
+        """Register a function of the call's arguments."""
         return lambda function: self._add(names, function, function)
 
     def contextual(self, *names: str) -> Callable[[F], F]:
-        """Register a function that also takes the reader."""
+        """Register a function that takes the reader before the call's arguments."""
         return lambda function: self._add(names, function, Contextual(function))
 
     def _add(self, names: Iterable[str], function: F, value: object) -> F:
-        self.values.update(dict.fromkeys(names, value))
+        self.define(dict.fromkeys(names, value))
         return function
 
     def lookup(self, name: str) -> object:
-        found = self.values[name] if name in self.values else self.find(name)
-        return MISSING if found is None else found
+        """The value of a name, or None."""
+        self.load("read")
+        return self.values[name] if name in self.values else self.find and self.find(name)
 
     def names(self) -> list[str]:
-        return sorted({*self.values, *self.more()})
+        self.load("read")
+        return sorted({*self.values, *(self.more() if self.more else ())})
 
 
-def library(prefix: str) -> Library | None:
-    """A dialect is loaded when a text first names it."""
-    if prefix == "T":
-        from irdsl.dialects.tir.read import T
-
-        return T
-    if prefix == "R":
-        from irdsl.dialects.relax.read import R
-
-        return R
-    if prefix == "I":
-        from .module import MODULE_NAMES
-
-        return MODULE_NAMES
-    return None
+IR = Library(
+    "ir",
+    prefix="I",
+    imports=["tvm.script.ir", "tvm.ir"],
+    aliases={
+        **{"I": "I", "ir": "I", "tvm": "tvm", "typing.TypeVar": "I.TypeVar"},
+        **dict.fromkeys(("tvm.script.parser", "tvm.script.ir_builder"), "tvm.script"),
+        "tvm.script.ir_module": "I.ir_module",
+    },
+    decorators=["ir_module"],
+)
 
 
-# Python paths that lead to a dialect, or to a place inside one.
-PATHS = {
-    **dict.fromkeys(("tvm.script.tir", "tvm.script.tirx", "tvm.script.s_tir"), "T"),
-    **dict.fromkeys(("tvm.tir", "tvm.tirx", "tvm.tirx.script", "tvm.tirx.layout", "T.op"), "T"),
-    **dict.fromkeys(("T.script", "T.layout", "T.expr", "T.tirx"), "T"),
-    **dict.fromkeys(("tvm.script.relax", "tvm.relax", "R.op", "R.script"), "R"),
-    **dict.fromkeys(("tvm.script.ir", "tvm.ir"), "I"),
-    **dict.fromkeys(("tvm.script.parser", "tvm.script.ir_builder"), "tvm.script"),
-    "tvm.script.ir_module": "I.ir_module",
-    **{f"tvm.{device}": f"R.{device}" for device in ("device", "cpu", "cuda")},
-    "tvm.target.Target": "T.target",
-    "tvm.runtime.const": "T.const",
-    "typing.TypeVar": "I.TypeVar",
-}
-# What TVM's own reader predefines.
-PREFIXES = {
-    **{"T": "T", "tir": "T", "tirx": "T", "Tx": "T.tile", "Axis": "T.Axis"},
-    **{"R": "R", "relax": "R", "I": "I", "ir": "I", "tvm": "tvm"},
-}
+def libraries(prefix: str) -> list[Library]:
+    return [it for it in dialects() if it.prefix == prefix and isinstance(it, Library)]
+
+
+def is_prefix(name: str) -> bool:
+    """Whether a dialect has this prefix, which may take loading an installed one."""
+    if not (libraries(name) or name in KNOWN_MODULES):
+        load_extensions(name)
+    return bool(libraries(name))
+
+
+def names_under(prefix: str) -> list[str]:
+    borrowed = (it for it, path in ALIASES.items() if "." in path and it.startswith(f"{prefix}."))
+    own = {name for library in libraries(prefix) for name in library.names()}
+    return sorted(own | {it.partition(".")[2] for it in borrowed})
+
+
+def predefined() -> dict[str, str]:
+    """The names that a text has without importing them, with their paths."""
+    return {name: path for it in dialects() for name, path in it.predefined.items()}
+
+
+def imported_prefixes(text: str) -> dict[str, str]:
+    """The prefix behind each name that a text's imports choose, those in comments included."""
+    found = {}
+    for module, name, alias in IMPORT.findall(text):
+        value = at_path(f"{module}.{name}" if module else name)
+        if isinstance(value, Namespace) and libraries(value.path):
+            found[alias] = value.path
+    return found
+
+
+def unit_decorators(*apart_from: DialectInfo) -> str:
+    """The decorators that make IR of a definition, for a message."""
+    known = (it for it in dialects() if it not in apart_from)
+    *others, last = sorted(f"@{it.prefix}.{name}" for it in known for name in it.decorators)
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def lookup_path(path: str) -> object:
     """The value at a dotted path, or else the Namespace there."""
-    from .python import MODULE_MEMBERS
-
-    path = PATHS.get(path, path)
+    root = path.partition(".")[0]
+    if path not in ALIASES:
+        is_prefix(root)
+    path = ALIASES.get(path, path)
     prefix, _, name = path.partition(".")
-    names = library(prefix) if name else None
-    found = names.lookup(name) if names else MODULE_MEMBERS.get(path, MISSING)
-    return Namespace(path) if found is MISSING else found
+    for library in libraries(prefix) if name else ():
+        if (found := library.lookup(name)) is not None:
+            return found
+        if name in library.namespaces:
+            break
+    return MODULE_MEMBERS.get(path) or Namespace(path)
+
+
+def at_path(path: str) -> object:
+    """What an import of a path gives. Each step of it may be an alias."""
+    first, *rest = path.split(".")
+    value = lookup_path(first)
+    for part in rest:
+        if isinstance(value, Namespace):
+            value = lookup_path(f"{value.path}.{part}")
+    return value
 
 
 def unexpected(wanted: str, value: object) -> str:
     """The message for a value that is out of place, which a misspelt name may explain."""
     path = value.path if isinstance(value, Namespace) else ""
     if isinstance(op := getattr(value, "op", None), Op):  # an unknown name reads as a generic call
-        path = op.name.replace("tirx.", "T.", 1).replace("relax.", "R.", 1)
+        namespace, _, name = op.name.partition(".")
+        path = f"{predefined().get(namespace, namespace)}.{name}"
     prefix, _, name = path.partition(".")
-    names = library(prefix) if name else None
-    if names is None or names.lookup(name) is not MISSING:
+    if not (name and libraries(prefix) and isinstance(lookup_path(path), Namespace)):
         return f"expected {wanted}, got {describe(value)}"
-    hint = suggestion(name, names.names()).replace("'", f"'{prefix}.", 1)
+    hint = suggestion(name, names_under(prefix)).replace("'", f"'{prefix}.", 1)
     return f"expected {wanted}, got the unknown name {path}{hint}"
 
 
-# What `value.name` gives, by the value's class. A method is a function that returns a function.
-ATTRIBUTES: dict[tuple[type, str], Callable[[Any], object]] = {}
-
-
-class MetaVar:
-    """`T.meta_var(value)`: a name bound to it stands for the value, and makes no IR."""
-
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-
-def as_type(value: Any) -> Type:
-    """The type that an annotation's value names. Classes join in with an `as_type` method."""
+def as_type(value: object) -> Type:
+    """The type that an annotation's value names."""
     if isinstance(value, Type):
         return value
-    if isinstance(value, Expr) and not hasattr(value, "op"):
+    if isinstance(value, Expr) and "op" not in value.positional:
         return value.ty
     if value is None:
         return VOID
-    if not hasattr(value, "as_type"):
-        raise IRError(unexpected("a type", value) + _type_hint(value))
-    ty: Type = value.as_type()
-    return ty
+    if isinstance(value, Value) and (ty := value.as_type()):
+        return ty
+    raise IRError(unexpected("a type", value) + _type_hint(value))
 
 
 def _type_hint(value: object) -> str:
@@ -158,7 +177,7 @@ def _type_hint(value: object) -> str:
     return "; write one such as T.int32, T.Buffer(...) or R.Tensor(...)" if is_function else ""
 
 
-def type_or_dtype(value: Any) -> Type:
+def type_or_dtype(value: object) -> Type:
     if isinstance(value, str):
         return HANDLE if value == "handle" else prim_type(value)
     return as_type(value)

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from irdsl.ir.fields import IRError
 from irdsl.syntax import tree
 from irdsl.syntax.walk import bound_names, walk
 
 from .context import Reader
-from .evaluate import evaluate
-from .library import Contextual
 from .limits import MAX_CALL_DEPTH, Refusal
 from .scope import MISSING, Pending
+from .values import Contextual
 
 
 class Closure(Contextual):
@@ -27,18 +25,19 @@ class Closure(Contextual):
         reader: Reader,
         part: tree.Lambda | tree.FunctionDef,
         body: Callable[[Reader], object],
-        hygienic: bool = True,
+        defaults: dict[str, object],
+        hygienic: bool,
     ) -> None:
         super().__init__(self._run)
         self.part, self.body = part, body
-        self.defaults = {p.name: evaluate(reader, p.default) for p in part.parameters if p.default}
+        self.defaults = defaults
         self.captured = _captured(reader, part) if hygienic else {}
 
     @property
     def parameter_names(self) -> list[str]:
         return [parameter.name for parameter in self.part.parameters]
 
-    def _run(self, reader: Reader, /, *args: Any, **options: Any) -> object:
+    def _run(self, reader: Reader, /, *args: object, **options: object) -> object:
         if reader.call_depth >= MAX_CALL_DEPTH:
             raise Refusal(f"macros call each other over {MAX_CALL_DEPTH} deep; is one recursive?")
         reader.spend(self.part.end - self.part.start)
@@ -57,8 +56,10 @@ class Closure(Contextual):
             reader.call_depth -= 1
             reader.scope.leave()
 
-    def _bind(self, args: list[Any], options: dict[str, Any]) -> list[tuple[tree.Parameter, Any]]:
-        bound: list[tuple[tree.Parameter, Any]] = []
+    def _bind(
+        self, args: list[object], options: dict[str, object]
+    ) -> list[tuple[tree.Parameter, object]]:
+        bound: list[tuple[tree.Parameter, object]] = []
         for parameter in self.part.parameters:
             name = parameter.name
             if name.startswith("**"):

@@ -4,77 +4,23 @@ from __future__ import annotations
 
 from typing import Any
 
-from irdsl.dialects.tir.ranges import RANGE_CONSTRUCTOR
 from irdsl.ir.attrs import Attrs, describe
-from irdsl.ir.errors import ParseError, suggestion
+from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import BaseFunc, GlobalVar, Op, StringImm, Var
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import DummyGlobalInfo, IRModule, VDevice
-from irdsl.ir.node import Node
 from irdsl.ir.targets import as_target
-from irdsl.ir.types import ANY, STRING, PointerType, PrimType, TupleType, Type
+from irdsl.ir.types import STRING, PointerType, PrimType, TupleType
 from irdsl.syntax import tree
 
-from .context import Abandoned, Frame, NeedsRuntime, Reader
+from .context import Abandoned, Handler, Module, NeedsRuntime, Reader, Signature
 from .evaluate import evaluate
-from .functions import Decorator, Signature, decorated, define
-from .library import Contextual, Library, MetaVar, as_type, type_or_dtype
+from .functions import Decorator, decorated, define
+from .library import IR, as_type, type_or_dtype, unit_decorators
+from .omitted import OMITTED
 from .python import type_variable
-from .scope import Definition, Use
 from .statements import COMMON, recover, run
-
-MODULE_NAMES = Library()
-
-
-class Module(Frame):
-    """A module being read. It is also the value of its own name, as in `Module.main`."""
-
-    kind_name = "module"
-    place = "in a module, outside its functions"
-
-    def __init__(self) -> None:
-        self.attrs: dict[str, Any] = {}
-        self.global_infos = Attrs()
-        self.names: dict[str, tree.Name] = {}
-        self.true_names: dict[str, str] = {}  # of functions whose names Python cannot spell
-        self.signatures: dict[str, Signature] = {}
-        self.functions: dict[str, BaseFunc] = {}
-        self._globals: dict[str, GlobalVar] = {}
-
-    def member(self, reader: Reader, name: str) -> GlobalVar:
-        if name not in self.names:
-            raise IRError(f"the module has no function '{name}'{suggestion(name, self.names)}")
-        if name not in self._globals:
-            self._globals[name] = GlobalVar(
-                self.true_names.get(name, name), self._type(reader, name)
-            )
-        if reader.recording:
-            where = Definition(name, reader.span(self.names[name]), self._globals[name])
-            reader.uses.append(Use(reader.span(reader.at), where.value, where))
-        return self._globals[name]
-
-    def _type(self, reader: Reader, name: str) -> Type:
-        if name in self.functions:
-            return self.functions[name].ty
-        if name in self.signatures:
-            return self.signatures[name].ty()
-        if reader.failures:  # its signature had an error
-            raise Abandoned
-        return ANY
-
-    def declare(self, reader: Reader, name: tree.Name) -> None:
-        if first := self.names.get(name.id):
-            note = ("the first is here", reader.span(first))
-            raise ParseError(
-                f"the module has two functions '{name.id}'", reader.span(name), (note,)
-            )
-        self.names[name.id] = name
-
-    def add(self, reader: Reader, name: tree.Name, function: BaseFunc) -> None:
-        self.functions[name.id] = function
-        self._globals.pop(name.id, None)  # its result's type may be finer than it declared
-        if reader.recording:
-            reader.definitions.append(Definition(name.id, reader.span(name), function))
+from .values import Builtin, Contextual, MetaVar
 
 
 def _read_module(reader: Reader, definition: tree.Stmt, options: dict[str, Any]) -> IRModule:
@@ -82,7 +28,7 @@ def _read_module(reader: Reader, definition: tree.Stmt, options: dict[str, Any])
     if not isinstance(definition, tree.ClassDef):
         raise IRError("I.ir_module decorates a class")
     outer = reader.frame, reader.module
-    reader.frame = reader.module = module = Module()
+    reader.frame = reader.module = module = Module(STATEMENTS)
     reader.scope.enter()
     try:
         reader.define(definition.name.id, module, definition.name)
@@ -123,7 +69,7 @@ def _declare(reader: Reader, part: tree.FunctionDef) -> None:
     if known := reader.known.get(part.name.id):
         return module.add(reader, part.name, known)
     if not part.decorators:
-        raise reader.error(part.name, "a module's function needs @R.function or @T.prim_func")
+        raise reader.error(part.name, f"a module's function needs {unit_decorators(IR)}")
     made = decorated(reader, part)
     if isinstance(made, Signature):
         module.signatures[part.name.id] = made
@@ -158,7 +104,8 @@ def _directive(reader: Reader, part: tree.ExprStmt) -> None:
         raise reader.error(part, f"{describe(value)} has no effect in a module")
 
 
-Module.statements = COMMON | {
+STATEMENTS: dict[type, Handler] = {
+    **COMMON,
     tree.FunctionDef: _declare,
     tree.Assign: _assign,
     tree.ExprStmt: _directive,
@@ -166,7 +113,7 @@ Module.statements = COMMON | {
 }
 
 
-@MODULE_NAMES.contextual("module_attrs")
+@IR.contextual("module_attrs")
 def _module_attrs(reader: Reader, attrs: dict[str, Any], allow_overwrite: bool = False) -> None:
     module = current_module(reader)
     if module.attrs and not allow_overwrite:
@@ -174,7 +121,7 @@ def _module_attrs(reader: Reader, attrs: dict[str, Any], allow_overwrite: bool =
     module.attrs = dict(Attrs.convert(attrs))
 
 
-@MODULE_NAMES.contextual("module_set_attr")
+@IR.contextual("module_set_attr")
 def _set_attr(
     reader: Reader, attr_key: str, attr_value: Any, allow_overwrite: bool = False
 ) -> None:
@@ -184,7 +131,7 @@ def _set_attr(
     attrs.update(Attrs.convert({attr_key: attr_value}))
 
 
-@MODULE_NAMES.contextual("module_global_infos")
+@IR.contextual("module_global_infos")
 def _global_infos(reader: Reader, global_infos: dict[str, Any]) -> None:
     module = current_module(reader)
     if module.global_infos:
@@ -192,12 +139,12 @@ def _global_infos(reader: Reader, global_infos: dict[str, Any]) -> None:
     module.global_infos = IRModule(global_infos=Attrs.convert(global_infos)).global_infos
 
 
-@MODULE_NAMES.function("vdevice", "VDevice")
+@IR.function("vdevice", "VDevice")
 def _vdevice(target: Any = None, vdevice_id: int = 0, memory_scope: str = "global") -> VDevice:
     return VDevice(None if target is None else as_target(target), vdevice_id, memory_scope)
 
 
-@MODULE_NAMES.contextual("lookup_vdevice")
+@IR.contextual("lookup_vdevice")
 def lookup_vdevice(reader: Reader, target_kind: str = "vdevice", device_index: int = 0) -> VDevice:
     """The module's device at an index: among all of them, or among those of one kind."""
     declared = reader.module.global_infos.get("vdevice", ()) if reader.module else ()
@@ -211,73 +158,40 @@ def lookup_vdevice(reader: Reader, target_kind: str = "vdevice", device_index: i
     return devices[device_index]
 
 
-@MODULE_NAMES.contextual("GlobalVar")
+@IR.contextual("GlobalVar")
 def _global_var(reader: Reader, name_hint: str) -> GlobalVar:
     if reader.module and name_hint in reader.module.names:
         return reader.module.member(reader, name_hint)
     return GlobalVar(name_hint)
 
 
-@MODULE_NAMES.contextual("function_names")
+@IR.contextual("function_names")
 def _function_names(reader: Reader, names: dict[str, str]) -> None:
     current_module(reader).true_names = dict(names)
-
-
-@MODULE_NAMES.function("node")
-def _node(type_key: str, /, **fields: Any) -> Node:
-    from irdsl.ir.serialize import node_class
-
-    return node_class(type_key)(**fields)
-
-
-class _Operators:
-    """`I.Op(name)`, which in Python is also `tvm.ir.Op.get(name)`."""
-
-    kind_name = "function"
-
-    def __call__(self, name: str) -> Op:
-        return Op(name)
-
-    def member(self, reader: Reader, name: str) -> object:
-        if name != "get":
-            raise IRError(f"Op has no attribute '{name}'")
-        return self
 
 
 def _python_function(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> None:
     raise NeedsRuntime("the body of an @I.pyfunc is Python, not IR", reader.span(part))
 
 
-@MODULE_NAMES.contextual("load_json")
-def _load_json(reader: Reader, json_str: str) -> object:
-    from irdsl.versions.metadata.load import load_json
-
-    return load_json(json_str)
-
-
-def _rare(name: str) -> object:
-    if name == "omitted_metadata":  # for a text that has a table as well
-        from .omitted import OMITTED
-
-        return OMITTED
-    return None
-
-
-MODULE_NAMES.find = _rare
-MODULE_NAMES.values |= {
-    "ir_module": Decorator(_read_module, check_well_formed=True, s_tir=False),
-    "module_get_attr": Contextual(lambda reader, key: current_module(reader).attrs.get(key)),
-    "dummy_global_info": lambda: DummyGlobalInfo(),
-    "meta_var": MetaVar,
-    "bytes": lambda digits: bytes.fromhex(digits),
-    "TypeVar": type_variable,
-    "Op": _Operators(),
-    "pyfunc": Decorator(_python_function),
-    "Range": RANGE_CONSTRUCTOR,
-    "Var": lambda name, ty="int32": Var(name, type_or_dtype(ty)),
-    "StringImm": lambda value: StringImm(value),
-    "StringType": lambda: STRING,
-    "PrimType": lambda dtype: PrimType(dtype),
-    "PointerType": lambda element_type, storage_scope="": PointerType(element_type, storage_scope),
-    "TupleType": lambda fields: TupleType(tuple(map(as_type, fields))),
-}
+IR.define(
+    {
+        "ir_module": Decorator(_read_module, check_well_formed=True, s_tir=False),
+        "module_get_attr": Contextual(lambda reader, key: current_module(reader).attrs.get(key)),
+        "dummy_global_info": lambda: DummyGlobalInfo(),
+        "meta_var": MetaVar,
+        "omitted_metadata": OMITTED,  # for a text that has a table as well
+        "bytes": lambda digits: bytes.fromhex(digits),
+        "TypeVar": type_variable,
+        "Op": Builtin("Op", lambda name: Op(name), get=lambda name: Op(name)),
+        "pyfunc": Decorator(_python_function),
+        "Var": lambda name, ty="int32": Var(name, type_or_dtype(ty)),
+        "StringImm": lambda value: StringImm(value),
+        "StringType": lambda: STRING,
+        "PrimType": lambda dtype: PrimType(dtype),
+        "PointerType": lambda element_type, storage_scope="": PointerType(
+            element_type, storage_scope
+        ),
+        "TupleType": lambda fields: TupleType(tuple(map(as_type, fields))),
+    }
+)

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from irdsl.ir.attrs import describe
 from irdsl.ir.errors import suggestion
-from irdsl.ir.expr import Var
+from irdsl.ir.expr import Expr, Var
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.span import Span
 from irdsl.ir.types import prim_type
 from irdsl.syntax import tree
 
-from .context import BAD_VALUE, Abandoned, NeedsRuntime, Reader, UndefinedName
-from .library import ATTRIBUTES
+from .context import BAD_VALUE, Abandoned, Module, NeedsRuntime, Reader, UndefinedName
+from .library import is_prefix, names_under, predefined
+from .omitted import OMITTED
 from .python import BUILTINS
 from .scope import BROKEN, MISSING, RUN_TIME, TYPE_VARIABLE, Namespace, Use
+from .values import ATTRIBUTES, Value
 
 MAX_SUGGESTIONS = 100  # to a function; each searches all the names in sight
 DIMENSION = r"\.(Tensor|Shape|Buffer)\([(\[][^()\[\]]*\Z"  # the text before a dimension
@@ -28,16 +29,17 @@ HINTS = {
 }
 
 
-def resolve(reader: Reader, name: tree.Name) -> Any:
+def resolve(reader: Reader, name: tree.Name) -> object:
     """The slow way, for a name that `reader.quick` does not hold."""
     first, *rest = name.id.split(".")
-    value = root = _plain(reader, first, name)
+    is_outside = rest and _names_outside_dialect(reader, first, rest[0])
+    value = root = Namespace(first) if is_outside else _plain(reader, first, name)
     end = name.start + len(first)
     if reader.recording and not reader.in_string:
         reader.uses.append(
             Use(Span(reader.source, name.start, end), root, reader.definition(first))
         )
-    constant = type(root) is Namespace
+    constant = type(root) is Namespace and not is_outside
     if constant and (known := reader.scope.values.get(name.id)):
         return known
     for part in rest:
@@ -52,7 +54,22 @@ def resolve(reader: Reader, name: tree.Name) -> Any:
     return value
 
 
-def _plain(reader: Reader, first: str, name: tree.Name) -> Any:
+def _names_outside_dialect(reader: Reader, first: str, member: str) -> bool:
+    """An outside dialect's prefix needs no import, and a variable of that name hides it only
+    where the variable has the member: a dialect `A` must work beside a buffer `A`."""
+    value = reader.scope.values.get(first, MISSING)
+    if value is MISSING or value is RUN_TIME:
+        return is_prefix(first)
+    if not isinstance(value, Node) or first in predefined():
+        return False
+    try:
+        attribute(reader, value, member)
+    except BAD_VALUE:
+        return is_prefix(first) and member in {it.split(".")[0] for it in names_under(first)}
+    return False
+
+
+def _plain(reader: Reader, first: str, name: tree.Name) -> object:
     value = reader.scope.values.get(first, MISSING)
     if value is BROKEN:
         raise Abandoned
@@ -92,25 +109,21 @@ def _undefined(reader: Reader, name: str, span: Span) -> UndefinedName:
 
 
 def _builtin(name: str) -> object:
-    if name == "metadata":
-        from .omitted import OMITTED
-
-        return OMITTED
-    return BUILTINS.get(name, MISSING)
+    return OMITTED if name == "metadata" else BUILTINS.get(name, MISSING)
 
 
-def attribute(reader: Reader, value: Any, name: str) -> Any:
+def attribute(reader: Reader, value: object, name: str) -> object:
     """`value.name`. Only what a table lists can be reached, and a node's declared fields."""
     if type(value) is Namespace:
-        return reader.dialect.lookup(f"{value.path}.{name}")
+        return reader.lookup(f"{value.path}.{name}")
     for cls in type(value).__mro__:
         if getter := ATTRIBUTES.get((cls, name)):
             return getter(value)
     if isinstance(value, Node):
         if (found := reader.frame.attribute(reader, value, name)) is not MISSING:
             return found
-        if name in value.positional or (name in ("ty", "dtype") and hasattr(value, name)):
+        if name in value.positional or (name in ("ty", "dtype") and isinstance(value, Expr)):
             return getattr(value, name)
-    elif hasattr(value, "member"):
+    elif isinstance(value, Value | Module):
         return value.member(reader, name)
     raise IRError(f"{describe(value)} has no attribute '{name}'")

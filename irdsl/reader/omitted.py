@@ -8,13 +8,16 @@ from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import ANY, STRING, OmittedType, Type
 
+from .context import Reader
+from .values import Value
+
 OLD_KINDS = {
     "relax.expr.Constant": "ir.GenericConst",
     **dict.fromkeys(("tir.StringImm", "tirx.StringImm"), "ir.StringImm"),
 }
 
 
-class Omitted:
+class Omitted(Value):
     """`metadata` in a dump without its table, or with `kind` one of its lists."""
 
     kind_name = "metadata table"
@@ -22,7 +25,7 @@ class Omitted:
     def __init__(self, kind: str | None = None) -> None:
         self.kind = kind
 
-    def subscript(self, key: object) -> Omitted | Node:
+    def subscript(self, reader: Reader, key: object) -> Omitted | Node:
         if self.kind is None and isinstance(key, str):
             return Omitted(OLD_KINDS.get(key, key))
         if self.kind is None or not isinstance(key, int) or not 0 <= key < 2**31:

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from irdsl.dialects.tir.arith import fold
 from irdsl.ir.attrs import describe
 from irdsl.ir.expr import FloatImm, IntImm, PrimExpr
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
+from irdsl.ir.operators import builder_for
 
 from .context import Reader
-from .library import ATTRIBUTES, Contextual, MetaVar
 from .operators import PLAIN, binary
 from .scope import TYPE_VARIABLE
+from .values import ATTRIBUTES, Contextual, MetaVar
 
 # What does the work of one of these functions on a value that is not constant.
 IN_TIR = {
@@ -26,7 +26,7 @@ IN_TIR = {
 
 
 def items_of(reader: Reader, value: Any, count: int | None = None) -> Sequence[Any]:
-    """The items of something that can be looped over or unpacked, paid for by their number."""
+    """The items of something that can be looped over or unpacked, each counted as a step."""
     if isinstance(value, MetaVar):
         return [MetaVar(item) for item in items_of(reader, value.value)]
     if isinstance(value, Node):
@@ -77,10 +77,14 @@ def _total(op: str, empty: int) -> Contextual:
     return Contextual(total)
 
 
-def _extreme(choose: Callable[..., object], build: Callable[[Any, Any], object]) -> Contextual:
+def _extreme(choose: Callable[..., object]) -> Contextual:
     def extreme(reader: Reader, *values: Any) -> object:
         items = items_of(reader, values[0]) if len(values) == 1 else values
-        return reduce(build, items) if any(isinstance(v, Node) for v in items) else choose(items)
+        if not any(isinstance(item, Node) for item in items):
+            return choose(items)
+        if not (build := builder_for(choose.__name__, *items)):
+            raise IRError(f"{choose.__name__} takes numbers or scalar expressions")
+        return reduce(build, items)
 
     return Contextual(extreme)
 
@@ -110,8 +114,8 @@ BUILTINS: dict[str, object] = {
     "any": _on_items(lambda items: [plain(item) for item in items], any),
     "enumerate": Contextual(_enumerate),
     "sum": _total("+", 0),
-    "min": _extreme(min, fold.minimum),
-    "max": _extreme(max, fold.maximum),
+    "min": _extreme(min),
+    "max": _extreme(max),
     "pow": Contextual(lambda reader, base, exponent: binary(reader, "**", base, exponent)),
     "TypeVar": type_variable,
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from irdsl.ir.attrs import Described
 from irdsl.ir.span import Span
 
 
@@ -17,7 +18,7 @@ RUN_TIME = Pending()  # only running the Python around the unit could give its v
 TYPE_VARIABLE = Pending()  # becomes a new symbolic variable in each function that uses it
 
 
-class Namespace:
+class Namespace(Described):
     """A prefix such as `T` or `R.nn`, or a name under it that no table holds."""
 
     __slots__ = ("path",)

@@ -11,8 +11,8 @@ from irdsl.syntax.walk import bound_names, walk
 
 from .context import BAD_VALUE, Abandoned, Handler, Reader, UndefinedName
 from .evaluate import evaluate, guarded
-from .library import lookup_path
-from .scope import BROKEN, MISSING, Namespace
+from .library import at_path
+from .scope import BROKEN, MISSING
 
 STATEMENT_NAMES = {
     tree.AnnAssign: "an annotated assignment",
@@ -110,15 +110,6 @@ def import_names(reader: Reader, statement: tree.Import) -> None:
             name = path = name.partition(".")[0]
         value = guarded(reader, statement, at_path, path)
         reader.scope.define(alias or name, value)
-
-
-def at_path(path: str) -> object:
-    first, *rest = path.split(".")
-    value: object = Namespace(first)
-    for part in rest:
-        if isinstance(value, Namespace):
-            value = lookup_path(f"{value.path}.{part}")
-    return value
 
 
 def _skipped(reader: Reader, statement: tree.Skipped) -> None:

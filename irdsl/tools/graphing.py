@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable
 
+from irdsl.api import script
 from irdsl.dialects.relax.nodes import Function
 from irdsl.graph import Graph, LoweredGraph, Operation
 from irdsl.graph.modules import callees, declared_devices
@@ -12,7 +13,6 @@ from irdsl.ir.attrs import Attrs
 from irdsl.ir.collector import paused_gc
 from irdsl.ir.errors import shorten, suggestion
 from irdsl.ir.module import IRModule
-from irdsl.printer import script
 from irdsl.versions import NEWEST
 
 from .console import UsageError, note, print_script

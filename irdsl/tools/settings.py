@@ -5,7 +5,7 @@ from __future__ import annotations
 import tomllib
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from irdsl.ir.errors import suggestion
 
@@ -13,7 +13,7 @@ from .console import UsageError
 
 DEFAULT_WIDTH = 100
 WIDTH_KEYS = ("width", "line-length")  # the second is Black's and Ruff's word
-KEYS = (*WIDTH_KEYS, "exclude")
+KEYS = (*WIDTH_KEYS, "exclude", "ignore")
 
 
 class Settings(NamedTuple):
@@ -22,6 +22,7 @@ class Settings(NamedTuple):
     root: Path
     width: int = DEFAULT_WIDTH
     exclude: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
 
     def excludes(self, path: str) -> bool:
         inner = Path(path).resolve().relative_to(self.root)
@@ -43,7 +44,7 @@ def settings_for(path: str) -> Settings:
     return Settings(file.parent)
 
 
-def _table(project: Path) -> Any:
+def _table(project: Path) -> object:
     try:
         tools = tomllib.loads(project.read_text("utf-8-sig")).get("tool")
     except ValueError as error:
@@ -51,7 +52,7 @@ def _table(project: Path) -> Any:
     return tools.get("irdsl") if isinstance(tools, dict) else None
 
 
-def _checked(table: Any, project: Path) -> Settings:
+def _checked(table: object, project: Path) -> Settings:
     def wrong(what: str) -> UsageError:
         return UsageError(f"{project}: [tool.irdsl] {what}")
 
@@ -65,4 +66,18 @@ def _checked(table: Any, project: Path) -> Settings:
     exclude = table.get("exclude", [])
     if not isinstance(exclude, list) or not all(isinstance(it, str) for it in exclude):
         raise wrong("needs a list of patterns as its exclude")
-    return Settings(project.parent, width, tuple(exclude))
+    ignore = table.get("ignore", [])
+    if not isinstance(ignore, list) or not all(isinstance(it, str) for it in ignore):
+        raise wrong("needs a list of codes as its ignore")
+    if fault := unknown_code(ignore):
+        raise wrong(f"ignore: {fault}")
+    return Settings(project.parent, width, tuple(exclude), tuple(ignore))
+
+
+def unknown_code(codes: list[str]) -> str | None:
+    """The message for the first of some codes that no dialect has."""
+    from irdsl.verify import known_codes
+
+    known = known_codes() if codes else {}
+    unknown = (f"there is no code '{it}'{suggestion(it, known)}" for it in codes if it not in known)
+    return next(unknown, None)

@@ -6,26 +6,26 @@ import re
 from types import FunctionType
 from typing import Literal
 
-from irdsl.reader.library import PATHS, library
-from irdsl.reader.scope import MISSING
+from irdsl.ir.fields import IRError
+from irdsl.ir.registry import dialects, load_extensions
+from irdsl.reader.library import imported_prefixes, libraries, lookup_path, names_under
+from irdsl.reader.scope import MISSING, Namespace
 from irdsl.versions.differences import NAMES
 
 Kind = Literal["type", "form", "operator"]
 
-DIALECTS = ("I", "R", "T")
+DIALECTS = ("I", "R", "T")  # the prefixes that the editors' own grammars know
 DTYPE = r"(?:bool|handle|(?:u?int|b?float)[0-9]+(?:_e[0-9]m[0-9][a-z0-9]*)?(?:x[0-9]+)?)"
-IMPORT = re.compile(r"from (tvm\.script) import (\w+) as (\w+)")
 
 
 def prefixes(text: str) -> dict[str, str]:
-    """The dialect of each prefix: the usual ones, and those that the text's imports choose."""
-    chosen = {alias: PATHS.get(f"{module}.{name}") for module, name, alias in IMPORT.findall(text)}
-    return {it: it for it in DIALECTS} | {alias: it for alias, it in chosen.items() if it}
+    """The dialect of each prefix: every dialect's own, and those that the text's imports choose."""
+    load_extensions()
+    return {it.prefix: it.prefix for it in dialects()} | imported_prefixes(text)
 
 
 def words_of(dialect: str) -> list[str]:
-    names = library(dialect)
-    return names.names() if names else []
+    return names_under(dialect)
 
 
 def old_words_of(dialect: str) -> dict[str, str]:
@@ -34,18 +34,21 @@ def old_words_of(dialect: str) -> dict[str, str]:
 
 
 def meaning_of(dialect: str, word: str) -> object:
-    names = library(dialect)
-    return names.lookup(word) if names else MISSING
+    try:
+        found = lookup_path(f"{dialect}.{word}")
+    except IRError:
+        return MISSING
+    return MISSING if isinstance(found, Namespace) else found
 
 
 def kind_of(dialect: str, word: str) -> Kind | None:
     """A form, such as `T.sblock`, gives a function its structure. An unknown word has no kind."""
-    names = library(dialect)
     if dialect == "T" and re.fullmatch(DTYPE, word):
         return "type"
-    if not names or (meaning := names.lookup(word)) is MISSING:
+    if (meaning := meaning_of(dialect, word)) is MISSING:
         new = old_words_of(dialect).get(word)
         return kind_of(dialect, new) if new else None
     if word[0].isupper():
         return "type"
-    return "form" if word in names.values and type(meaning) is not FunctionType else "operator"
+    is_listed = word in libraries(dialect)[0].values
+    return "form" if is_listed and type(meaning) is not FunctionType else "operator"

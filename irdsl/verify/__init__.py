@@ -1,5 +1,5 @@
 """Well-formedness and lints."""
 
-from .units import check
+from .units import check, known_codes
 
-__all__ = ["check"]
+__all__ = ["check", "known_codes"]

@@ -1,88 +1,100 @@
-"""The walk that both dialects' checks share: places, scopes and findings."""
+"""What every dialect's checks share: scopes, lints, places and findings."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, ClassVar, Literal
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple
 
-from irdsl.dialects.tir.nodes.prim import BinaryOp
-from irdsl.ir.errors import Diagnostic, suggestion
-from irdsl.ir.expr import FloatImm, GlobalVar, IntImm, Op, StringImm, Variable
+from irdsl.ir.errors import Diagnostic, Severity, suggestion
+from irdsl.ir.expr import GlobalVar, Variable
 from irdsl.ir.module import IRModule, Target, VDevice
 from irdsl.ir.node import Node
+from irdsl.ir.registry import BUILT_IN, Table, dialects
+from irdsl.ir.scope import ScopeWalker, Visit
 from irdsl.ir.span import Span
-from irdsl.ir.traverse import children, gather
+from irdsl.ir.traverse import gather
+from irdsl.reader.library import IR, names_under
 
-# A visit gives the nodes to check next. If it is a generator, it goes on once they are done.
-Visit = Iterable[Node]
 Note = tuple[str, Span | None]
 
 MAX_HINTS = 100
-_INERT = frozenset((IntImm, FloatImm, StringImm, Op))
+
+IR.codes |= {
+    "unreadable": "The text has a syntax error or broken metadata, or passes a limit.",
+    "invalid-ir": "No node can be built from a statement or an expression.",
+    "undefined-name": "A name is not defined, or not in scope, where it is used.",
+    "needs-python": "Only running Python could give a value.",
+    "ambiguous-version": "The text means other IR in another TVM version.",
+    "too-deep": "The IR is nested too deeply to be checked.",
+    "undefined-variable": "Nothing gives a variable its value.",
+    "out-of-scope": "A variable is used outside the construct that defines it.",
+    "redefined-variable": "One variable is defined twice.",
+    "duplicate-parameter": "Two parameters have one name.",
+    "unknown-function": "The module has no function of this name.",
+    "unknown-operator": "No dialect knows this operator. A fork of TVM may.",
+    "unknown-target": "No version of TVM knows this kind of target, or this option.",
+}
 
 
-class Checker:
+class Lint(NamedTuple):
+    """`test` takes a node and the checker, and gives the message of a finding or None."""
+
+    code: str
+    classes: tuple[type[Node], ...]
+    severity: Severity
+    test: Callable[..., str | None]
+
+
+LINTS: dict[tuple[str, str], Lint] = {}  # by the names of the dialect and of the test
+
+
+@cache
+def lints_for(cls: type) -> list[Lint]:
+    for dialect in dialects():
+        if dialect.owns(cls) or not (dialect.package or "").startswith(BUILT_IN):
+            dialect.load("check")
+    return [lint for lint in LINTS.values() if issubclass(cls, lint.classes)]
+
+
+class Checker(ScopeWalker):
     """Checks one function, or a loose node.
 
-    Where the reader gave up on some statements, `complete` is False, and nothing is said that
+    Where the reader gave up on some statements, `complete` is False, and nothing is reported that
     their absence would explain.
     """
 
-    # The method that checks each class of node. Others are walked by their fields.
-    visits: ClassVar[dict[type[Node], Callable[[Any, Any], Visit]]] = {}
-
     def __init__(self, module: IRModule | None = None, complete: bool = True) -> None:
+        super().__init__()
+        self.leaves = {cls for cls in self.leaves if not lints_for(cls)}
         self.module = module
+        self.function_name: str | None = None  # in the module
         self.complete = complete
         self.unread: set[str] = set()  # functions that an error left out, in whole or in part
         self.findings: list[Diagnostic] = []
-        self.place: Span | None = None
-        self.live: set[Variable] = set()
-        self.scope: list[Variable] = []
-        # For each variable that is out of scope, the construct that it belonged to.
-        self.ended: dict[Variable, str] = {}
         self.used: set[Variable] = set()
-        self.blamed: set[object] = set()
+        self.reported: set[object] = set()  # what is reported only once
 
     def run(self, root: Node) -> list[Diagnostic]:
         try:
-            self._walk(root)
+            self.walk(root)
         except RecursionError:  # the walk has its own stack, but the rules for types recurse
-            self.error("this is nested too deeply to be checked")
+            self.error("too-deep", "this is nested too deeply to be checked")
         return self.findings
 
-    def _walk(self, root: Node) -> None:
-        stack: list[tuple[Iterator[Node], Span | None]] = [(iter((root,)), None)]
-        while stack:
-            pending, self.place = stack[-1]
-            for node in pending:
-                if isinstance(node, Variable):
-                    self.use(node)
-                elif type(node) not in _INERT:
-                    self.place = node.span or self.place
-                    visit = self.visits.get(type(node), Checker.fields)
-                    stack.append((iter(visit(self, node)), self.place))
-                    break
-            else:
-                stack.pop()
+    def lint(self, node: Node) -> None:
+        cls: type = type(node)
+        for lint in lints_for(cls):
+            if message := lint.test(node, self):
+                self.report(lint.severity, lint.code, message)
 
-    def fields(self, node: Node) -> Visit:
-        """The check of a node that has no rules of its own, such as one that a user declared."""
-        if isinstance(node, BinaryOp):
-            return node.a, node.b
-        if isinstance(node, GlobalVar):
+    def visit(self, node: Node) -> Visit:
+        self.lint(node)
+        if type(node) is GlobalVar:
             self.function_named(node.name)
             return ()
-        defined: list[Node] = []
-        for field in node.declared:
-            if field.role in ("binds", "pattern"):
-                gather(getattr(node, field.name), defined)
-        for var in defined:
-            if isinstance(var, Variable):
-                self.define(var, again=True)
-        return children(node)
+        return super().visit(node)
 
     def targets(self, holder: object) -> None:
         """Check the targets among some attributes, or those of a module's devices."""
@@ -94,20 +106,21 @@ class Checker:
                 from .targets import faults
 
                 for severity, message, word in faults(target.config):
-                    self.once(message, severity, message, self.name(word))
+                    if self.is_first(message):
+                        self.report(severity, "unknown-target", message, self.name(word))
 
     def function_named(self, name: str) -> None:
-        if self.module is not None and name not in self.module and name not in self.unread:
-            hint = self.hint(name, self.module)
-            self.once(name, "error", f"the module has no function '{name}'{hint}", self.name(name))
+        if self.module is None or name in self.module or name in self.unread:
+            return
+        if self.is_first(name):
+            message = f"the module has no function '{name}'{self.hint(name, self.module)}"
+            self.error("unknown-function", message, self.name(name))
 
     def define(self, var: Variable, again: bool = False) -> None:
-        """Bring a variable into scope. With `again`, it may have been defined before."""
         if var in self.live and not again:
-            self.error(f"'{var.name}' is defined twice", notes=[("first defined here", var.span)])
-        if var not in self.live:
-            self.live.add(var)
-            self.scope.append(var)
+            note = "first defined here", var.span
+            self.error("redefined-variable", f"'{var.name}' is defined twice", notes=[note])
+        super().define(var)
 
     def distinct(self, params: Iterable[Variable]) -> None:
         """TVM's dumps may have such a clash, so the reader lets it pass."""
@@ -115,24 +128,13 @@ class Checker:
         for param in params:
             if param.span and (first := named.setdefault(param.name, param)) is not param:
                 message = f"two parameters are named '{param.name}'"
-                self.warn(message, param.span, [("the other is here", first.span)])
-
-    @contextmanager
-    def scoped(self, construct: str) -> Iterator[None]:
-        outer, self.scope = self.scope, []
-        yield
-        self.end(self.scope, construct)
-        self.scope = outer
-
-    def end(self, variables: Iterable[Variable], construct: str) -> None:
-        for var in variables:
-            if var in self.live:
-                self.live.remove(var)
-                self.ended[var] = construct
+                self.warn(
+                    "duplicate-parameter", message, param.span, [("the other is here", first.span)]
+                )
 
     def use(self, var: Variable) -> None:
         self.used.add(var)
-        if var in self.live or var in self.blamed:
+        if var in self.live or var in self.reported:
             return
         if var in self.ended:
             message, notes = self.escape(var), [(f"'{var.name}' is defined here", var.span)]
@@ -140,10 +142,11 @@ class Checker:
             message, notes = self.undefined(var), [(f"'{var.name}' is declared here", var.span)]
         else:
             return
-        self.blamed.add(var)
+        self.reported.add(var)
         place = self.name(var.name)
         same_line = place and var.span and place.line == var.span.line
-        self.error(message, place, () if same_line else notes)
+        code = "out-of-scope" if var in self.ended else "undefined-variable"
+        self.error(code, message, place, () if same_line else notes)
 
     def escape(self, var: Variable) -> str:
         return f"'{var.name}' is used outside the {self.ended[var]} that defines it"
@@ -160,39 +163,43 @@ class Checker:
         found = self.module and self.module.functions.get(function)
         return [(f"'{function}' is defined here", _find(function, found.span))] if found else []
 
-    def error(self, message: str, span: Span | None = None, notes: Iterable[Note] = ()) -> None:
-        self.report("error", message, span, notes)
-
-    def warn(self, message: str, span: Span | None = None, notes: Iterable[Note] = ()) -> None:
-        self.report("warning", message, span, notes)
-
-    def once(
-        self, key: object, severity: Literal["error", "warning"], message: str, span: Span | None
+    def error(
+        self, code: str, message: str, span: Span | None = None, notes: Iterable[Note] = ()
     ) -> None:
-        if key not in self.blamed:
-            self.blamed.add(key)
-            self.report(severity, message, span, ())
+        self.report("error", code, message, span, notes)
+
+    def warn(
+        self, code: str, message: str, span: Span | None = None, notes: Iterable[Note] = ()
+    ) -> None:
+        self.report("warning", code, message, span, notes)
+
+    def is_first(self, key: object) -> bool:
+        """True only the first time for each key, so that one mistake gives one finding."""
+        is_new = key not in self.reported
+        self.reported.add(key)
+        return is_new
 
     def report(
         self,
-        severity: Literal["error", "warning"],
+        severity: Severity,
+        code: str,
         message: str,
-        span: Span | None,
-        notes: Iterable[Note],
+        span: Span | None = None,
+        notes: Iterable[Note] = (),
     ) -> None:
         span = span or self.place
         located = tuple((note, place) for note, place in notes if place and place != span)
-        self.findings.append(Diagnostic(severity, message, span, located))
+        self.findings.append(Diagnostic(severity, message, span, located, code))
 
     def hint(self, name: str, known: Iterable[str]) -> str:
         """Finding the nearest name is slow, and helps no one among hundreds of findings."""
         return suggestion(name, known) if len(self.findings) < MAX_HINTS else ""
 
-    def unknown_operator(self, prefix: str, name: str, known: Callable[[], Iterable[str]]) -> None:
-        if (prefix, name) not in self.blamed:
-            hint = self.hint(name, known()).replace("'", f"'{prefix}.", 1)
+    def unknown_operator(self, prefix: str, name: str, known: Iterable[str] = ()) -> None:
+        if self.is_first((prefix, name)):
+            hint = self.hint(name, known or names_under(prefix)).replace("'", f"'{prefix}.", 1)
             message = f"unknown operator '{prefix}.{name}'{hint}"
-            self.once((prefix, name), "warning", message, self.name(name))
+            self.warn("unknown-operator", message, self.name(name))
 
 
 def _find(name: str, within: Span | None) -> Span | None:
@@ -201,3 +208,7 @@ def _find(name: str, within: Span | None) -> Span | None:
     source, start, end = within
     found = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)").search(source.text, start, end)
     return Span(source, *found.span()) if found else within
+
+
+# The checker for a function, or for a loose node, of each class.
+CHECKERS: Table[type[Checker]] = Table("check", Checker)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import Any, Literal
+from typing import Literal
 
 _KINDS = """
     aocl aocl_sw_emu c ccompiler composite cuda cuda_host example_target_hook ext_dev hexagon hip
@@ -33,7 +33,7 @@ KINDS, OPTIONS = frozenset(_KINDS.split()), frozenset(_OPTIONS.split())
 Fault = tuple[Literal["error", "warning"], str, str]
 
 
-def faults(config: dict[Any, Any]) -> Iterator[Fault]:
+def faults(config: dict[object, object]) -> Iterator[Fault]:
     """Forks add kinds and options, so an unknown one is an error only if it looks like a typo."""
     words = [("option", str(key), OPTIONS) for key in config if not str(key).startswith("feature.")]
     if "kind" in config:

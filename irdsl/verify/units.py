@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Container, Iterable
 
-from irdsl.dialects.relax import nodes as relax
-from irdsl.dialects.tir.nodes.stmt import PrimFunc, Stmt
 from irdsl.ir.errors import Diagnostic
-from irdsl.ir.expr import BaseFunc, GlobalVar, PrimExpr
+from irdsl.ir.expr import BaseFunc, GlobalVar
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
+from irdsl.ir.registry import dialects, load_extensions
 
-from .checker import Checker
+from .checker import CHECKERS, Checker
+from .suppression import unsuppressed
 
 
 def check(node: Node) -> list[Diagnostic]:
@@ -21,29 +21,30 @@ def check(node: Node) -> list[Diagnostic]:
     """
     if not isinstance(node, Node):
         raise TypeError(f"check takes a node, not {type(node).__name__}")
-    return in_order(findings(node, () if isinstance(node, IRModule | BaseFunc) else [node]))
+    found = findings(node, () if isinstance(node, IRModule | BaseFunc) else [node])
+    return in_order(unsuppressed(found))
 
 
 def findings(
     node: Node, incomplete: Collection[Node], known: Container[str] = ()
 ) -> list[Diagnostic]:
     """`incomplete` nodes lack some definitions. A GlobalVar among them could not be read."""
+    load_extensions()  # their lints may be about any dialect's nodes
     if not isinstance(node, IRModule):
-        return _checker(node, None, node not in incomplete).run(node)
-    outside = Checker()
+        return CHECKERS[type(node)](None, node not in incomplete).run(node)
+    outside = Checker(node)
     outside.place = node.span
     outside.targets((node.attrs, node.global_infos))
     found = outside.findings
+    outside.lint(node)
     unread = {it.name for it in incomplete if isinstance(it, GlobalVar)}
     unread |= {name for name, function in node.functions.items() if function in incomplete}
     for name, function in node.functions.items():
         if name in known:
             continue
-        checker = _checker(function, node, function not in incomplete)
+        checker = CHECKERS[type(function)](node, function not in incomplete)
         checker.unread = unread
-        symbol = function.attrs.get("global_symbol", name)
-        if isinstance(function, relax.Function) and symbol != name:
-            checker.error(f"the function '{name}' has the global_symbol '{symbol}'", function.span)
+        checker.function_name = name
         found += checker.run(function)
     return found
 
@@ -53,11 +54,9 @@ def in_order(found: Iterable[Diagnostic]) -> list[Diagnostic]:
     return sorted(dict.fromkeys(found), key=lambda it: (it.line or 0, it.column or 0))
 
 
-def _checker(node: Node, module: IRModule | None, complete: bool) -> Checker:
-    if isinstance(node, PrimFunc | Stmt | PrimExpr):
-        from irdsl.dialects.tir.check import TirChecker
-
-        return TirChecker(module, complete)
-    from irdsl.dialects.relax.check import RelaxChecker
-
-    return RelaxChecker(module, complete)
+def known_codes() -> dict[str, str]:
+    """What each code of each dialect means."""
+    load_extensions()
+    for dialect in dialects():
+        dialect.load("check")
+    return {code: meaning for it in dialects() for code, meaning in it.codes.items()}

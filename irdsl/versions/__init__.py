@@ -6,6 +6,7 @@ import re
 
 from irdsl.ir.errors import shorten
 from irdsl.ir.fields import IRError
+from irdsl.toolkit import Dialect
 
 
 class Until:
@@ -64,3 +65,7 @@ def version_named(name: str) -> Version:
         known = f'"{OLDEST.name}" to "{NEWEST.name}"'
         raise IRError(f"unknown TVM version {shorten(repr(name), 40)}; expected one from {known}")
     return NEWEST if int(found[1]) == NEWEST.minor else Version(int(found[1]))
+
+
+# `tvm.ir.load_json(...)`, which holds a dump's table of constants.
+METADATA = Dialect("metadata", prefix="I", package="irdsl.versions.metadata")

@@ -118,7 +118,8 @@ def _detect(source: Source) -> Detection:
             message = f"{meaning}; say which TVM wrote this text, with --tvm-version or version="
             # The span has a source of its own, or the cache would keep its key alive.
             copy = Source(text, source.filename, source.first_line, source.margins)
-            warnings.append(Diagnostic("warning", message, Span(copy, at, at + len(mark.text))))
+            span = Span(copy, at, at + len(mark.text))
+            warnings.append(Diagnostic("warning", message, span, code="ambiguous-version"))
     return Detection(version, tuple(warnings))
 
 

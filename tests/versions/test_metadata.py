@@ -8,7 +8,7 @@ from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import Range
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import Target
-from irdsl.versions.metadata.load import load_json
+from irdsl.versions.metadata.read import load_json
 from irdsl.versions.metadata.save import FORMATS, format_of, save_json
 
 ROW = const([1.5, -2], "float32")

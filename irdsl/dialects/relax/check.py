@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from irdsl.dialects import RELAX
 from irdsl.dialects.tir.nodes.stmt import PrimFunc
 from irdsl.dialects.tir.purity import is_pure_kernel
+from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, GlobalVar, MetadataRef, Op, PrimExpr, Tuple, TupleGetItem, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
+from irdsl.ir.scope import Visit
 from irdsl.ir.span import Span
 from irdsl.ir.tensor_types import FuncType, ShapeExpr, ShapeType, TensorType
 from irdsl.ir.types import AnyType, TupleType, Type, is_void_type
-from irdsl.verify.checker import Checker, Note, Visit
+from irdsl.verify.checker import CHECKERS, Checker, Note
 
 from . import nodes as relax
 from .normal import NOTHING
@@ -20,9 +23,21 @@ from .operators import calls, table
 from .operators.algebra import Fit, defined_by, fit
 from .operators.kernels import check_kernel_call
 from .operators.operator import PREFIX
-from .operators.shapes import alike, show
-from .read import R
+from .operators.shapes import alike
 from .types import DTensorType
+
+RELAX.codes |= {
+    "type-mismatch": "An operator or a function cannot take these arguments.",
+    "wrong-annotation": "A binding's annotation contradicts its value.",
+    "wrong-result": "A function returns something other than it declares.",
+    "impossible-cast": "A match_cast can never succeed.",
+    "impure-call": "An impure call stands in a pure function or in a dataflow block.",
+    "misplaced": "A variable, a branch or a function stands where Relax allows none.",
+    "not-normalized": "A nested expression is not bound to a variable.",
+    "unbound-result": "A call gives a value, but stands as a statement.",
+    "unused-binding": "A binding's value is never used.",
+    "symbol-mismatch": "A function's global_symbol is not its name in the module.",
+}
 
 FORCE_PURE = "relax.force_pure"
 KERNEL_CALLS = ("relax.call_tir", "relax.call_tir_inplace", "relax.call_tir_with_grad")
@@ -59,7 +74,13 @@ class RelaxChecker(Checker):
     def function(self, function: relax.Function) -> Visit:
         forced = bool(function.attrs.get(FORCE_PURE))
         if forced and not function.is_pure:
-            self.error(f"a function with pure=False cannot have the attribute {FORCE_PURE}")
+            self.error(
+                "impure-call", f"a function with pure=False cannot have the attribute {FORCE_PURE}"
+            )
+        symbol = function.attrs.get("global_symbol", self.function_name)
+        if self.function_name not in (None, symbol) and len(self.parents) == 1:
+            message = f"the function '{self.function_name}' has the global_symbol '{symbol}'"
+            self.error("symbol-mismatch", message)
         self.targets(function.attrs)
         self.distinct(function.params)
         outer = self.in_dataflow, self.pure_function, self.removable
@@ -79,7 +100,7 @@ class RelaxChecker(Checker):
         self.check_result(function)
         for var in self.removable if self.complete else ():
             if var not in self.used and not var.name.startswith("_") and var not in self.doubtful:
-                self.warn(f"'{var.name}' is never used", var.span)
+                self.warn("unused-binding", f"'{var.name}' is never used", var.span)
         self.in_dataflow, self.pure_function, self.removable = outer
 
     def check_result(self, function: relax.Function) -> None:
@@ -88,7 +109,7 @@ class RelaxChecker(Checker):
             return
         if fit(function.ret_ty, result.ty) == Fit.NEVER and not self.is_doubtful(result):
             message = f"the function returns {show(result.ty)}, not {show(function.ret_ty)}"
-            self.warn(message, self.result_place(function.body, function.span))
+            self.warn("wrong-result", message, self.result_place(function.body, function.span))
 
     def result_place(self, body: relax.SeqExpr, whole: Span | None) -> Span | None:
         """Where a body's result stands. A variable has no span for that, so it is the last line."""
@@ -108,7 +129,10 @@ class RelaxChecker(Checker):
 
     def bind(self, var: Variable) -> None:
         if var.in_dataflow and not self.in_dataflow:
-            self.error(f"the dataflow variable '{var.name}' is defined outside a dataflow block")
+            self.error(
+                "misplaced",
+                f"the dataflow variable '{var.name}' is defined outside a dataflow block",
+            )
         self.define(var)
 
     def sequence(self, body: relax.SeqExpr) -> Visit:
@@ -129,7 +153,9 @@ class RelaxChecker(Checker):
         if var.span and var.span == binding.span and var.name == "_":  # written with no target
             self.bare_call = value
         if isinstance(value, PrimFunc):
-            self.error("a PrimFunc cannot stand inside a Relax function; put it in the module")
+            self.error(
+                "misplaced", "a PrimFunc cannot stand inside a Relax function; put it in the module"
+            )
             self.bind(var)
         elif isinstance(value, relax.Function):
             self.bind(var)  # first, since it may call itself
@@ -154,14 +180,17 @@ class RelaxChecker(Checker):
         self.bind(binding.var)
         given = binding.value.ty
         if fit(given, binding.ty) == Fit.NEVER and not self.is_doubtful(binding.value):
-            self.error(f"{show(given)} can never match {show(binding.ty)}")
+            self.error("impossible-cast", f"{show(given)} can never match {show(binding.ty)}")
             self.doubtful.add(binding.var)
         elif not alike(binding.var.ty, binding.ty):
             self.contradiction(binding.var.ty, binding.ty)
             self.doubtful.add(binding.var)
 
     def contradiction(self, annotated: Type, inferred: Type) -> None:
-        self.error(f"the annotation says {show(annotated)}, but the value is {show(inferred)}")
+        self.error(
+            "wrong-annotation",
+            f"the annotation says {show(annotated)}, but the value is {show(inferred)}",
+        )
 
     def is_doubtful(self, value: Expr) -> bool:
         if isinstance(value, Tuple):
@@ -182,7 +211,7 @@ class RelaxChecker(Checker):
 
     def branches(self, node: relax.If) -> Visit:
         if self.in_dataflow:
-            self.error("an `if` cannot stand in a dataflow block", self.name("if"))
+            self.error("misplaced", "an `if` cannot stand in a dataflow block", self.name("if"))
         yield from self.operands([node.cond])
         outer, self.in_dataflow = self.in_dataflow, False
         for branch in (node.true_branch, node.false_branch):
@@ -194,7 +223,11 @@ class RelaxChecker(Checker):
         for value in values:
             if isinstance(value, _NOT_OPERANDS):
                 kind = type(value).__name__
-                self.error(f"a nested {kind} must be bound to a variable first", value.span)
+                self.error(
+                    "not-normalized",
+                    f"a nested {kind} must be bound to a variable first",
+                    value.span,
+                )
             yield value
 
     def items(self, node: Tuple) -> Visit:
@@ -204,7 +237,7 @@ class RelaxChecker(Checker):
         yield from self.operands((call.op, *call.args))
         yield from call.ty_args
         if isinstance(call.op, Op) and table.lookup_op(call.op.name) is None:
-            self.unknown_operator("R", call.op.name.removeprefix(PREFIX), R.names)
+            self.unknown_operator("R", call.op.name.removeprefix(PREFIX))
             if isinstance(call.ty, AnyType):
                 self.failed_calls.add(call)
             return
@@ -231,10 +264,14 @@ class RelaxChecker(Checker):
     def check_effect(self, call: relax.Call) -> None:
         impure = f"{_callee_name(call)} is impure"
         if self.in_dataflow:
-            self.error(f"{impure}, so it cannot stand in a dataflow block")
+            self.error("impure-call", f"{impure}, so it cannot stand in a dataflow block")
         elif function := self.pure_function:
             fix = f"the function needs pure=False, or the attribute {FORCE_PURE}"
-            self.error(f"{impure}, so {fix}", notes=[("the function is here", function.span)])
+            self.error(
+                "impure-call",
+                f"{impure}, so {fix}",
+                notes=[("the function is here", function.span)],
+            )
 
     def check_types(self, call: relax.Call) -> bool:
         """Whether the call's type can be trusted."""
@@ -246,12 +283,14 @@ class RelaxChecker(Checker):
             if any(map(self.is_omitted, call.args)):
                 return True
             if not excused:
-                self.error(str(error), notes=self.definitions(call))
+                self.error("type-mismatch", str(error), notes=self.definitions(call))
             return False
         if excused:
             return fit(call.ty, inferred) != Fit.NEVER and not isinstance(call.ty, AnyType)
         if call is self.bare_call and not is_void_type(inferred):
-            self.error(f"this call gives {show(inferred)}, which must be bound to a name")
+            self.error(
+                "unbound-result", f"this call gives {show(inferred)}, which must be bound to a name"
+            )
         elif fit(call.ty, inferred) == Fit.NEVER:
             self.contradiction(call.ty, inferred)
         else:
@@ -276,7 +315,8 @@ class RelaxChecker(Checker):
     def tensor_type(self, ty: TensorType) -> Visit:
         if isinstance(ty.shape, Variable) and ty.shape.in_dataflow:
             message = f"the dataflow variable '{ty.shape.name}' cannot be a tensor's shape"
-            self.once(ty.shape, "error", message, None)
+            if self.is_first(ty.shape):
+                self.error("misplaced", message)
         return ty.dims or filter(None, [ty.shape])
 
     def tuple_type(self, ty: TupleType) -> Visit:
@@ -309,6 +349,10 @@ class RelaxChecker(Checker):
         FuncType: function_type,
         TupleType: tuple_type,
     }
+
+
+_LOOSE = (*RelaxChecker.visits, relax.BindingBlock, relax.Var, relax.DataflowVar)
+CHECKERS.add(dict.fromkeys(_LOOSE, RelaxChecker))
 
 
 def _callee_name(call: relax.Call) -> str:

@@ -53,7 +53,7 @@ class Call(Expr):
 
 @node()
 class Binding(Node):
-    var: Variable = binds()
+    var: Variable = binds(outer=True)
     value: Expr
 
 
@@ -65,7 +65,7 @@ class VarBinding(Binding): ...
 class MatchCast(Binding):
     """Checks a value against `ty` at run time, and defines the symbolic variables new in it."""
 
-    var: Variable = binds(pattern=True)
+    var: Variable = binds(pattern=True, outer=True)
     value: Expr
     ty: Type = binds(pattern=True)
 

@@ -6,11 +6,17 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
 
-from irdsl.dialects.relax.operators.shapes import show
+from irdsl.dialects import TILE
 from irdsl.dialects.tir.arith.simplify import prove_different, prove_equal
 from irdsl.dialects.tir.nodes.buffer import BufferRegion
+from irdsl.dialects.tir.nodes.stmt import AttrStmt
+from irdsl.ir.display import show
 from irdsl.ir.expr import IntImm, PrimExpr
+from irdsl.ir.node import Node
+from irdsl.ir.traverse import walk
+from irdsl.toolkit import Checker
 
+from . import primitives
 from .nodes import SCOPE_IDS, ScopeIdDef, TilePrimitiveCall
 
 WARP_SIZE = 32
@@ -25,7 +31,24 @@ PRODUCTS = [
 ]
 
 
-def scope_fault(definitions: Sequence[ScopeIdDef]) -> tuple[str, ScopeIdDef] | None:
+@TILE.lint("scope-extents", ScopeIdDef, severity="error")
+def _scope_ids(node: ScopeIdDef, checker: Checker) -> None:
+    """The extents of a kernel's scope ids contradict each other."""
+    entries = (it for it in reversed(checker.parents) if _is_device_entry(it))
+    if (kernel := next(entries, None)) and checker.complete and checker.is_first(kernel):
+        inner = {
+            p for it in walk(kernel) if it is not kernel and _is_device_entry(it) for p in walk(it)
+        }
+        own = [it for it in walk(kernel) if isinstance(it, ScopeIdDef) and it not in inner]
+        if fault := _scope_fault(own):
+            checker.error("scope-extents", fault[0], fault[1].span)
+
+
+def _is_device_entry(node: Node) -> bool:
+    return isinstance(node, AttrStmt) and node.attr_key == "tirx.device_entry"
+
+
+def _scope_fault(definitions: Sequence[ScopeIdDef]) -> tuple[str, ScopeIdDef] | None:
     """Why the ids of one kernel contradict each other, and the first at which they do."""
     counts: dict[str, int] = {}
     kinds = {it.kind for it in definitions}
@@ -70,8 +93,15 @@ def _implied(counts: dict[str, int]) -> Iterator[tuple[str, int, int]]:
             yield missing, counts[whole], counts[known]
 
 
-def copy_fault(call: TilePrimitiveCall) -> str | None:
-    """Only a bulk tensor copy may change the shape of what it moves."""
+@TILE.lint("unknown-operator", TilePrimitiveCall)
+def _known_primitive(call: TilePrimitiveCall, checker: Checker) -> None:
+    if (name := call.op.name.removeprefix(primitives.PREFIX)) not in primitives.PARAMETERS:
+        checker.unknown_operator("T.tile", name, primitives.PARAMETERS)
+
+
+@TILE.lint("copy-shape", TilePrimitiveCall, severity="error")
+def _copy(call: TilePrimitiveCall, checker: Checker) -> str | None:
+    """A copy changes the shape of what it moves, which only a bulk tensor copy may do."""
     copies = call.op.name in ("tirx.tile.copy", "tirx.tile.copy_async")
     shapes = [_squeezed(it) for it in call.args if isinstance(it, BufferRegion)]
     if not copies or len(shapes) != 2 or (call.dispatch or "").startswith("tma_"):

@@ -11,29 +11,31 @@ from irdsl.dialects.tir.nodes.layout import Iter, TileLayout
 from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.expr import as_prim
 from irdsl.ir.fields import IRError
+from irdsl.reader.context import Reader
+from irdsl.reader.values import Value
 
 
-class Axis:
+class Axis(Value):
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def operate(self, op: str, left: Any, right: Any) -> Term:
+    def operate(self, op: str, left: object, right: object) -> Term:
         if op != "@" or right is not self:
             raise IRError("an axis comes after a number and `@`, as in 4 @ Axis.laneid")
         return along(left, self)
 
 
-class Brackets:
+class Brackets(Value):
     """`T.S` or `T.R`, which fills one field of a layout."""
 
     def __init__(self, field: str) -> None:
         self.field = field
 
-    def subscript(self, index: Any) -> Term:
+    def subscript(self, reader: Reader, index: object) -> Term:
         return Term(TileLayout().replace(**{self.field: iterators(index)}))
 
 
-class Term:
+class Term(Value):
     """Part of a layout. `4 @ Axis.tx` is an offset, unless it stands where a stride does."""
 
     kind_name = "part of a layout"
@@ -41,17 +43,17 @@ class Term:
     def __init__(self, layout: TileLayout) -> None:
         self.layout = layout
 
-    def operate(self, op: str, left: Any, right: Any) -> Term:
+    def operate(self, op: str, left: object, right: object) -> Term:
         if op != "+":
             raise IRError(f"the parts of a layout are joined by `+`, not `{op}`")
         return add(left, right)
 
 
-def along(value: Any, axis: Axis) -> Term:
+def along(value: object, axis: Axis) -> Term:
     return Term(TileLayout(offset=Attrs({axis.name: value})))
 
 
-def add(left: Any, right: Any) -> Term:
+def add(left: object, right: object) -> Term:
     a, b = as_layout(left), as_layout(right)
     shared = {
         axis: fold.add(a.offset[axis], b.offset[axis]) for axis in a.offset if axis in b.offset
@@ -60,12 +62,12 @@ def add(left: Any, right: Any) -> Term:
     return Term(TileLayout(a.shard or b.shard, b.replica or a.replica, offset))
 
 
-def as_layout(value: Any) -> TileLayout:
+def as_layout(value: object) -> TileLayout:
     """A bare number is an offset in memory."""
     return (value if isinstance(value, Term) else along(value, Axis("m"))).layout
 
 
-def iterators(index: Any) -> tuple[Iter, ...]:
+def iterators(index: object) -> tuple[Iter, ...]:
     """What is between the brackets: extents, and after a colon their strides."""
     if not isinstance(index, slice):
         return tuple(dense([as_prim(extent) for extent in _items(index)]))
@@ -75,7 +77,7 @@ def iterators(index: Any) -> tuple[Iter, ...]:
     return tuple(Iter(n, *_stride(stride)) for n, stride in zip(extents, strides, strict=True))
 
 
-def _stride(value: Any) -> tuple[Any, str]:
+def _stride(value: object) -> tuple[Any, str]:
     if isinstance(value, str):
         return 1, value
     layout = as_layout(value)
@@ -85,15 +87,15 @@ def _stride(value: Any) -> tuple[Any, str]:
     return stride, axis
 
 
-def _items(value: Any) -> list[Any]:
+def _items(value: object) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def axis_name(axis: Any) -> Any:
+def axis_name(axis: object) -> Any:
     return axis.name if isinstance(axis, Axis) else axis
 
 
-def tile_layout(spec: Any) -> TileLayout:
+def tile_layout(spec: object) -> TileLayout:
     if not isinstance(spec, Term):
         raise IRError(f"expected T.S[...] or T.R[...], got {describe(spec)}")
     return spec.layout

@@ -1,66 +1,17 @@
-"""The tile dialect: layouts, scope ids and primitives."""
+"""The tile dialect: scope ids and primitives."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import reduce
 from typing import Any
 
 from irdsl.dialects.tir.nodes.buffer import BufferRegion
-from irdsl.dialects.tir.nodes.layout import AXES, ComposeLayout, Iter, TileLayout
-from irdsl.dialects.tir.print.expressions import function_of
+from irdsl.dialects.tir.print.ranges import exact_range, range_end
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import IntImm, PrimExpr, StringImm
-from irdsl.printer import EXPRESSIONS, STATEMENTS, Printer, by_fields, exact_range, range_end
+from irdsl.printer import EXPRESSIONS, STATEMENTS, Printer, by_fields, one_or_tuple
 from irdsl.syntax import tree
 
 from .nodes import LambdaExpr, ScopeIdDef, TilePrimitiveCall
-
-
-def _one_or_tuple(items: list[tree.Expr]) -> tree.Expr:
-    return items[0] if len(items) == 1 else tree.Tuple(items)
-
-
-def _sum(terms: Iterable[tree.Expr]) -> tree.Expr:
-    return reduce(lambda left, right: tree.Binary("+", left, right), terms)
-
-
-def _along(p: Printer, value: PrimExpr, axis: str) -> tree.Expr:
-    if axis == "m":
-        return p.expr(value)
-    known = axis in AXES
-    name = (
-        tree.Name(f"Axis.{axis}")
-        if known
-        else tree.Call(tree.Name("Axis.get"), [p.value(axis)], [])
-    )
-    return tree.Binary("@", p.expr(value), name)
-
-
-def _iterators(p: Printer, head: str, iters: tuple[Iter, ...]) -> tree.Expr:
-    extents = _one_or_tuple([p.expr(it.extent) for it in iters])
-    strides = _one_or_tuple([_along(p, it.stride, it.axis) for it in iters])
-    return tree.Subscript(p.paths[head], tree.Slice(extents, strides, None))
-
-
-@EXPRESSIONS.register(TileLayout)
-def _tile_layout(p: Printer, layout: TileLayout) -> tree.Expr:
-    parts = {"T.S": layout.shard, "T.R": layout.replica}
-    terms = [_iterators(p, head, iters) for head, iters in parts.items() if iters]
-    if not terms:
-        return p.call(
-            "T.TileLayout.from_iters", **{"offset": layout.offset} if layout.offset else {}
-        )
-    if layout.offset:
-        terms.append(_sum(_along(p, value, axis) for axis, value in layout.offset.ordered()))
-    return p.call("T.TileLayout", _sum(terms))
-
-
-@EXPRESSIONS.register(ComposeLayout)
-def _swizzled(p: Printer, layout: ComposeLayout) -> tree.Expr:
-    sizes = layout.per_element, layout.swizzle_len, layout.atom_len
-    options = {} if layout.swizzle_inner else {"swizzle_inner": False}
-    return p.call("T.ComposeLayout", *sizes, layout.tile_layout, **options)
 
 
 @STATEMENTS.register(ScopeIdDef)
@@ -73,7 +24,7 @@ def _scope_ids(p: Printer, stmt: ScopeIdDef) -> None:
     if stmt.ids[0].dtype != "int32":
         options["dtype"] = stmt.ids[0].dtype
     value = p.call(f"T.{stmt.kind}", *[stmt.extents] if stmt.extents else [], **options)
-    p.emit(tree.Assign([_one_or_tuple([p.define(var) for var in stmt.ids])], value))
+    p.emit(tree.Assign([one_or_tuple([p.define(var) for var in stmt.ids])], value))
 
 
 @STATEMENTS.register(TilePrimitiveCall)
@@ -116,12 +67,11 @@ def _single(p: Printer, region: BufferRegion) -> tree.Expr:
         for part in region.region
     ]
     buffer = p.expr(region.buffer)
-    return tree.Subscript(buffer, _one_or_tuple(indices)) if indices else buffer
+    return tree.Subscript(buffer, one_or_tuple(indices)) if indices else buffer
 
 
-EXPRESSIONS.update(
+EXPRESSIONS.add(
     {
-        Iter: lambda p, it: p.call("T.Iter", it.extent, it.stride, it.axis),
-        LambdaExpr: lambda p, it: function_of(p, it.vars, lambda: p.expr(it.pred)),
+        LambdaExpr: lambda p, it: p.function_of(it.vars, lambda: p.expr(it.pred)),
     }
 )

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from irdsl.dialects.tir.access import as_region
+from irdsl.dialects import TILE
 from irdsl.dialects.tir.buffers import layouts
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
 from irdsl.dialects.tir.nodes.layout import AXES, TENSOR_MAP, ComposeLayout, Iter, TileLayout
+from irdsl.dialects.tir.read.access import as_region
 from irdsl.dialects.tir.read.buffers import alloc_buffer
 from irdsl.dialects.tir.read.builder import builder_of
 from irdsl.dialects.tir.read.expressions import traced
@@ -19,8 +19,8 @@ from irdsl.ir.expr import Var, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import Type, prim_type
 from irdsl.reader.context import Reader
-from irdsl.reader.library import Contextual, Library
 from irdsl.reader.macros import Closure
+from irdsl.reader.values import Builtin, Contextual
 
 from . import notation, primitives
 from .nodes import SCOPE_IDS, LambdaExpr, ScopeIdDef, TilePrimitiveCall
@@ -44,7 +44,7 @@ def _more() -> list[str]:
     return primitives.names() + [f"Axis.{name}" for name in AXES]
 
 
-TILE = Library(_find, _more)
+TILE.find, TILE.more = _find, _more
 
 
 def _primitive(
@@ -102,27 +102,19 @@ def _trainium(annotation: Any, shape: Any, is_psum: Any = False) -> TileLayout:
     return layouts.to_banks(layout) if is_psum else layout
 
 
-class _TileLayoutName:
-    kind_name = "function"
-
-    def __call__(self, spec: Any) -> TileLayout:
-        return notation.tile_layout(spec)
-
-    def member(self, reader: Reader, name: str) -> Callable[..., TileLayout]:
-        if name not in ("from_iters", "trainium"):
-            raise IRError(f"TileLayout has no attribute '{name}'")
-        return _trainium if name == "trainium" else notation.from_iters
-
-
-TILE.values |= {kind: Contextual(partial(_scope_ids, kind)) for kind in SCOPE_IDS}
-TILE.values |= {name: notation.Axis(name) for name in AXES}
-TILE.values |= {
-    "S": notation.Brackets("shard"),
-    "R": notation.Brackets("replica"),
-    "Axis.get": notation.Axis,
-    "Iter": lambda extent, stride, axis: Iter(extent, stride, notation.axis_name(axis)),
-    "TileLayout": _TileLayoutName(),
-    "ComposeLayout": ComposeLayout,
-    "ExecScope": lambda name: name,
-    "TensorMap": lambda: Var("", TENSOR_MAP),
-}
+TILE.define({kind: Contextual(partial(_scope_ids, kind)) for kind in SCOPE_IDS})
+TILE.define({name: notation.Axis(name) for name in AXES})
+TILE.define(
+    {
+        "S": notation.Brackets("shard"),
+        "R": notation.Brackets("replica"),
+        "Axis.get": notation.Axis,
+        "Iter": lambda extent, stride, axis: Iter(extent, stride, notation.axis_name(axis)),
+        "TileLayout": Builtin(
+            "TileLayout", notation.tile_layout, from_iters=notation.from_iters, trainium=_trainium
+        ),
+        "ComposeLayout": ComposeLayout,
+        "ExecScope": lambda name: name,
+        "TensorMap": lambda: Var("", TENSOR_MAP),
+    }
+)

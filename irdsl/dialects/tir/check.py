@@ -5,23 +5,35 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from irdsl.dialects.relax.operators.shapes import show
-from irdsl.dialects.tile import primitives
-from irdsl.dialects.tile.check import copy_fault, scope_fault
-from irdsl.dialects.tile.nodes import ScopeIdDef, TilePrimitiveCall
+from irdsl.dialects import TIR
+from irdsl.ir.display import show
 from irdsl.ir.errors import counted
 from irdsl.ir.expr import Cast, GlobalVar, IntImm, Op, PrimExpr, StringImm, Variable
 from irdsl.ir.module import IRModule
+from irdsl.ir.scope import Visit
 from irdsl.ir.span import Span
 from irdsl.ir.traverse import bottom_up
-from irdsl.verify.checker import Checker, Note, Visit
+from irdsl.verify.checker import CHECKERS, Checker, Note
 
 from .arith.refold import operands
 from .arith.simplify import prove_different
 from .intrinsics import table
 from .nodes import prim, stmt
 from .nodes.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
-from .read import T
+
+TIR.codes |= {
+    "unbound-loop-variable": "A block uses a loop's variable without binding it to an axis.",
+    "missing-s-tir": "A function has blocks, but no `s_tir=True`.",
+    "axis-dtype": "A block's axis is bound to something other than a signed integer.",
+    "buffer-rank": "A buffer is given another number of indices than it has dimensions.",
+    "stride-count": "A buffer has another number of strides than dimensions.",
+    "buffer-mismatch": "A matched buffer does not fit the region that it views.",
+    "out-of-bounds": "An index lies outside its buffer.",
+    "float-index": "A buffer is indexed by a float.",
+    "shadowing-assignment": "An assignment makes a new variable, and leaves the old unchanged.",
+    "bad-operands": "An intrinsic or a cast cannot take these operands.",
+    "argument-count": "A PrimFunc is called with the wrong number of arguments.",
+}
 
 _SUBSCRIPT = re.compile(r"\w+\[[^\[\]\n]*\]")
 
@@ -34,7 +46,6 @@ class TirChecker(Checker):
         # The enclosing blocks that have axes, and how many of them enclose each loop.
         self.blocks: list[stmt.SBlock] = []
         self.loop_depth: dict[Variable, int] = {}
-        self.scope_ids: list[ScopeIdDef] = []
         self.named: dict[str, Variable] = {}
 
     def define(self, var: Variable, again: bool = False) -> None:
@@ -47,6 +58,7 @@ class TirChecker(Checker):
         elif self.blocks and self.loop_depth.get(var, len(self.blocks)) < len(self.blocks):
             del self.loop_depth[var]
             self.error(
+                "unbound-loop-variable",
                 f"the loop variable '{var.name}' is used inside the block "
                 f"'{self.blocks[-1].name_hint}'; bind it to one of the block's axes with T.axis",
                 self.name(var.name),
@@ -92,7 +104,7 @@ class TirChecker(Checker):
         ty = buffer.ty
         if ty.strides and len(ty.strides) != len(ty.shape):
             rank, strides = counted(len(ty.shape), "dimension"), counted(len(ty.strides), "stride")
-            self.warn(f"'{buffer.name}' has {rank}, but {strides}", buffer.span)
+            self.warn("stride-count", f"'{buffer.name}' has {rank}, but {strides}", buffer.span)
         offset = [ty.elem_offset] if ty.elem_offset else []
         return *ty.shape, *ty.strides, *offset, *ty.allocated_addr
 
@@ -108,17 +120,16 @@ class TirChecker(Checker):
         old = self.named.get(local.name) if local.is_cell and local.span else None
         if old and old in self.live and not (isinstance(old, Buffer) and old.is_cell):
             message = f"'{old.name}' cannot be changed, so this makes a new variable of that name"
-            self.warn(message, local.span, [(f"'{old.name}' is defined here", old.span)])
+            self.warn(
+                "shadowing-assignment",
+                message,
+                local.span,
+                [(f"'{old.name}' is defined here", old.span)],
+            )
 
     def bind(self, node: stmt.Bind) -> Visit:
         yield node.value
         self.define(node.var)
-
-    def let(self, node: prim.Let) -> Visit:
-        yield node.value
-        with self.scoped("let"):
-            self.define(node.var, again=True)
-            yield node.body
 
     def loop(self, loop: stmt.For) -> Visit:
         yield from (part for part in (loop.min, loop.extent, loop.step) if part)
@@ -127,21 +138,9 @@ class TirChecker(Checker):
             self.loop_depth[loop.loop_var] = len(self.blocks)
             yield loop.body
 
-    def while_loop(self, loop: stmt.While) -> Visit:
-        yield loop.condition
-        with self.scoped("loop"):
-            yield loop.body
-
-    def branches(self, node: stmt.IfThenElse) -> Visit:
-        yield node.condition
-        for branch in filter(None, (node.then_case, node.else_case)):
-            with self.scoped("branch"):
-                yield branch
-
     def attribute(self, node: stmt.AttrStmt) -> Visit:
         yield node.value
         self.targets(node.node)
-        earlier = len(self.scope_ids)
         launches = node.attr_key in ("thread_extent", "virtual_thread")
         with self.scoped("thread launch" if launches else "`with` statement"):
             if launches and isinstance(node.node, prim.IterVar):
@@ -149,33 +148,23 @@ class TirChecker(Checker):
             elif isinstance(node.node, PrimExpr):
                 yield node.node
             yield node.body
-        if node.attr_key == "tirx.device_entry":
-            if self.complete and (fault := scope_fault(self.scope_ids[earlier:])):
-                self.error(fault[0], fault[1].span)
-            del self.scope_ids[earlier:]
-
-    def scope_id(self, node: ScopeIdDef) -> Visit:
-        self.scope_ids.append(node)
-        return self.fields(node)
-
-    def primitive(self, call: TilePrimitiveCall) -> Visit:
-        name = call.op.name.removeprefix(primitives.PREFIX)
-        if name not in primitives.PARAMETERS:
-            self.unknown_operator("T.tile", name, primitives.PARAMETERS.keys)
-        if fault := copy_fault(call):
-            self.error(fault)
-        return self.fields(call)
 
     def realize(self, node: stmt.SBlockRealize) -> Visit:
         for axis, value in zip(node.block.iter_vars, node.iter_values, strict=True):
             if not value.dtype.startswith("int"):
-                self.error(f"an axis takes a signed integer, not {value.dtype}", axis.var.span)
+                self.error(
+                    "axis-dtype",
+                    f"an axis takes a signed integer, not {value.dtype}",
+                    axis.var.span,
+                )
         return *node.iter_values, node.predicate, node.block
 
     def block(self, block: stmt.SBlock) -> Visit:
         if not self.allows_blocks:
             self.allows_blocks = True
-            self.error("a function with blocks needs `s_tir=True` in its decorator")
+            self.error(
+                "missing-s-tir", "a function with blocks needs `s_tir=True` in its decorator"
+            )
         with self.scoped("block"):
             for axis in block.iter_vars:
                 yield from filter(None, [axis.dom])
@@ -204,18 +193,20 @@ class TirChecker(Checker):
         yield from self.layout(match.buffer)
         self.define(match.buffer)
         if fault := _mismatch(match.buffer, match.source):
-            self.error(fault, match.span or match.buffer.span, _declaration(match.source.buffer))
+            self.error(
+                "buffer-mismatch",
+                fault,
+                match.span or match.buffer.span,
+                _declaration(match.source.buffer),
+            )
 
     def cast(self, node: Cast) -> Visit:
         if isinstance(node.value, StringImm):
-            self.error("a string cannot be cast; T.Cast takes the dtype first, and then the value")
+            self.error(
+                "bad-operands",
+                "a string cannot be cast; T.Cast takes the dtype first, and then the value",
+            )
         return (node.value,)
-
-    def reduction(self, node: prim.Reduce) -> Visit:
-        with self.scoped("reduction"):
-            for axis in node.axis:
-                self.define(axis.var, again=True)
-            yield from (*node.source, *node.init, node.condition)
 
     def load(self, node: BufferLoad) -> Visit:
         self.access(node.buffer, node.indices)
@@ -240,14 +231,18 @@ class TirChecker(Checker):
             ):
                 where = f"axis {axis} of '{buffer.name}', whose size is {show(size)}"
                 message = f"index {index.value} is out of bounds for {where}"
-                self.warn(message, self.subscript(buffer), _declaration(buffer))
+                self.warn("out-of-bounds", message, self.subscript(buffer), _declaration(buffer))
             elif "float" in index.dtype:
-                self.warn(f"'{buffer.name}' is indexed by a {index.dtype}", self.subscript(buffer))
+                self.warn(
+                    "float-index",
+                    f"'{buffer.name}' is indexed by a {index.dtype}",
+                    self.subscript(buffer),
+                )
 
     def wrong_rank(self, buffer: Buffer, count: int) -> None:
         rank, given = counted(len(buffer.shape), "dimension"), counted(count, "index", "indices")
         message = f"'{buffer.name}' has {rank}, but is given {given}"
-        self.error(message, self.subscript(buffer), _declaration(buffer))
+        self.error("buffer-rank", message, self.subscript(buffer), _declaration(buffer))
 
     def subscript(self, buffer: Buffer) -> Span | None:
         """From the buffer's name to its closing bracket, if that is plain to see."""
@@ -257,15 +252,15 @@ class TirChecker(Checker):
 
     def call(self, call: prim.Call) -> Visit:
         if isinstance(call.op, Op) and not table.is_known(call.op.name):
-            self.unknown_operator("T", call.op.name.removeprefix("tirx."), T.names)
+            self.unknown_operator("T", call.op.name.removeprefix("tirx."))
         elif isinstance(call.op, Op) and (fault := table.fault(call)):
-            self.error(f"T.{call.op.name.removeprefix('tirx.')}: {fault}")
+            self.error("bad-operands", f"T.{call.op.name.removeprefix('tirx.')}: {fault}")
         elif isinstance(call.op, GlobalVar) and self.module and call.op.name in self.module:
             callee = self.module[call.op.name]
             if isinstance(callee, stmt.PrimFunc) and len(callee.params) != len(call.args):
                 takes = counted(len(callee.params), "argument")
                 message = f"'{call.op.name}' takes {takes}, but is given {len(call.args)}"
-                self.warn(message, notes=self.definition(call.op.name))
+                self.warn("argument-count", message, notes=self.definition(call.op.name))
         return call.op, *call.args
 
     visits = {  # noqa: RUF012
@@ -274,22 +269,24 @@ class TirChecker(Checker):
         stmt.DeclBuffer: allocation,
         stmt.Bind: bind,
         stmt.For: loop,
-        stmt.While: while_loop,
-        stmt.IfThenElse: branches,
+        stmt.While: lambda self, node: self.fields(node, "loop"),
+        stmt.IfThenElse: lambda self, node: self.fields(node, "branch"),
         stmt.AttrStmt: attribute,
         stmt.SBlockRealize: realize,
         stmt.SBlock: block,
         stmt.BufferStore: store,
-        ScopeIdDef: scope_id,
-        TilePrimitiveCall: primitive,
+        stmt.SeqStmt: lambda self, node: node.seq,
         Cast: cast,
-        prim.Let: let,
-        prim.Reduce: reduction,
+        prim.Let: lambda self, node: self.fields(node, "let"),
+        prim.Reduce: lambda self, node: self.fields(node, "reduction"),
         prim.Call: call,
         BufferLoad: load,
         BufferRegion: region,
         MatchBufferRegion: match,
     }
+
+
+CHECKERS.add(dict.fromkeys((stmt.PrimFunc, stmt.Stmt, PrimExpr), TirChecker))
 
 
 def _declaration(buffer: Buffer) -> list[Note]:

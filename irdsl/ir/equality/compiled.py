@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from irdsl.dialects.tir.nodes.prim import BinaryOp
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.construct import define
-from irdsl.ir.expr import FloatImm, GlobalVar, IntImm, Op, Range, Variable
+from irdsl.ir.expr import FloatImm, GlobalVar, IntImm, Op, PrimExpr, Range, Variable
 from irdsl.ir.fields import Field
-from irdsl.ir.node import CLASSES, Node
+from irdsl.ir.node import Node
 from irdsl.ir.types import Type
 
 from .canonical import Numbering, scalar_token
@@ -19,14 +18,21 @@ Writer = Callable[[Any, list[str], dict[Node, str], Numbering], None]
 
 # The reader shares these, so the text of each is worth keeping during one comparison.
 SHARED = (Type, IntImm, FloatImm, Op, Range, GlobalVar)
-# These nest to the left by the thousand in a long sum, so a loop goes through them.
-CHAINED = {c for c in CLASSES.values() if issubclass(c, BinaryOp) and c.positional == ("a", "b")}
+# The classes met so far that nest by the thousand in a long sum, so that a loop goes through them.
+CHAINED: set[type] = set()
+
+
+def is_chained(cls: type) -> bool:
+    if issubclass(cls, PrimExpr) and cls.chains and cls.positional == ("a", "b"):
+        CHAINED.add(cls)
+    return cls in CHAINED
 
 
 class _Writers(dict[type, Writer]):
     def __missing__(self, cls: type) -> Writer:
-        writer = self[cls] = _generate(cls) if issubclass(cls, Node) else _write_scalar
-        return writer
+        if not issubclass(cls, Node):
+            return self.setdefault(cls, _write_scalar)
+        return self.setdefault(cls, _write_chain if is_chained(cls) else _generate(cls))
 
 
 def _write_scalar(value: object, out: list[str], known: object, numbering: Numbering) -> None:
@@ -61,7 +67,6 @@ def _write_chain(node: Any, out: list[str], known: dict[Node, str], numbering: N
 
 
 WRITERS = _Writers({tuple: _write_tuple, Attrs: _write_map})
-WRITERS.update(dict.fromkeys(CHAINED, _write_chain))
 
 _ANY = "WRITERS[x.__class__](x, out, known, numbering)"
 _NODE = f"out.append(known[x]) if x in known else {_ANY}"

@@ -15,7 +15,7 @@ from irdsl.ir.fields import Field
 from irdsl.ir.node import Node
 
 from .canonical import Numbering, scalar_token
-from .compiled import CHAINED, SHARED, definition_lines
+from .compiled import CHAINED, SHARED, definition_lines, is_chained
 
 
 class Pairing(Numbering):
@@ -41,8 +41,9 @@ Test = Callable[[Any, Any, dict[Node, Node], Pairing], bool]
 
 class _Tests(dict[type, Test]):
     def __missing__(self, cls: type) -> Test:
-        test = self[cls] = _generate(cls) if issubclass(cls, Node) else _same_scalar
-        return test
+        if not issubclass(cls, Node):
+            return self.setdefault(cls, _same_scalar)
+        return self.setdefault(cls, _same_chain if is_chained(cls) else _generate(cls))
 
 
 def _same_scalar(a: object, b: object, pairs: object, numbering: Pairing) -> bool:
@@ -86,7 +87,6 @@ def _same_chain(a: Any, b: Any, pairs: dict[Node, Node], numbering: Pairing) -> 
 
 
 TESTS = _Tests({tuple: _same_tuple, Attrs: _same_map})
-TESTS.update(dict.fromkeys(CHAINED, _same_chain))
 
 _ANY = "TESTS[x.__class__](x, y, pairs, numbering)"
 _NODE = f"if not (x in pairs and pairs[x] is y or {_ANY}): return False"

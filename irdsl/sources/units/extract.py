@@ -14,7 +14,7 @@ from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source, Span
 from irdsl.reader.context import NeedsRuntime, UndefinedName
-from irdsl.reader.evaluate import Value
+from irdsl.reader.evaluate import Evaluated
 from irdsl.reader.scope import RUN_TIME
 from irdsl.sources.text.lines import plain
 from irdsl.sources.text.passages import find_passages
@@ -189,6 +189,6 @@ def _is_macro(need: Binding) -> bool:
 def _preamble(needs: list[Binding]) -> Iterator[tree.Stmt]:
     for need in needs:
         if need.reason:
-            yield tree.Assign([tree.Name(name) for name in need.names], Value(RUN_TIME))
+            yield tree.Assign([tree.Name(name) for name in need.names], Evaluated(RUN_TIME))
         else:
             yield need.statement

@@ -11,11 +11,10 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
+from irdsl.ir.registry import ALIASES, dialects, load_extensions
 from irdsl.ir.span import Source
-from irdsl.reader.file import DECORATORS
-from irdsl.reader.library import PATHS, library
+from irdsl.reader.library import at_path, libraries, names_under
 from irdsl.reader.scope import Namespace
-from irdsl.reader.statements import at_path
 from irdsl.sources.text.prefixes import starts_unit
 from irdsl.syntax import tree
 from irdsl.syntax.walk import bound_names, target_names, walk
@@ -199,7 +198,8 @@ def _is_ir_decorator(decorator: tree.Expr, names: Names) -> bool:
     """Other libraries have a `function` too, as in `@tf.function`."""
     word = _last_word(decorator)
     if word != "function":
-        return word in DECORATORS
+        load_extensions()
+        return any(word in it.decorators for it in dialects())
     head = next(part.id for part in walk(decorator) if isinstance(part, tree.Name)).split(".")[0]
     if head not in names:
         return head != word
@@ -217,9 +217,9 @@ def _is_known(path: str) -> bool:
     if not isinstance(value, Namespace) or value.path == "math":
         return True
     prefix, dot, name = value.path.partition(".")
-    if names := library(prefix):
-        return not dot or any(known.startswith(f"{name}.") for known in names.names())
-    return any(known.startswith(f"{value.path}.") for known in PATHS)
+    if libraries(prefix):
+        return not dot or any(known.startswith(f"{name}.") for known in names_under(prefix))
+    return any(known.startswith(f"{value.path}.") for known in ALIASES)
 
 
 def _calls_into_tvm(value: tree.Expr, names: Names) -> bool:

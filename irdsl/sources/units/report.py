@@ -13,6 +13,7 @@ from irdsl.sources.text.pasted import clean
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.walk import walk
+from irdsl.verify.suppression import unsuppressed
 from irdsl.verify.units import findings, in_order
 
 SCRIPT_SUFFIX, PYTHON_SUFFIXES = ".tvms", (".py", ".pyi")
@@ -48,7 +49,7 @@ class Report:
             self._embedded(text, filename, version)
         if not (self.units or self.skipped or name.endswith(PYTHON_SUFFIXES)):
             self._script(text, filename, version)
-        self.findings = in_order(self.findings)
+        self.findings = in_order(unsuppressed(self.findings))
 
     def _script(self, text: str, filename: str | None, version: str | None) -> None:
         try:

@@ -11,15 +11,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from irdsl.ir.errors import Diagnostic, counted
+from irdsl.ir.registry import dialects, load_extensions
 from irdsl.ir.span import Span
 from irdsl.sources.units.report import Report
 from irdsl.tools.console import UsageError, paint, use_colour
 from irdsl.tools.files import add_version_argument, display_name, find_files, read_text
 from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
+from irdsl.tools.settings import settings_for, unknown_code
+from irdsl.verify.suppression import unsuppressed
 
 COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
-# A Python file with none of these decorators is not worth parsing.
-HOLDS_IR = r"@[\w.]*\b(?:prim_func|function|ir_module)\b"
 
 
 class Outcome(NamedTuple):
@@ -37,6 +38,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
     parser.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
+    parser.add_argument(
+        "--ignore",
+        action="extend",
+        type=lambda codes: codes.split(","),
+        default=[],
+        metavar="CODE",
+        help="leave out the findings with this code; may be repeated",
+    )
     add_version_argument(parser)
     add_jobs_argument(parser)
 
@@ -45,12 +54,14 @@ def run(options: argparse.Namespace) -> int:
     paths = find_files(options.paths, (".tvms", ".py"))
     if not paths:
         raise UsageError(f"there is no .tvms or .py file in {', '.join(options.paths)}")
+    if fault := unknown_code(options.ignore):
+        raise UsageError(f"--ignore: {fault}")
     findings, skipped, unreadable = [], [], False
-    outcomes = run_jobs(partial(_outcome, version=options.version), paths, options.jobs)
+    outcomes = run_jobs(partial(_outcome, options.version, options.ignore), paths, options.jobs)
     for path, outcome in zip(paths, outcomes, strict=True):
         if isinstance(outcome, Failure):
             print(outcome, file=sys.stderr)
-            failure = Diagnostic("error", outcome.removeprefix("irdsl: error: "))
+            failure = Diagnostic("error", outcome.removeprefix("irdsl: error: "), code="unreadable")
             outcome = Outcome([], [_record(failure) | {"file": display_name(path)}], [], True)
         if outcome.shown and not options.json:
             print(_coloured("\n".join(outcome.shown)))
@@ -67,26 +78,35 @@ def run(options: argparse.Namespace) -> int:
     return 2 if unreadable else int(bool(counts["error"] or (options.strict and findings)))
 
 
-def _outcome(path: str, version: str | None) -> Outcome:
+def _outcome(version: str | None, ignored: list[str], path: str) -> Outcome:
     text = read_text(path)
-    if path.endswith(".py") and not re.search(HOLDS_IR, text):
+    if path.endswith(".py") and not _may_hold_ir(text):
         return Outcome([], [], [], False)
     report = Report(text, display_name(path), version)
+    findings = unsuppressed(report.findings, [*ignored, *settings_for(path).ignore])
     notes = [
         str(it).partition("\n")[0].replace(" warning: ", " note: ", 1) for it in report.skipped
     ]
     return Outcome(
-        [*map(str, report.findings), *notes],
-        [_record(finding) for finding in report.findings],
+        [*map(str, findings), *notes],
+        [_record(finding) for finding in findings],
         [{**_place(it.span), "message": it.message} for it in report.skipped],
         report.unreadable,
     )
+
+
+def _may_hold_ir(python: str) -> bool:
+    """A Python file with none of the dialects' decorators is not worth parsing."""
+    load_extensions()
+    names = "|".join(re.escape(name) for it in dialects() for name in it.decorators)
+    return bool(re.search(rf"@[\w.]*\b(?:{names})\b", python))
 
 
 def _record(finding: Diagnostic) -> dict[str, Any]:
     return {
         **_place(finding.span),
         "severity": finding.severity,
+        "code": finding.code,
         "message": finding.message,
         "notes": [{**_place(span), "message": note} for note, span in finding.notes],
     }

@@ -8,9 +8,9 @@ import os
 from collections import deque
 from collections.abc import Iterator
 
+from irdsl.api import script
 from irdsl.ir.errors import shorten, suggestion
 from irdsl.ir.module import IRModule
-from irdsl.printer import script
 from irdsl.sources.units.extract import Extracted, Found, find_units
 from irdsl.tools.console import UsageError, complain, print_script
 from irdsl.tools.files import add_version_argument, display_name, read_text, write_output

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from irdsl.printer import script
+from irdsl.api import script
 from irdsl.tools.console import print_script
 from irdsl.tools.files import add_version_argument, function_named, load_unit, write_output
 from irdsl.tools.jobs import parse_count

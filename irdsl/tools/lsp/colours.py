@@ -9,7 +9,7 @@ from lsprotocol import types
 
 from irdsl.ir.expr import BaseFunc, GlobalVar
 from irdsl.ir.module import IRModule
-from irdsl.reader.module import Module
+from irdsl.reader.context import Module
 from irdsl.reader.scope import TYPE_VARIABLE
 from irdsl.syntax.lexer import pieces
 from irdsl.tools.vocabulary import kind_of

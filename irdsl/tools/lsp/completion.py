@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 from lsprotocol.types import CompletionItem, CompletionItemKind
 
-from irdsl.dialects.tir.read.library import DTYPES
+from irdsl.dialects.tir.read.dtypes import DTYPES
 from irdsl.tools.vocabulary import kind_of, words_of
 
 from .describe import parameters_of, type_text, word_text

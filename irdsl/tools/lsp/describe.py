@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from functools import partial
 
-from irdsl.dialects.relax.read.library import OperatorName
+from irdsl.dialects.relax.read.calls import OperatorName
 from irdsl.dialects.tir.intrinsics.intrinsic import Function
 from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.stmt import PrimFunc
@@ -15,8 +15,8 @@ from irdsl.ir.expr import BaseFunc, Expr, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import FuncType
-from irdsl.reader.library import Contextual
 from irdsl.reader.scope import TYPE_VARIABLE, Pending
+from irdsl.reader.values import Contextual
 from irdsl.tools.vocabulary import kind_of, meaning_of
 
 LONGEST = 400

@@ -17,7 +17,7 @@ from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.traverse import children
 from irdsl.ir.types import TupleType, Type
-from irdsl.reader.module import Module
+from irdsl.reader.context import Module
 from irdsl.reader.scope import Namespace, Use
 from irdsl.versions.differences import DTYPES
 

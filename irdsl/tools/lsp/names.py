@@ -13,8 +13,8 @@ from typing import NamedTuple
 from irdsl.api import Reading, read
 from irdsl.ir.expr import BaseFunc, Variable
 from irdsl.ir.span import Source
-from irdsl.reader.library import PREFIXES
-from irdsl.reader.module import Module
+from irdsl.reader.context import Module
+from irdsl.reader.library import predefined
 from irdsl.reader.python import BUILTINS
 from irdsl.reader.scope import Namespace
 from irdsl.sources.units.extract import find_units
@@ -37,7 +37,7 @@ class Occurrence(NamedTuple):
 
 
 def predefined_names(text: str) -> set[str]:
-    return {*prefixes(text), *PREFIXES, *BUILTINS, "metadata"}
+    return {*prefixes(text), *predefined(), *BUILTINS, "metadata"}
 
 
 class _Index:

@@ -14,8 +14,8 @@ from functools import cache, partial
 from typing import Any
 
 from irdsl.api import Reading, read
-from irdsl.dialects.relax.check import RelaxChecker
 from irdsl.dialects.relax.read.frame import Body, body_of
+from irdsl.dialects.relax.read.function import STATEMENTS
 from irdsl.ir.equality import structural_equal
 from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import BaseFunc, Expr, TupleGetItem, Var, Variable
@@ -23,8 +23,7 @@ from irdsl.ir.node import node
 from irdsl.ir.span import Source, Span
 from irdsl.ir.traverse import substitute
 from irdsl.ir.types import Type
-from irdsl.reader.context import Abandoned, Reader
-from irdsl.reader.module import Module
+from irdsl.reader.context import Abandoned, Module, Reader
 from irdsl.reader.scope import BROKEN
 from irdsl.reader.statements import recover, run
 from irdsl.sources.units.report import Report
@@ -61,8 +60,7 @@ class _Run(tree.Skipped):
     read: Callable[[Reader], None]
 
 
-Body.statements = {**Body.statements, _Run: lambda reader, part: part.read(reader)}
-RelaxChecker.visits[RecalledCall] = lambda checker, call: call.operands
+STATEMENTS[_Run] = lambda reader, part: part.read(reader)
 
 
 class Recall:

@@ -7,12 +7,11 @@ from collections.abc import Collection
 
 import pytest
 
-from irdsl.api import parse
+from irdsl.api import parse, script
 from irdsl.compare.changes import changes_between
 from irdsl.compare.places import Side
 from irdsl.compare.view import report
 from irdsl.ir.errors import ParseError
-from irdsl.printer import script
 from irdsl.tools.console import UsageError
 from irdsl.tools.files import read_text, write_atomically
 

@@ -7,7 +7,7 @@ import re
 import textwrap
 from math import isfinite, prod
 
-from irdsl.api import parse
+from irdsl.api import parse, script
 from irdsl.dialects.relax.constants import tensor_of
 from irdsl.dialects.relax.nodes import Constant
 from irdsl.ir.attrs import Attrs
@@ -16,7 +16,6 @@ from irdsl.ir.expr import BaseFunc, MetadataRef, Var
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import rewrite
-from irdsl.printer import script
 from irdsl.tools.formatter import format_source
 from irdsl.tools.settings import settings_for
 

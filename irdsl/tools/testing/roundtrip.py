@@ -8,12 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from irdsl.api import parse
+from irdsl.api import parse, script
 from irdsl.compare.changes import changes_between
 from irdsl.compare.places import Side
 from irdsl.compare.view import report
 from irdsl.ir.equality import structural_hash
-from irdsl.printer import script
 from irdsl.tools.console import BAD_INPUT, message_of
 from irdsl.tools.files import load_unit
 

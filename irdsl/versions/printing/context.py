@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from math import isfinite
-from typing import Any
+from typing import Any, TypeVar
 
-from irdsl.dialects.relax.nodes import Call
-from irdsl.dialects.relax.operators.operator import Spelling
-from irdsl.dialects.tir.nodes.stmt import AttrStmt
+from irdsl.dialects import TIR
 from irdsl.ir.node import Node
+from irdsl.ir.registry import DialectInfo, Overlay
 from irdsl.ir.span import Span
-from irdsl.printer import FUNCTIONS, STATEMENTS, H, Paths, Printer, Table
+from irdsl.printer import FUNCTIONS, STATEMENTS, MetadataTable, Paths, Printer
 from irdsl.syntax import tree
 from irdsl.versions import Version
 from irdsl.versions.conversion.rules import ConversionError, refusal
 from irdsl.versions.differences import DTYPES, NAMES, absent_names, new_to_old
+
+H = TypeVar("H", bound=Callable[..., object])
 
 # In a version with the habit, the handler prints the class. It may return None to decline.
 OVERRIDES: list[tuple[str, str, type, Callable[..., Any]]] = []
@@ -47,11 +48,12 @@ class _OlderPaths(Paths):
 
 
 class TargetPrinter(Printer):
-    def __init__(self, version: Version) -> None:
-        super().__init__(version)
+    def __init__(self, version: Version, new_metadata: Callable[[], MetadataTable]) -> None:
+        super().__init__(new_metadata)
+        self.version = version
         self.at: Span | None = None
         self.paths = _OlderPaths(self)
-        self.statements, self.functions = Table(STATEMENTS), Table(FUNCTIONS)
+        self.statements, self.functions = Overlay(STATEMENTS), Overlay(FUNCTIONS)
         self.expressions: dict[type, Callable[..., tree.Expr | None]] = {}
         for table, habit, cls, handler in OVERRIDES:
             if getattr(version, habit):
@@ -70,7 +72,7 @@ class TargetPrinter(Printer):
         self.at = outer
         return doc
 
-    def exprs(self, nodes: tuple[Node, ...]) -> list[tree.Expr]:
+    def exprs(self, nodes: Sequence[Node]) -> list[tree.Expr]:
         return [self.expr(node) for node in nodes]
 
     def value(self, value: Any) -> tree.Expr:
@@ -91,21 +93,11 @@ class TargetPrinter(Printer):
             args = tuple(map(short_float, args))
         return super().call(path, *args, **options)
 
-    def respelled(self, call: Node, spelling: Spelling) -> Spelling:
-        from .operators import respelled
-
-        self.at = call.span or self.at
-        return respelled(self, spelling)
-
-    def as_read(self, call: Call) -> Call:
-        from irdsl.versions.conversion.scalars import unwrapped
-
-        return call.replace(args=tuple(map(unwrapped, call.args)))
-
-    def attribute_call(self, stmt: AttrStmt) -> tree.Expr | None:
-        from .definitions import attribute_call
-
-        return attribute_call(self, stmt) if self.version.only_s_tir else None
+    def header(self, dialect: DialectInfo) -> list[str]:
+        if self.version.only_s_tir and dialect.prefix == "T":
+            module = "tir" if self.version.tir_namespace else "tirx"
+            return [f"from tvm.script import {module} as T"] * (dialect is TIR)
+        return dialect.header
 
     def close(self) -> list[tree.Stmt]:
         statements = self.levels[-1].statements

@@ -16,6 +16,7 @@ from irdsl.dialects.tir.nodes.stmt import (
     statements,
 )
 from irdsl.dialects.tir.print.buffers import declaration, define_buffer
+from irdsl.dialects.tir.print.state import State
 from irdsl.dialects.tir.print.statements import emit_body
 from irdsl.ir.expr import IntImm, StringImm, Var
 from irdsl.printer import STATEMENTS
@@ -81,7 +82,7 @@ def _allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
         return define_buffer(p, buffer, "T.Buffer")
     if alloc.spelling == "allocate" or alloc.annotations:
         made, pointer = _allocator(p, alloc), Var(buffer.name, buffer.data.ty)
-        p.notes.pointers[buffer] = pointer
+        p.state[State].pointers[buffer] = pointer
         p.emit(tree.Assign([p.define(pointer)], made))
     else:
         define_buffer(p, buffer, "T.decl_buffer")

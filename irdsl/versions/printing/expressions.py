@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from irdsl.dialects.relax.print import RELAX
+from irdsl.dialects.relax.print import IN_RELAX
 from irdsl.dialects.relax.print.values import operand
 from irdsl.dialects.tir import intrinsics
 from irdsl.dialects.tir.nodes import prim
@@ -12,6 +12,7 @@ from irdsl.dialects.tir.nodes.buffer import BUFFER_DATA, Buffer
 from irdsl.dialects.tir.nodes.stmt import Evaluate
 from irdsl.dialects.tir.print.buffers import declaration
 from irdsl.dialects.tir.print.expressions import member
+from irdsl.dialects.tir.print.state import State
 from irdsl.ir.expr import IntImm, Op
 from irdsl.ir.types import PointerType, PrimType
 from irdsl.printer import STATEMENTS
@@ -54,7 +55,7 @@ def _size_type(p: TargetPrinter, ty: SizeType) -> tree.Expr:
 
 @override("expressions", "wrapped_scalars", PrimType)
 def _scalar_type(p: TargetPrinter, ty: PrimType) -> tree.Expr | None:
-    return p.call("R.Prim", ty.dtype) if p.table is RELAX else None
+    return p.call("R.Prim", ty.dtype) if p.table is IN_RELAX else None
 
 
 @override("expressions", "wrapped_scalars", PrimValue)
@@ -66,7 +67,7 @@ def _scalar(p: TargetPrinter, scalar: PrimValue) -> tree.Expr:
 @override("expressions", "nested_definitions", Buffer)
 def _buffer(p: TargetPrinter, buffer: Buffer) -> tree.Expr | None:
     """What T.allocate gave is a pointer. A buffer over it is written where one is needed."""
-    if (pointer := p.notes.pointers.get(buffer)) is None:
+    if (pointer := p.state[State].pointers.get(buffer)) is None:
         return None
 
     def declare(name: tree.Name) -> tree.Stmt:
@@ -81,7 +82,7 @@ def _intrinsic(p: TargetPrinter, call: prim.Call) -> tree.Expr | None:
     if not isinstance(call.op, Op):
         return None
     if call.op.name == BUFFER_DATA.name:
-        pointer = p.notes.pointers.get(call.args[0])
+        pointer = p.state[State].pointers.get(call.args[0])
         return p.expr(pointer) if pointer else None
     name, given, options = intrinsics.spell(call)
     if name in ("masked_load", "masked_store"):

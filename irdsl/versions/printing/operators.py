@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irdsl.dialects.relax.operators.operator import Spelling
 from irdsl.ir.expr import IntImm, Tuple
@@ -10,10 +10,7 @@ from irdsl.versions.conversion.kernels import TirVars
 from irdsl.versions.conversion.scalars import PrimValue
 from irdsl.versions.differences import ATTRIBUTES, DEVICE_KEYWORDS, KEYWORDS, OPERANDS, new_to_old
 
-from .context import short_float
-
-if TYPE_CHECKING:
-    from .context import TargetPrinter
+from .context import TargetPrinter, short_float
 
 SLICE_PARTS = ("axes", "begin", "end", "strides")
 

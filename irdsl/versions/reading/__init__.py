@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from functools import partial
 
-from irdsl.reader.context import Dialect, Reader
-from irdsl.reader.file import Unit, read_file
-from irdsl.reader.library import PATHS, Contextual, lookup_path
+from irdsl.ir.registry import ALIASES
+from irdsl.reader.context import Reader, Unit
+from irdsl.reader.file import read_file
+from irdsl.reader.library import lookup_path
+from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 from irdsl.versions import Version
 from irdsl.versions.differences import DEVICE_KEYWORDS, DTYPES, KEYWORDS, NAMES, old_to_new
@@ -16,14 +18,15 @@ from .relax import older_operator
 from .trees import with_size_notes, with_words
 
 
-class OlderDialect(Dialect):
+class OlderReading:
     def __init__(self, version: Version) -> None:
         self.version = version
         self.names = old_to_new(NAMES, version)
-        self.keywords = old_to_new(KEYWORDS + DEVICE_KEYWORDS, version)
         self.late_scalars = LateScalars()
 
     def read(self, reader: Reader, file: tree.File) -> list[Unit]:
+        reader.lookup = self.lookup
+        reader.renamed_keywords = old_to_new(KEYWORDS + DEVICE_KEYWORDS, self.version)
         text = reader.source.text
         if self.version.size_variables and "is_size_var" in text:
             file = tree.File(with_size_notes(file.body), file.comments)
@@ -36,7 +39,7 @@ class OlderDialect(Dialect):
         return [unit._replace(node=self.late_scalars.moved(unit.node)) for unit in units]
 
     def lookup(self, path: str) -> object:
-        path = PATHS.get(path, path)
+        path = ALIASES.get(path, path)
         path = self.names.get(path, path)
         found = lookup_path(path)
         if path.startswith("T.") or path in ("R.func_attr", "I.module_attrs", "I.vdevice"):

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from typing import Any
 
-from irdsl.dialects.tir.access import as_region
 from irdsl.dialects.tir.nodes.buffer import BUFFER_DATA, Buffer
 from irdsl.dialects.tir.nodes.prim import Call, is_call
-from irdsl.dialects.tir.nodes.stmt import AllocBuffer, AttrStmt, DeclBuffer, Stmt
+from irdsl.dialects.tir.nodes.stmt import AllocBuffer, AttrStmt, DeclBuffer
+from irdsl.dialects.tir.read.access import as_region
 from irdsl.dialects.tir.read.assignments import bind, bind_target, read_annotated, read_assign
 from irdsl.dialects.tir.read.buffers import alloc_buffer, decl_buffer, new_buffer
-from irdsl.dialects.tir.read.builder import Builder, Opening, builder_of
-from irdsl.dialects.tir.read.statements import scoped
+from irdsl.dialects.tir.read.builder import Builder, builder_of, header
+from irdsl.dialects.tir.read.statements import STATEMENTS, scoped
 from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import Expr, IntImm, Var, Variable, as_prim
+from irdsl.ir.node import Node
 from irdsl.ir.types import PrimType
-from irdsl.reader.context import Reader
+from irdsl.reader.bodies import Header
+from irdsl.reader.context import Handler, Reader
 from irdsl.reader.evaluate import evaluate, name_value, unpack
-from irdsl.reader.library import Contextual, as_type, lookup_path
+from irdsl.reader.library import as_type, lookup_path
+from irdsl.reader.values import Contextual, Value
 from irdsl.syntax import tree
 from irdsl.versions import Version, legacy
 
@@ -99,10 +102,10 @@ def _pointed_at(value: object) -> Expr | None:
 
 def realize(
     reader: Reader, buffer_slice: Any, storage_scope: Any = 0, condition: Any = True
-) -> Opening:
+) -> Header:
     part, scope = as_region(reader, buffer_slice), as_prim(storage_scope)
     node = part.buffer, part.region, as_prim(condition)
-    return Opening(lambda body: AttrStmt(node, legacy.REALIZE, scope, body))
+    return header(lambda body: AttrStmt(node, legacy.REALIZE, scope, body))
 
 
 def _assign(reader: Reader, part: tree.Assign) -> None:
@@ -110,6 +113,8 @@ def _assign(reader: Reader, part: tree.Assign) -> None:
         return read_assign(reader, part)
     value = evaluate(reader, part.value)
     reader.at = part
+    if isinstance(value, Header):
+        return builder_of(reader).open(reader, value, part.targets[0])
     unpack(reader, part.targets[0], value, _bind)
 
 
@@ -126,7 +131,9 @@ def _bind(reader: Reader, target: tree.Name, value: Any) -> None:
 
 def _annotated(reader: Reader, part: tree.AnnAssign) -> None:
     target, annotation = part.target, evaluate(reader, part.annotation)
-    is_type = isinstance(annotation, Var) or hasattr(annotation, "as_type")
+    is_type = isinstance(annotation, Var) or (
+        isinstance(annotation, Value) and annotation.as_type()
+    )
     if not (is_type and part.value and isinstance(target, tree.Name) and "." not in target.id):
         return read_annotated(reader, part)
     value = evaluate(reader, part.value)
@@ -139,24 +146,22 @@ def _augmented(reader: Reader, part: tree.AugAssign) -> None:
     _assign(reader, tree.Assign([part.target], value, part.start, part.end))
 
 
-class LetBuilder(Builder):
-    """Every assignment to a name is a let."""
-
-    statements = {  # noqa: RUF012
-        **Builder.statements,
-        tree.Assign: _assign,
-        tree.AnnAssign: _annotated,
-        tree.AugAssign: _augmented,
-    }
+# Every assignment to a name is a let.
+LETS: dict[type, Handler] = {
+    **STATEMENTS,
+    tree.Assign: _assign,
+    tree.AnnAssign: _annotated,
+    tree.AugAssign: _augmented,
+}
 
 
 def _with(reader: Reader, part: tree.With) -> None:
     """The definition becomes the first statement of the body."""
-    builder, ((header, target), *others) = builder_of(reader), part.items
-    if not (isinstance(header, tree.Call) and _defines(evaluate(reader, header.func))):
-        return Builder.statements[tree.With](reader, part)
-    place = header.start, header.end
-    first = tree.Assign([target], header, *place) if target else tree.ExprStmt(header, *place)
+    builder, ((call, target), *others) = builder_of(reader), part.items
+    if not (isinstance(call, tree.Call) and _defines(evaluate(reader, call.func))):
+        return STATEMENTS[tree.With](reader, part)
+    place = call.start, call.end
+    first = tree.Assign([target], call, *place) if target else tree.ExprStmt(call, *place)
     rest = [tree.With(others, part.body, part.start, part.end)] if others else part.body
     is_last = isinstance(builder, NestingBuilder) and part in builder.endings
     body = scoped(reader, [first, *rest])
@@ -170,15 +175,13 @@ def _defines(function: object) -> bool:
     return function is lookup_path("T.Assert")
 
 
-class NestingBuilder(LetBuilder):
+class NestingBuilder(Builder):
     """A `with` can end a definition before its sequence ends."""
 
-    statements = {**LetBuilder.statements, tree.With: _with}  # noqa: RUF012
-
     def __init__(self, s_tir: bool) -> None:
-        super().__init__(s_tir)
+        super().__init__(LETS | {tree.With: _with}, s_tir)
         self.endings: set[tree.Stmt] = set()
 
-    def body(self, reader: Reader, statements: list[tree.Stmt]) -> Stmt:
+    def collect(self, reader: Reader, statements: list[tree.Stmt]) -> list[Node]:
         self.endings.update(statements[-1:])
-        return super().body(reader, statements)
+        return super().collect(reader, statements)

@@ -11,7 +11,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
 from irdsl.ir.tensor_types import ShapeExpr, ShapeType
 from irdsl.reader.context import Reader
-from irdsl.reader.library import Contextual
+from irdsl.reader.values import Contextual
 from irdsl.versions.conversion.kernels import reordered
 
 U = TypeVar("U", bound=IRModule | BaseFunc)

@@ -9,7 +9,7 @@ from irdsl.dialects.relax.nodes import Constant
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import ANY
 from irdsl.reader.context import Reader
-from irdsl.reader.library import Contextual
+from irdsl.reader.values import Contextual
 from irdsl.versions import Version
 from irdsl.versions.differences import DEFAULTS, Default
 

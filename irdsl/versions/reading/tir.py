@@ -13,18 +13,19 @@ from irdsl.dialects.tir.nodes.prim import Call, is_call
 from irdsl.dialects.tir.nodes.stmt import BufferStore, PrimFunc
 from irdsl.dialects.tir.read.builder import Builder
 from irdsl.dialects.tir.read.function import read_signature
+from irdsl.dialects.tir.read.statements import STATEMENTS
 from irdsl.ir.expr import BaseFunc, IntImm
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
-from irdsl.reader.context import Reader
+from irdsl.reader.context import Reader, Signature
 from irdsl.reader.evaluate import call
-from irdsl.reader.functions import Decorator, Signature
-from irdsl.reader.library import Contextual
+from irdsl.reader.functions import Decorator
+from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 from irdsl.versions import Version
 
 from . import definitions
-from .definitions import LetBuilder, NestingBuilder
+from .definitions import LETS, NestingBuilder
 
 
 def older_form(version: Version, path: str, newest: Any) -> object:
@@ -59,8 +60,8 @@ def _prim_func(version: Version, newest: Decorator) -> Decorator:
 def _signature(
     version: Version, reader: Reader, part: tree.Stmt, options: dict[str, Any]
 ) -> Signature:
-    kind = LetBuilder if version.only_s_tir else Builder
-    builder = (NestingBuilder if version.nested_definitions else kind)(bool(options["s_tir"]))
+    s_tir, statements = bool(options["s_tir"]), LETS if version.only_s_tir else STATEMENTS
+    builder = NestingBuilder(s_tir) if version.nested_definitions else Builder(statements, s_tir)
     builder.methods = {"vload": _masked_load, "vstore": _masked_store}
     signature = read_signature(reader, part, options, builder)
 

@@ -8,8 +8,8 @@ from typing import Any, cast
 
 from irdsl.ir.expr import Var
 from irdsl.reader.context import Reader
-from irdsl.reader.evaluate import Value
-from irdsl.reader.library import Contextual
+from irdsl.reader.evaluate import Evaluated
+from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 from irdsl.syntax.walk import rewrite
 from irdsl.versions.legacy import SIZE_VARIABLES
@@ -52,7 +52,7 @@ def _note(reader: Reader, variable: object, is_size: bool) -> None:
         attrs[SIZE_VARIABLES] = (*attrs.get(SIZE_VARIABLES, ()), variable)
 
 
-_NOTE = Value(Contextual(_note))
+_NOTE = Evaluated(Contextual(_note))
 
 
 def with_words(file: tree.File, words: dict[str, str]) -> tree.File:

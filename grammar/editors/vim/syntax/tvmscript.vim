@@ -44,10 +44,10 @@ highlight default link tvmscriptOperator Function
 
 " The rest is written by generate.py, from irdsl's tables.
 syntax match tvmscriptType /\v<T\.%(bool|handle|%(u?int|b?float)[0-9]+%(_e[0-9]m[0-9][a-z0-9]*)?%(x[0-9]+)?)>/
-syntax keyword tvmscriptForm I.function_names I.ir_module I.load_json I.lookup_vdevice I.meta_var
-syntax keyword tvmscriptForm I.module_attrs I.module_get_attr I.module_global_infos
-syntax keyword tvmscriptForm I.module_set_attr I.pyfunc
-syntax keyword tvmscriptOperator I.bytes I.dummy_global_info I.node I.vdevice
+syntax keyword tvmscriptForm I.function_names I.ir_module I.lookup_vdevice I.meta_var I.module_attrs
+syntax keyword tvmscriptForm I.module_get_attr I.module_global_infos I.module_set_attr I.node
+syntax keyword tvmscriptForm I.omitted_metadata I.pyfunc
+syntax keyword tvmscriptOperator I.bytes I.dummy_global_info I.load_json I.vdevice
 syntax keyword tvmscriptType I.GlobalVar I.Op I.PointerType I.PrimType I.Range I.StringImm
 syntax keyword tvmscriptType I.StringType I.TupleType I.TypeVar I.VDevice I.Var
 syntax keyword tvmscriptForm R.const R.dataflow R.dist.DTensor R.dist.const R.emit R.emit_match_cast

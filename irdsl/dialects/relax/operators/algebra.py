@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import Any
 
 from irdsl.dialects.relax.types import DTensorType, PrimValueType
+from irdsl.ir.display import show
 from irdsl.ir.errors import counted
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Variable
 from irdsl.ir.fields import IRError
@@ -15,7 +16,7 @@ from irdsl.ir.tensor_types import FuncType, ShapeExpr, ShapeType, TensorType
 from irdsl.ir.traverse import walk
 from irdsl.ir.types import ANY, AnyType, PrimType, TupleType, Type, prim_type
 
-from .shapes import UNKNOWN, Dims, alike, same, same_dims, same_shape, show, simplified
+from .shapes import UNKNOWN, Dims, alike, same, same_dims, same_shape, simplified
 
 
 class Fit(IntEnum):

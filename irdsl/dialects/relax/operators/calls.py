@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from irdsl.dialects.relax.nodes import Call, ExternFunc
 from irdsl.ir.attrs import Attrs
+from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, Op
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import FuncType
@@ -13,7 +14,7 @@ from irdsl.ir.types import AnyType, Type
 
 from .algebra import call_result
 from .operator import NO_CONTEXT, PREFIX, Definitions, Mismatch, Operator, Spelling, abbreviation
-from .shapes import alike, show
+from .shapes import alike
 from .table import from_ty_args, generic, lookup, lookup_op
 
 

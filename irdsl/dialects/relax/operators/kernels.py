@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from irdsl.dialects.relax.nodes import Call
 from irdsl.dialects.relax.types import DTensorType
+from irdsl.ir.display import show
 from irdsl.ir.errors import counted
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import FuncType
@@ -11,7 +12,6 @@ from irdsl.ir.types import TupleType
 
 from .algebra import Fit, call_result, fit
 from .families.calling import fields_of
-from .shapes import show
 
 
 def check_kernel_call(call: Call, kernel: FuncType) -> None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal
 
+from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, PrimExpr, as_prim
 from irdsl.ir.fields import REQUIRED, IRError
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import PrimType, TupleType
 
 from . import values
-from .shapes import shape_type, show, tensor
+from .shapes import shape_type, tensor
 
 # The limit keeps `ndim=10**9` from costing memory.
 MAX_RANK = 4096

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
-from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import ShapeExpr, ShapeType, TensorType
 
 Dims = Sequence[PrimExpr]
@@ -246,14 +246,3 @@ def require_rank(x: TensorType, role: str, *ranks: int, known: bool = False) -> 
     if x.ndim not in ranks and (known or x.ndim != UNKNOWN):
         has = "an unknown rank" if x.ndim == UNKNOWN else f"rank {x.ndim}"
         raise IRError(f"{role} must have rank {' or '.join(map(str, ranks))}, but has {has}")
-
-
-def show(value: Node | Dims) -> str:
-    """A type, a dimension or a shape, for a message."""
-    if not isinstance(value, Node):
-        return f"({', '.join(map(show, value))}{',' * (len(value) == 1)})"
-    if isinstance(value, IntImm | Variable):
-        return str(value.value) if isinstance(value, IntImm) else value.name
-    if isinstance(value, PrimExpr) and value.dtype == "int64":  # in a shape, numbers print bare
-        return show(ShapeExpr((value,))).removeprefix("R.shape([").removesuffix("])")
-    return value.script().strip().splitlines()[-1]

@@ -12,6 +12,7 @@ from irdsl.ir.expr import Expr, FloatImm, IntImm, PrimExpr, StringImm, Tuple
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import ShapeExpr, as_dims
 from irdsl.ir.types import Type
+from irdsl.reader.values import Value
 
 INT64 = range(-(2**63), 2**63)
 
@@ -84,11 +85,11 @@ def as_dtype_value(value: object) -> Expr:
 
 
 def as_type(value: Any) -> Type:
-    """A reader's stand-in for a type, such as a bare `R.Tensor`, has a method `as_type`."""
+    """A type, or a name that stands for one, such as a bare `R.Tensor`."""
     if isinstance(value, Type):
         return value
-    if hasattr(value, "as_type"):
-        return as_type(value.as_type())
+    if isinstance(value, Value) and (ty := value.as_type()):
+        return ty
     raise refuse("a type", value)
 
 

@@ -17,7 +17,7 @@ from irdsl.ir.types import ANY, AnyType, Type, scalar_dtype
 from irdsl.printer import EXPRESSIONS, Printer, identifier
 from irdsl.syntax import tree
 
-from .scope import scope_of
+from .scope import RelaxStyle, scope_of
 from .types import device_name, mesh_name
 from .values import is_plain, operand
 
@@ -40,14 +40,16 @@ def _nested(p: Printer, call: Call) -> tree.Expr:
         return call_doc(p, call)
     doc = call_doc(p, call, outermost=False)
     # A GlobalVar is read with the type that the module gives it, which may not be the one it has.
-    follows = not isinstance(call.op, GlobalVar) and alike(call.ty, inferred(p.as_read(call)))
+    follows = not isinstance(call.op, GlobalVar) and alike(
+        call.ty, inferred(p.style[RelaxStyle].as_read(call))
+    )
     return doc if follows else p.call("R.with_type", doc, call.ty)
 
 
 def call_doc(p: Printer, call: Call, outermost: bool = True) -> tree.Expr:
     op = call.op
     if isinstance(op, Op | ExternFunc) and _has_spelling(call):
-        spelling = p.respelled(call, spell(call))
+        spelling = p.style[RelaxStyle].respelled(call, spell(call))
         if outermost and "call_tir" in spelling.name and isinstance(call.args[0], GlobalVar):
             spelling.args[0] = _bare_function(p, call.args[0])
         return _spelled(p, spelling)

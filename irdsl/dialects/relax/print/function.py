@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from irdsl.dialects.relax.nodes import Function
 from irdsl.dialects.relax.operators.shapes import alike
-from irdsl.dialects.tir.state import Notes
 from irdsl.printer import FUNCTIONS, Printer
 from irdsl.syntax import tree
 
 from .bindings import emit_blocks
-from .scope import RELAX, Scope, close, scope_of
+from .scope import IN_RELAX, RelaxStyle, Scope, State, close, scope_of
 from .survey import Survey
 from .types import annotation
 from .values import operand
@@ -18,21 +17,19 @@ from .values import operand
 @FUNCTIONS.register(Function)
 def _function(p: Printer, function: Function, name: str) -> tree.Stmt:
     outer, survey = scope_of(p), Survey(function, p.module)
-    state = p.table, p.notes
-    p.open()
-    scope = Scope(p, outer, not survey.is_normal, survey.used_void)
-    p.table, p.notes = RELAX, Notes(scope=scope)
-    parameters, returns = _signature(p, scope, function)
-    if not outer:
-        p.type_variables |= dict.fromkeys(sorted(scope.type_variables))
-    implied = not outer and function.attrs.get("global_symbol") == name
-    if attrs := function.attrs.without("global_symbol") if implied else function.attrs:
-        statement = tree.ExprStmt(p.call("R.func_attr", attrs))
-        scope.prelude.append(statement)
-    emit_blocks(p, function.body.blocks)
-    p.emit(tree.Return(operand(p, function.body.body)))
-    body = scope.prelude + close(p)
-    p.table, p.notes = state
+    with p.function(IN_RELAX):
+        p.open()
+        scope = p.state[State].scope = Scope(p, outer, not survey.is_normal, survey.used_void)
+        parameters, returns = _signature(p, scope, function)
+        if not outer:
+            p.type_variables |= dict.fromkeys(sorted(scope.type_variables))
+        implied = not outer and function.attrs.get("global_symbol") == name
+        if attrs := function.attrs.without("global_symbol") if implied else function.attrs:
+            statement = tree.ExprStmt(p.call("R.func_attr", attrs))
+            scope.prelude.append(statement)
+        emit_blocks(p, function.body.blocks)
+        p.emit(tree.Return(operand(p, function.body.body)))
+        body = scope.prelude + close(p)
     if outer:
         outer.reserved.update(scope.reserved, scope.declared)
         for symbol in sorted(scope.type_variables):
@@ -50,7 +47,7 @@ def _signature(
     p: Printer, scope: Scope, function: Function
 ) -> tuple[list[tree.Parameter], tree.Expr]:
     scope.parameters, parameters = set(function.params), []
-    if p.version.result_first:
+    if p.style[RelaxStyle].result_first:
         p.expr(function.ret_ty)
     for param in function.params:
         ty = annotation(p, param.ty)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from irdsl.dialects.relax.nodes import DataflowVar, Var
+from irdsl.dialects.relax.nodes import Call, DataflowVar, Var
+from irdsl.dialects.relax.operators.operator import Spelling
 from irdsl.dialects.tir.print.expressions import creation
 from irdsl.ir.expr import Var as ScalarVar
 from irdsl.ir.expr import Variable
+from irdsl.ir.registry import Overlay
 from irdsl.ir.types import PrimType, Type
-from irdsl.printer import EXPRESSIONS, Printer, Table
+from irdsl.printer import EXPRESSIONS, FRAGMENTS, Printer
 from irdsl.syntax import tree
 
 # For the classes that TIR spells in another way.
-RELAX = Table(parent=EXPRESSIONS)
+IN_RELAX = FRAGMENTS["relax"] = Overlay(EXPRESSIONS)
 
 
 class Scope:
@@ -39,9 +41,28 @@ class Scope:
         return self.outer.outermost if self.outer else self
 
 
+class State:
+    scope: Scope | None = None
+    advisory = False  # in an annotation that the reader only checks, and takes no type from
+
+
+class RelaxStyle:
+    """How the newest TVM writes Relax. An older version overrides this."""
+
+    declared_symbols = False  # `n = T.int64()` in the body, and no TypeVar
+    result_first = False  # the symbols of the result are declared before the others
+
+    def respelled(self, call: Call, spelling: Spelling) -> Spelling:
+        return spelling
+
+    def as_read(self, call: Call) -> Call:
+        """A call without the wrappers that only the version's print has."""
+        return call
+
+
 def scope_of(p: Printer) -> Scope | None:
     """None in a fragment, and among a module's attributes."""
-    return p.notes.scope
+    return p.state[State].scope
 
 
 def define(p: Printer, variable: Variable) -> tree.Name:
@@ -68,7 +89,7 @@ def _declaration(p: Printer, variable: Variable, name: tree.Name) -> tree.Stmt:
 
 
 @EXPRESSIONS.register(Var, DataflowVar)
-@RELAX.register(ScalarVar)
+@IN_RELAX.register(ScalarVar)
 def _undefined(p: Printer, variable: Variable) -> tree.Expr:
     """A symbolic dimension, or a free variable."""
     scope = scope_of(p)
@@ -87,7 +108,7 @@ def _undefined(p: Printer, variable: Variable) -> tree.Expr:
 
 def _declare(p: Printer, scope: Scope, variable: Variable) -> tree.Name:
     """In a signature a dimension is a TypeVar. TVM cannot read a body that redeclares one."""
-    in_signature = scope.parameters is not None and not p.version.declared_symbols
+    in_signature = scope.parameters is not None and not p.style[RelaxStyle].declared_symbols
     is_type_variable = (
         in_signature and isinstance(variable.ty, PrimType) and variable.dtype == "int64"
     )

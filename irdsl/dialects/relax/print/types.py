@@ -15,16 +15,16 @@ from irdsl.ir.types import AnyType, TupleType, Type
 from irdsl.printer import EXPRESSIONS, Printer, expression_text
 from irdsl.syntax import tree
 
-from .scope import RELAX, scope_of
+from .scope import IN_RELAX, RelaxStyle, State, scope_of
 
 
 def annotation(p: Printer, ty: Type, advisory: bool = False) -> tree.Expr:
     """TVM leaves a function's `derive_func` out, which is safe only in an advisory annotation."""
     if type(ty) is TensorType or not advisory:
         return p.expr(ty)
-    p.notes.advisory = True
+    p.state[State].advisory = True
     doc = p.expr(ty)
-    p.notes.advisory = False
+    p.state[State].advisory = False
     return doc
 
 
@@ -38,7 +38,9 @@ def _symbolic(p: Printer, dim: PrimExpr) -> tree.Expr:
     if scope is None or scope.parameters is None:
         return doc
     if isinstance(dim, Variable):
-        quoted = dim in scope.introduced and (dim in scope.parameters or p.version.declared_symbols)
+        quoted = dim in scope.introduced and (
+            dim in scope.parameters or p.style[RelaxStyle].declared_symbols
+        )
     else:
         quoted = any(part in scope.introduced for part in walk(dim))
     return tree.Constant(expression_text(doc)) if quoted else doc
@@ -95,7 +97,7 @@ def _valued(p: Printer, ty: PrimValueType) -> tree.Expr:
 @EXPRESSIONS.register(FuncType)
 def _callable(p: Printer, ty: FuncType) -> tree.Expr:
     options: dict[str, object] = {}
-    if ty.derive_func and not p.notes.advisory:
+    if ty.derive_func and not p.state[State].advisory:
         options["derive_func"] = ty.derive_func
     if ty.params is not None:
         return p.call("R.Callable", tree.Tuple(p.exprs(ty.params)), ty.ret, ty.purity, **options)
@@ -106,7 +108,7 @@ def _callable(p: Printer, ty: FuncType) -> tree.Expr:
     return p.call("R.Callable", **options) if options else p.paths["R.Callable"]
 
 
-@RELAX.register(TupleType)
+@IN_RELAX.register(TupleType)
 def _tuple(p: Printer, ty: TupleType) -> tree.Expr:
     return p.call("R.Tuple", *ty.fields) if ty.fields else p.paths["R.Tuple"]
 

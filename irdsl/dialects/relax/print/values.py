@@ -13,10 +13,10 @@ from irdsl.ir.expr import Expr, GlobalVar, IntImm, MetadataRef, StringImm, Tuple
 from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import ShapeExpr, TensorType
 from irdsl.ir.types import AnyType, TupleType
-from irdsl.printer import EXPRESSIONS, Printer
+from irdsl.printer import EXPRESSIONS, RANKS, Printer
 from irdsl.syntax import tree
 
-from .scope import RELAX, scope_of
+from .scope import IN_RELAX, scope_of
 from .types import dimensions
 
 # The dtypes in which TVM writes a scalar constant out. Others go to the metadata.
@@ -36,7 +36,7 @@ def bare(number: IntImm) -> tree.Expr:
     return tree.Constant(bool(number.value) if number.dtype == "bool" else number.value)
 
 
-@RELAX.register(IntImm)
+@IN_RELAX.register(IntImm)
 def _integer(p: Printer, number: IntImm) -> tree.Expr:
     return tir.typed(p, number.dtype, bare(number))
 
@@ -47,12 +47,12 @@ def _beside_others(p: Printer, node: Node) -> tree.Expr:
     return bare(node) if adapts and isinstance(node, IntImm) else p.expr(node)
 
 
-@RELAX.register(*tir.SPELLINGS)
+@IN_RELAX.register(*tir.SPELLINGS)
 def _binary(p: Printer, node: prim.BinaryOp) -> tree.Expr:
     return tir.binary(p, node, lambda part: _beside_others(p, part))
 
 
-@RELAX.register(prim.Call)
+@IN_RELAX.register(prim.Call)
 def _intrinsic(p: Printer, call: prim.Call) -> tree.Expr:
     if prim.is_call(call, "tirx.if_then_else") and sum(type(a) is IntImm for a in call.args) == 1:
         return p.call("T.if_then_else", *[_beside_others(p, arg) for arg in call.args])
@@ -60,12 +60,12 @@ def _intrinsic(p: Printer, call: prim.Call) -> tree.Expr:
     return doc
 
 
-@RELAX.register(Tuple)
+@IN_RELAX.register(Tuple)
 def _tuple(p: Printer, node: Tuple) -> tree.Expr:
     return tree.Tuple([operand(p, f) for f in node.fields]) if node.fields else p.call("R.tuple")
 
 
-@RELAX.register(TupleGetItem)
+@IN_RELAX.register(TupleGetItem)
 def _field(p: Printer, node: TupleGetItem) -> tree.Expr:
     whole = node.tuple_value
     if isinstance(whole, Tuple) or not isinstance(whole.ty, TupleType | AnyType):
@@ -87,7 +87,7 @@ def _constant(p: Printer, constant: Constant) -> tree.Expr:
     return p.metadata.reference(constant)
 
 
-@RELAX.register(MetadataRef)
+@IN_RELAX.register(MetadataRef)
 def _omitted(p: Printer, reference: MetadataRef) -> tree.Expr:
     from irdsl.reader.omitted import omitted_type
 
@@ -109,7 +109,7 @@ def _extern(p: Printer, function: ExternFunc) -> tree.Expr:
     return p.call("R.ExternFunc", function.global_symbol, *ty, **attrs)
 
 
-@RELAX.register(GlobalVar)
+@IN_RELAX.register(GlobalVar)
 def _global(p: Printer, function: GlobalVar) -> tree.Expr:
     scope = scope_of(p)
     if scope is None or function.name not in p.function_names:
@@ -120,7 +120,10 @@ def _global(p: Printer, function: GlobalVar) -> tree.Expr:
     return tree.Name(f"cls.{p.function_names[function.name]}")
 
 
-EXPRESSIONS[Tensor] = lambda p, tensor: p.metadata.reference(tensor)
-RELAX[StringImm] = lambda p, text: p.call("R.str", text.value)
-EXPRESSIONS[DataTypeImm] = lambda p, dtype: p.call("R.dtype", dtype.value)
-EXPRESSIONS[ShapeExpr] = lambda p, shape: p.call("R.shape", dimensions(p, shape.values))
+EXPRESSIONS.add({Tensor: lambda p, tensor: p.metadata.reference(tensor)})
+IN_RELAX.add({StringImm: lambda p, text: p.call("R.str", text.value)})
+EXPRESSIONS.add({DataTypeImm: lambda p, dtype: p.call("R.dtype", dtype.value)})
+EXPRESSIONS.add({ShapeExpr: lambda p, shape: p.call("R.shape", dimensions(p, shape.values))})
+
+
+RANKS.add({ExternFunc: 2})

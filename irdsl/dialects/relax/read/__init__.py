@@ -1,6 +1,3 @@
-"""Reading Relax. Each module here adds its names to the table `R`."""
+"""Reading Relax. Each module here adds its names under `R.`."""
 
-from . import function, types, values  # noqa: F401
-from .library import R
-
-__all__ = ["R"]
+from . import calls, function, types, values  # noqa: F401

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from irdsl.dialects import RELAX
 from irdsl.dialects.relax.nodes import DataflowVar, Function, If, MatchCast, SeqExpr
 from irdsl.dialects.relax.normal import is_leaf, is_void
 from irdsl.dialects.relax.operators.algebra import join
@@ -20,14 +21,14 @@ from irdsl.reader.context import Abandoned, Handler, Reader
 from irdsl.reader.evaluate import guarded, truth
 from irdsl.reader.scope import BROKEN
 from irdsl.reader.statements import attempt, run
+from irdsl.reader.values import Value
 from irdsl.syntax import tree
 
 from .frame import Body, body_of
-from .library import R
 from .statements import bind
 
 
-class Block:
+class Block(Value):
     """What `with` can open."""
 
     kind_name = "block"
@@ -37,7 +38,7 @@ class Block:
 
 
 DATAFLOW, PLAIN, SEQUENCE = Block("dataflow"), Block("BindingBlock"), Block("SeqExpr")
-R.values |= {block.kind: partial(lambda it: it, block) for block in (DATAFLOW, PLAIN, SEQUENCE)}
+RELAX.define({block.kind: partial(lambda it: it, block) for block in (DATAFLOW, PLAIN, SEQUENCE)})
 
 
 def _with(reader: Reader, part: tree.With) -> None:
@@ -100,7 +101,7 @@ def _carry(reader: Reader, name: str, value: Variable, names: dict[str, Any]) ->
         reader.scope.define(f"{name}@", names[f"{name}@"])
 
 
-@R.contextual("output")
+@RELAX.contextual("output")
 def _output(reader: Reader, *variables: Any) -> None:
     body = body_of(reader)
     if not body.builder.in_dataflow or body.outputs is not None:

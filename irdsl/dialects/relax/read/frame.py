@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import ShapeExpr, TensorType
 from irdsl.ir.types import ANY, AnyType, TupleType, Type, prim_type
-from irdsl.reader.context import Abandoned, Frame, Reader
+from irdsl.reader.context import Abandoned, Frame, Handler, Reader
 from irdsl.reader.evaluate import call
 from irdsl.reader.library import lookup_path
 from irdsl.reader.python import items_of
@@ -37,7 +37,8 @@ OPERATORS = {
 class Body(Frame):
     place = "in a Relax function"
 
-    def __init__(self, outer: Frame, normalize: bool) -> None:
+    def __init__(self, statements: Mapping[type, Handler], outer: Frame, normalize: bool) -> None:
+        super().__init__(statements)
         self.builder = Builder(normalize)
         self.attrs: dict[str, Any] = {}
         self.result: Expr | None = None

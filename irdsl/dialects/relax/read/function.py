@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from irdsl.dialects import RELAX
 from irdsl.dialects.relax.nodes import Function, SeqExpr, VarBinding
 from irdsl.dialects.relax.normal import NOTHING
 from irdsl.dialects.relax.operators.algebra import Fit, defined_by, erase, fit
@@ -16,9 +17,9 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import FuncType
 from irdsl.ir.traverse import rewrite
 from irdsl.ir.types import ANY, Type
-from irdsl.reader.context import Abandoned, Reader
-from irdsl.reader.evaluate import evaluate, guarded
-from irdsl.reader.functions import Decorator, FunctionScope, Signature, add_attrs, decorated, define
+from irdsl.reader.context import Abandoned, Reader, Signature
+from irdsl.reader.evaluate import closure, evaluate, guarded
+from irdsl.reader.functions import Decorator, FunctionScope, add_attrs, decorated, define
 from irdsl.reader.macros import Closure
 from irdsl.reader.scope import BROKEN, MISSING, TYPE_VARIABLE
 from irdsl.reader.statements import COMMON, recover, run, spoil_dimensions
@@ -28,7 +29,6 @@ from irdsl.syntax.walk import walk
 from .blocks import BLOCKS
 from .builder import variable
 from .frame import Body, body_of
-from .library import R
 from .statements import BINDINGS, annotation
 
 
@@ -98,7 +98,7 @@ def _read_signature(reader: Reader, part: tree.Stmt, options: dict[str, Any]) ->
     if not isinstance(part, tree.FunctionDef):
         raise IRError("R.function decorates a function")
     nested, pure = isinstance(reader.frame, Body), options["pure"]
-    body, header = Body(reader.frame, bool(options["normalize"])), _Header(reader, part)
+    body, header = Body(STATEMENTS, reader.frame, bool(options["normalize"])), _Header(reader, part)
     scope = FunctionScope(reader, part, body)
     with scope.entered():
         body.declared_later = header.declared_later
@@ -157,7 +157,7 @@ def _nested(reader: Reader, part: tree.FunctionDef) -> None:
     reader.scope.define(name.id, final)
 
 
-@R.contextual("func_attr")
+@RELAX.contextual("func_attr")
 def _func_attr(reader: Reader, attrs: dict[str, Any]) -> None:
     add_attrs(body_of(reader).attrs, attrs)
 
@@ -169,7 +169,7 @@ def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> Clo
     if not isinstance(last, tree.Return) or last.value is None:
         raise reader.error(last, "a Relax macro must end by returning a value")
     expand = partial(_expand, statements=statements, result=last.value)
-    return Closure(reader, part, expand, options["hygienic"])
+    return closure(reader, part, expand, options["hygienic"])
 
 
 def _expand(reader: Reader, statements: list[tree.Stmt], result: tree.Expr) -> SeqExpr:
@@ -186,10 +186,12 @@ def _expand(reader: Reader, statements: list[tree.Stmt], result: tree.Expr) -> S
         body.value, body.annotation = outer
 
 
-Body.statements = {**COMMON, **BINDINGS, **BLOCKS, tree.FunctionDef: _nested}
-R.values |= {
-    "function": Decorator(
-        _read_signature, pure=True, private=False, check_well_formed=True, normalize=True
-    ),
-    "macro": Decorator(_read_macro, hygienic=True),
-}
+STATEMENTS = {**COMMON, **BINDINGS, **BLOCKS, tree.FunctionDef: _nested}
+RELAX.define(
+    {
+        "function": Decorator(
+            _read_signature, pure=True, private=False, check_well_formed=True, normalize=True
+        ),
+        "macro": Decorator(_read_macro, hygienic=True),
+    }
+)

@@ -17,7 +17,8 @@ from irdsl.ir.span import Span
 from irdsl.ir.types import VOID, PrimType, Type, scalar_dtype
 from irdsl.reader.context import Handler, Reader
 from irdsl.reader.evaluate import evaluate, guarded, name_value, unpack
-from irdsl.reader.library import MetaVar, as_type
+from irdsl.reader.library import as_type
+from irdsl.reader.values import MetaVar
 from irdsl.syntax import tree
 
 from .builder import variable

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from irdsl.dialects import RELAX
 from irdsl.dialects.relax.operators.values import as_int, as_ints, as_list, as_scalar, as_value
 from irdsl.dialects.relax.types import DTensorType, PrimValueType
 from irdsl.ir.attrs import describe
@@ -15,12 +16,12 @@ from irdsl.ir.tensor_types import FuncType, ShapeType, TensorType
 from irdsl.ir.types import ANY, VOID, TupleType, Type, prim_type
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import evaluate_text
-from irdsl.reader.library import Contextual, as_type
+from irdsl.reader.library import as_type
 from irdsl.reader.scope import MISSING
+from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 
 from .frame import Body, new_symbol
-from .library import R
 from .surroundings import Surroundings
 
 MOST_DEVICES = 1 << 20
@@ -108,7 +109,7 @@ def _callable(
     return FuncType(types, ANY if ret is None else as_type(ret), pure, derive_func)
 
 
-@R.contextual("Prim")
+@RELAX.contextual("Prim")
 def _prim(reader: Reader, dtype: Any = None, value: Any = None) -> Type:
     """Up to 0.25 a scalar's type could name its value."""
     if value is not None:
@@ -120,7 +121,7 @@ def _prim(reader: Reader, dtype: Any = None, value: Any = None) -> Type:
     return prim_type(getattr(dtype, "dtype", dtype))
 
 
-@R.contextual("DTensor", "dist.DTensor")
+@RELAX.contextual("DTensor", "dist.DTensor")
 def _distributed(
     reader: Reader,
     shape: Any = None,
@@ -141,7 +142,7 @@ def _distributed(
     return DTensorType(_tensor(reader, shape, dtype, None, ndim), mesh, specs)
 
 
-@R.function("device_mesh", "dist.device_mesh")
+@RELAX.function("device_mesh", "dist.device_mesh")
 def _device_mesh(shape: Any, device_ids: Any) -> DeviceMesh:
     extents, count = as_ints(shape), 1
     for extent in extents:
@@ -162,10 +163,12 @@ def _device_mesh(shape: Any, device_ids: Any) -> DeviceMesh:
 
 
 ANY_NAME = TypeName(lambda reader: ANY, ANY)
-R.values |= {
-    **dict.fromkeys(("Any", "Object", "AnyType"), ANY_NAME),
-    **dict.fromkeys(("Tensor", "TensorType"), TypeName(_tensor, TensorType())),
-    **dict.fromkeys(("Shape", "ShapeType"), TypeName(_shape, ShapeType())),
-    **dict.fromkeys(("Tuple", "TupleType"), TypeName(_tuple, VOID)),
-    **dict.fromkeys(("Callable", "FuncType"), TypeName(_callable, FuncType(None, ANY, False))),
-}
+RELAX.define(
+    {
+        **dict.fromkeys(("Any", "Object", "AnyType"), ANY_NAME),
+        **dict.fromkeys(("Tensor", "TensorType"), TypeName(_tensor, TensorType())),
+        **dict.fromkeys(("Shape", "ShapeType"), TypeName(_shape, ShapeType())),
+        **dict.fromkeys(("Tuple", "TupleType"), TypeName(_tuple, VOID)),
+        **dict.fromkeys(("Callable", "FuncType"), TypeName(_callable, FuncType(None, ANY, False))),
+    }
+)

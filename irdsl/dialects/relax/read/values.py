@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from irdsl.dialects import RELAX
 from irdsl.dialects.relax.nodes import PACKED_FUNCTION, Call, Constant, ExternFunc, VarBinding
 from irdsl.dialects.relax.operators.calls import infer
 from irdsl.dialects.relax.operators.operator import Mismatch
 from irdsl.dialects.relax.operators.values import as_dtype_value, as_scalar, as_types, as_value
 from irdsl.dialects.relax.types import DTensorType
-from irdsl.dialects.tir.ranges import RANGE_CONSTRUCTOR
+from irdsl.dialects.tir.read.ranges import RANGE_CONSTRUCTOR
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import Expr, StringImm, TupleGetItem, Variable
 from irdsl.ir.fields import IRError
@@ -19,7 +20,6 @@ from irdsl.reader.context import NeedsRuntime, Reader
 from irdsl.reader.library import as_type
 
 from .frame import body_of
-from .library import R
 from .types import dimensions
 
 
@@ -30,12 +30,12 @@ class Cast(NamedTuple):
     ty: Type
 
 
-@R.function("match_cast")
+@RELAX.function("match_cast")
 def _match_cast(value: Any, ty: Any) -> Cast:
     return Cast(as_value(value), as_type(ty))
 
 
-@R.contextual("const")
+@RELAX.contextual("const")
 def _const(reader: Reader, value: Any, dtype: Any = None) -> Constant:
     from irdsl.dialects.relax.constants import const
 
@@ -44,7 +44,7 @@ def _const(reader: Reader, value: Any, dtype: Any = None) -> Constant:
     return made
 
 
-@R.contextual("dist.const")
+@RELAX.contextual("dist.const")
 def _distributed_const(reader: Reader, value: Any, ty: Any) -> Constant:
     from irdsl.dialects.relax.constants import tensor_of
 
@@ -57,17 +57,17 @@ def _distributed_const(reader: Reader, value: Any, ty: Any) -> Constant:
     return made
 
 
-@R.contextual("shape", "ShapeExpr")
+@RELAX.contextual("shape", "ShapeExpr")
 def _shape(reader: Reader, value: Any) -> ShapeExpr:
     return ShapeExpr(value.values if isinstance(value, ShapeExpr) else dimensions(reader, value))
 
 
-@R.function("ExternFunc", "extern")
+@RELAX.function("ExternFunc", "extern")
 def _extern(global_symbol: str, ty: Any = None, attrs: Any = None) -> ExternFunc:
     return ExternFunc(global_symbol, PACKED_FUNCTION if ty is None else as_type(ty), attrs)
 
 
-@R.contextual("Call")
+@RELAX.contextual("Call")
 def _call(reader: Reader, op: Any, args: Any, attrs: Any = None, ty_args: Any = None) -> Call:
     """A call from its parts as they are, whatever an operator's signature would make of them."""
     made = Call(op, tuple([as_value(arg) for arg in args]), Attrs.convert(attrs), as_types(ty_args))
@@ -78,12 +78,12 @@ def _call(reader: Reader, op: Any, args: Any, attrs: Any = None, ty_args: Any = 
         return made
 
 
-@R.contextual("emit_with_ty", "emit_with_type", "emit_with_sinfo")
+@RELAX.contextual("emit_with_ty", "emit_with_type", "emit_with_sinfo")
 def _call_by_name(reader: Reader, op: str, args: Any, ty_args: Any = None) -> Call:
     return _call(reader, op, args, None, ty_args)
 
 
-@R.contextual("emit")
+@RELAX.contextual("emit")
 def _emit(reader: Reader, value: Any, annotate_ty: Any = None) -> Variable:
     ty, span = None if annotate_ty is None else as_type(annotate_ty), reader.span(reader.at)
     builder, value = body_of(reader).builder, as_value(value)
@@ -91,18 +91,18 @@ def _emit(reader: Reader, value: Any, annotate_ty: Any = None) -> Variable:
     return builder.assign(typed, None, ty, span, span)
 
 
-@R.contextual("emit_match_cast")
+@RELAX.contextual("emit_match_cast")
 def _emit_match_cast(reader: Reader, value: Any, ty: Any) -> Variable:
     cast, span = _match_cast(value, ty), reader.span(reader.at)
     return body_of(reader).builder.match_cast(cast.value, cast.ty, cast.ty, None, span, span)
 
 
-@R.contextual("emit_te")
+@RELAX.contextual("emit_te")
 def _emit_te(reader: Reader, *args: Any, **options: Any) -> None:
     raise NeedsRuntime("only running Python can build an R.emit_te kernel", reader.span(reader.at))
 
 
-@R.contextual("inline")
+@RELAX.contextual("inline")
 def _inline(reader: Reader, variable: Any) -> Expr:
     """Undo a recent binding, and give its value: an `if` or a `def` has no other way to nest."""
     bindings = body_of(reader).builder.bindings
@@ -112,13 +112,15 @@ def _inline(reader: Reader, variable: Any) -> Expr:
     raise IRError("R.inline takes a variable that this block has bound")
 
 
-R.values |= {
-    "tuple": lambda *fields: as_value(fields),
-    "prim_value": lambda value: as_scalar(value),
-    "str": lambda value: StringImm(value),
-    "dtype": lambda value: as_dtype_value(value),
-    "TupleGetItem": lambda tuple_value, index: TupleGetItem(as_value(tuple_value), index),
-    "with_type": lambda value, ty: as_value(value).replace(ty=as_type(ty)),
-    "Range": RANGE_CONSTRUCTOR,
-}
-R.values |= {"PrimValue": R.values["prim_value"], "StringImm": R.values["str"]}
+RELAX.define(
+    {
+        "tuple": lambda *fields: as_value(fields),
+        "prim_value": lambda value: as_scalar(value),
+        "str": lambda value: StringImm(value),
+        "dtype": lambda value: as_dtype_value(value),
+        "TupleGetItem": lambda tuple_value, index: TupleGetItem(as_value(tuple_value), index),
+        "with_type": lambda value, ty: as_value(value).replace(ty=as_type(ty)),
+        "Range": RANGE_CONSTRUCTOR,
+    }
+)
+RELAX.define({"PrimValue": RELAX.values["prim_value"], "StringImm": RELAX.values["str"]})

@@ -14,6 +14,8 @@ from irdsl.ir.expr import Expr, IntImm, Op, StringImm, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.types import HANDLE, PointerType, PrimType, Type, prim_type
+from irdsl.reader.context import Reader
+from irdsl.reader.values import Value
 
 from .signature import Signature
 
@@ -25,7 +27,7 @@ Result = str | Type | int | Callable[..., Type]
 PURE, READS, WRITES = "pure", "reads", "writes"
 
 
-class Function:
+class Function(Value):
     """A script function that has no operator of its own, such as `T.floordiv`."""
 
     kind_name = "function"
@@ -34,7 +36,7 @@ class Function:
         self.name, self.params, self.build = name, params, build
         self.members: dict[str, Function] = {}
 
-    def member(self, reader: object, name: str) -> object:
+    def member(self, reader: Reader, name: str) -> object:
         """A function whose name goes on from this one's, such as `nvshmem.putmem_nbi.warp`."""
         if name not in self.members:
             raise IRError(f"T.{self.name} has no attribute '{name}'")

@@ -12,6 +12,7 @@ from typing import Any
 
 from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.ir.fields import IRError
+from irdsl.reader.context import Reader
 
 from .generic import generic_arguments, generic_call
 from .intrinsic import PURE, Function, Intrinsic, as_type, element
@@ -52,12 +53,12 @@ class Instruction(Intrinsic):
         flagged = values and isinstance(values[-1], str) and re.fullmatch(FLAGS, values[-1])
         return call.replace(ty=as_type("void")) if flagged else call
 
-    def member(self, reader: object, name: str) -> object:
+    def member(self, reader: Reader, name: str) -> object:
         name = f"{self.name}.{name}"
         helper: Function | None = next((it for it in HELPERS if it.name == name), None)
         return SINK if name == "ptx.SINK" else helper or Instruction(name, self.modifiers)
 
-    def subscript(self, text: Any) -> Instruction:
+    def subscript(self, reader: Reader, text: object) -> Instruction:
         """`T.ptx["cp.async.commit_group"]`"""
         family, *modifiers = str(text).split(".")
         family += "_" * iskeyword(family)

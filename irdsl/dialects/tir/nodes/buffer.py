@@ -123,7 +123,7 @@ class BufferRegion(Node):
 
 @node("s_tir.MatchBufferRegion")
 class MatchBufferRegion(Node):
-    buffer: Buffer = binds(pattern=True)
+    buffer: Buffer = binds(pattern=True, outer=True)
     source: BufferRegion
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 from irdsl.ir.attrs import EMPTY, Attrs
 from irdsl.ir.dtype import data_type, with_lanes
@@ -29,6 +29,8 @@ ITERATION_KINDS = (
 
 @node()
 class BinaryOp(PrimExpr):
+    chains: ClassVar[bool] = True
+
     a: PrimExpr
     b: PrimExpr
 
@@ -246,7 +248,7 @@ class Verbatim(Expr):
 @node("tirx.IterVar")
 class IterVar(Node):
     dom: Range | None
-    var: Var = binds()
+    var: Var = binds(outer=True)
     iter_type: str = "DataPar"
     thread_tag: str = ""
 

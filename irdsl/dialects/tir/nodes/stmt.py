@@ -7,9 +7,9 @@ from typing import Any
 
 from irdsl.ir.attrs import EMPTY, Attrs
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import BaseFunc, Expr, IntImm, PrimExpr, Settling, Var, Variable
+from irdsl.ir.expr import BaseFunc, Expr, IntImm, PrimExpr, Settling, Statement, Var, Variable
 from irdsl.ir.fields import IRError, binds, ignored
-from irdsl.ir.node import Node, node
+from irdsl.ir.node import node
 from irdsl.ir.tensor_types import FuncType, ShapeExpr, TensorType
 from irdsl.ir.types import ANY, VOID, PointerType, PrimType, Type, is_void_type
 
@@ -20,7 +20,7 @@ LOOP_KINDS = ("serial", "parallel", "vectorized", "unroll", "thread_binding")
 
 
 @node()
-class Stmt(Node): ...
+class Stmt(Statement): ...
 
 
 @node("tirx.SeqStmt")

@@ -9,10 +9,13 @@ from irdsl.dialects.tir.nodes.prim import IterVar
 from irdsl.dialects.tir.nodes.stmt import SBlock, SBlockRealize
 from irdsl.ir.expr import PrimExpr
 from irdsl.ir.fields import IRError
-from irdsl.printer import STATEMENTS, Printer, exact_range, range_end, starts_at_zero
+from irdsl.printer import STATEMENTS, Printer
 from irdsl.syntax import tree
 
-from .buffers import define_buffer, is_constant
+from .buffers import define_buffer
+from .expressions import is_constant
+from .ranges import exact_range, range_end, starts_at_zero
+from .state import State
 from .statements import block_of, emit_body
 
 AXIS_NAMES = {"DataPar": "spatial", "CommReduce": "reduce", "Ordered": "scan", "Opaque": "opaque"}
@@ -47,7 +50,7 @@ def _unrealized(p: Printer, block: SBlock) -> None:
 
 
 def _follows_loop(p: Printer, axis: IterVar, value: PrimExpr) -> bool:
-    loop, domain = p.notes.loops.get(value), axis.dom
+    loop, domain = p.state[State].loops.get(value), axis.dom
     if loop is None or domain is None or axis.iter_type not in REMAP_LETTERS:
         return False
     if domain.min is loop.min and domain.extent is loop.extent:

@@ -22,10 +22,12 @@ from irdsl.ir.expr import Expr, IntImm, PrimExpr, Range, Var
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import walk
 from irdsl.ir.types import PrimType
-from irdsl.printer import EXPRESSIONS, STATEMENTS, Printer, exact_range, range_end
+from irdsl.printer import EXPRESSIONS, STATEMENTS, Printer
 from irdsl.syntax import tree
 
-from .expressions import creation, member
+from .expressions import creation, is_constant, is_first, is_scalar, member
+from .ranges import exact_range, range_end
+from .state import State, TirStyle
 
 ALLOCATORS = {"shared": "T.alloc_shared", "local": "T.alloc_local"}
 
@@ -34,10 +36,6 @@ def variables_in(*parts: Node | None) -> list[Var]:
     """Each occurrence of a scalar variable."""
     inside = (part for part in parts if part is not None and type(part) is not IntImm)
     return [node for part in inside for node in walk(part) if type(node) is Var]
-
-
-def is_constant(value: Node | None, number: int, dtype: str) -> bool:
-    return type(value) is IntImm and value.value == number and value.dtype == dtype
 
 
 def declaration(
@@ -99,7 +97,7 @@ def _plain_options(p: Printer, buffer: Buffer, own_offset: bool) -> dict[str, An
         options["align"] = ty.data_alignment
     if own_offset or ty.offset_factor != 1:
         options["offset_factor"] = ty.offset_factor
-    laid_out = p.notes.has_layouts
+    laid_out = p.state[State].has_layouts
     if isinstance(form := ty.layout, BufferForm):
         options |= {name: it for name in form.positional if (it := getattr(form, name))}
     elif ty.layout is None and laid_out:
@@ -126,7 +124,7 @@ def define_buffer(p: Printer, buffer: Buffer, function: str, *first: tree.Expr, 
 @EXPRESSIONS.register(Buffer)
 def _buffer(p: Printer, buffer: Buffer) -> tree.Expr:
     """A mutable scalar, whose name stands for its value, or else a buffer with no definition."""
-    if name := p.notes.scalars.get(buffer):
+    if name := p.state[State].scalars.get(buffer):
         return member(name, "source")
 
     def declare(name: tree.Name) -> tree.Stmt:
@@ -137,41 +135,28 @@ def _buffer(p: Printer, buffer: Buffer) -> tree.Expr:
     return p.use_undefined(buffer, declare)
 
 
-def is_scalar(buffer: Buffer) -> bool:
-    """Whether it is what `x: T.int32` makes, but for its scope and offset."""
-    ty = buffer.ty
-    if not isinstance(ty.layout, RowMajor) or ty.strides or ty.allocated_addr:
-        return False
-    plain = ty.data_alignment == DEFAULT_ALIGNMENT and ty.offset_factor == 1
-    return plain and len(ty.shape) == 1 and is_constant(ty.shape[0], 1, "int32")
-
-
 def _define_scalar(p: Printer, buffer: Buffer) -> tree.Name:
-    name = p.notes.scalars[buffer] = p.define(buffer, "buffer")
+    name = p.state[State].scalars[buffer] = p.define(buffer, "buffer")
     del p.docs[buffer]
     return name
 
 
 def _name(p: Printer, buffer: Buffer) -> tree.Expr:
-    return p.docs.get(buffer) or p.notes.scalars.get(buffer) or p.expr(buffer)
+    return p.docs.get(buffer) or p.state[State].scalars.get(buffer) or p.expr(buffer)
 
 
 def _indexed(name: tree.Expr, indices: list[tree.Expr]) -> tree.Expr:
     return tree.Subscript(name, indices[0] if len(indices) == 1 else tree.Tuple(indices))
 
 
-def is_first(indices: tuple[PrimExpr, ...]) -> bool:
-    return len(indices) == 1 and is_constant(indices[0], 0, "int32")
-
-
 @EXPRESSIONS.register(BufferLoad)
 def _load(p: Printer, load: BufferLoad) -> tree.Expr:
     name = p.docs.get(load.buffer)
     if name is None:
-        if (scalar := p.notes.scalars.get(load.buffer)) and is_first(load.indices):
+        if (scalar := p.state[State].scalars.get(load.buffer)) and is_first(load.indices):
             return scalar
         name = _name(p, load.buffer)
-    if p.version.sliced_loads and "vscale" not in load.dtype:
+    if p.style[TirStyle].sliced_loads and "vscale" not in load.dtype:
         return _indexed(name, [_store_index(p, index) for index in load.indices])
     return _indexed(name, p.exprs(load.indices))
 

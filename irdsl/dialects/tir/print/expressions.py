@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import accumulate
 from math import isfinite
 
 from irdsl.dialects.tir import intrinsics
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes import prim
-from irdsl.dialects.tir.nodes.buffer import BUFFER_DATA, BufferLoad
-from irdsl.dialects.tir.nodes.prim import BinaryOp, Call, CommReducer, IndexMap, IterVar
+from irdsl.dialects.tir.nodes.buffer import (
+    BUFFER_DATA,
+    DEFAULT_ALIGNMENT,
+    Buffer,
+    BufferLoad,
+    RowMajor,
+)
+from irdsl.dialects.tir.nodes.prim import (
+    BinaryOp,
+    Call,
+    CommReducer,
+    IndexMap,
+    IterVar,
+)
 from irdsl.dialects.tir.nodes.stmt import PrimFunc
 from irdsl.ir.dtype import data_type
 from irdsl.ir.equality import structural_equal
@@ -31,7 +43,11 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.types import VOID, PointerType, PrimType, TupleType
 from irdsl.printer import EXPRESSIONS, Printer
+from irdsl.reader.library import lookup_path
+from irdsl.reader.scope import Namespace
 from irdsl.syntax import tree
+
+from .state import State, TirStyle
 
 # How each is written when that reads back as the node. Else it is `T.Add(a, b)` and so on.
 SPELLINGS: dict[type, str] = {
@@ -48,13 +64,12 @@ CONSTANTS = (IntImm, FloatImm)
 
 @EXPRESSIONS.register(IntImm, FloatImm)
 def _number(p: Printer, number: IntImm | FloatImm) -> tree.Expr:
-    doc = p.notes.numbers.get(number)
+    numbers = p.state[State].numbers
+    doc = numbers.get(number)
     if doc is None:
         value, dtype = number.value, number.dtype
         shown = bool(value) if dtype == "bool" else value if isfinite(value) else str(value)
-        doc = p.notes.numbers[number] = (
-            tree.Constant(value) if dtype == "int32" else typed(p, dtype, shown)
-        )
+        doc = numbers[number] = tree.Constant(value) if dtype == "int32" else typed(p, dtype, shown)
     return doc
 
 
@@ -78,7 +93,7 @@ def creation(p: Printer, var: Var) -> tree.Expr:
 @EXPRESSIONS.register(Var)
 def _undefined(p: Printer, var: Var) -> tree.Expr:
     def declare(name: tree.Name) -> tree.Stmt:
-        if tag := p.notes.threads.get(var):
+        if tag := p.state[State].threads.get(var):
             dtype = {} if var.dtype == "int32" else {"dtype": var.dtype}
             return tree.Assign([name], p.call("T.env_thread", tag, **dtype))
         return tree.Assign([name], creation(p, var))
@@ -92,7 +107,7 @@ def binary(
 ) -> tree.Expr:
     """`operand` prints the operands that adapt to each other, where a dialect has its own way."""
     chain = [node]
-    inner = ARITHMETIC if p.version.bit_functions else SPELLINGS
+    inner = ARITHMETIC if p.style[TirStyle].bit_functions else SPELLINGS
     while type(node.a) in inner:  # a loop, since sums of thousands of terms occur
         node = node.a  # type: ignore[assignment]
         chain.append(node)
@@ -168,17 +183,12 @@ def _call(p: Printer, call: Call) -> tree.Expr:
 
 def _is_free(name: str) -> bool:
     """Whether the reader would take `T.name` for an unknown operator."""
-    from irdsl.reader.library import lookup_path
-    from irdsl.reader.scope import Namespace
-
     paths = accumulate(name.split("."), "{}.{}".format, initial="T")
     return not name.startswith("Axis.") and all(lookup_path(it) == Namespace(it) for it in paths)
 
 
 def _scalar_parameter(p: Printer, place: object) -> tree.Expr | None:
     """TVM writes the only element of a buffer as the buffer's name."""
-    from .buffers import is_first, is_scalar
-
     if isinstance(place, BufferLoad) and is_first(place.indices) and is_scalar(place.buffer):
         return p.docs.get(place.buffer)
     return None
@@ -208,33 +218,20 @@ def member(owner: tree.Expr, name: str) -> tree.Expr:
     return tree.Attribute(owner, name)
 
 
-def function_of(p: Printer, variables: Sequence[Var], body: Callable[[], tree.Expr]) -> tree.Lambda:
-    """A lambda. It is no block, so what is undefined in it is declared outside."""
-    names = [p.names.take(variable.name or "v") for variable in variables]
-    outer = dict(p.docs) if any(variable in p.docs for variable in variables) else {}
-    p.docs.update(zip(variables, map(tree.Name, names), strict=True))
-    made = tree.Lambda([tree.Parameter(name, None, None) for name in names], body())
-    for variable, name in zip(variables, names, strict=True):
-        p.docs.pop(variable, None)
-        p.names.release(name)
-    p.docs.update(outer)
-    return made
-
-
 @EXPRESSIONS.register(CommReducer)
 def _reducer(p: Printer, reducer: CommReducer) -> tree.Expr:
     def results() -> tree.Expr:
         docs = p.exprs(reducer.result)
         return docs[0] if len(docs) == 1 else tree.Tuple(docs)
 
-    combiner = function_of(p, reducer.lhs + reducer.rhs, results)
+    combiner = p.function_of(reducer.lhs + reducer.rhs, results)
     return p.call("T.comm_reducer", combiner, reducer.identity_element)
 
 
 @EXPRESSIONS.register(IndexMap)
 def _index_map(p: Printer, mapping: IndexMap) -> tree.Expr:
     def spelled(one: IndexMap) -> tree.Expr:
-        return function_of(p, one.initial_indices, lambda: tree.Tuple(p.exprs(one.final_indices)))
+        return p.function_of(one.initial_indices, lambda: tree.Tuple(p.exprs(one.final_indices)))
 
     forward, options = spelled(mapping), dict[str, object]()
     if mapping.inverse_index_map:
@@ -273,7 +270,7 @@ def _pointer_type(p: Printer, ty: PointerType) -> tree.Expr:
     return p.paths["T.handle"] if scope == "global" else p.call("T.handle", storage_scope=scope)
 
 
-EXPRESSIONS.update(
+EXPRESSIONS.add(
     {
         StringImm: lambda p, text: tree.Constant(text.value),
         IterVar: lambda p, it: p.call("T.iter_var", it.var, it.dom, it.iter_type, it.thread_tag),
@@ -282,3 +279,20 @@ EXPRESSIONS.update(
         TupleGetItem: lambda p, it: tree.Subscript(p.expr(it.tuple_value), tree.Constant(it.index)),
     }
 )
+
+
+def is_constant(value: Node | None, number: int, dtype: str) -> bool:
+    return type(value) is IntImm and value.value == number and value.dtype == dtype
+
+
+def is_first(indices: tuple[PrimExpr, ...]) -> bool:
+    return len(indices) == 1 and is_constant(indices[0], 0, "int32")
+
+
+def is_scalar(buffer: Buffer) -> bool:
+    """Whether it is what `x: T.int32` makes, but for its scope and offset."""
+    ty = buffer.ty
+    if not isinstance(ty.layout, RowMajor) or ty.strides or ty.allocated_addr:
+        return False
+    plain = ty.data_alignment == DEFAULT_ALIGNMENT and ty.offset_factor == 1
+    return plain and len(ty.shape) == 1 and is_constant(ty.shape[0], 1, "int32")

@@ -6,17 +6,18 @@ from collections.abc import Callable
 
 from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.stmt import OPTION_ATTRS, PrimFunc, SBlock, SBlockRealize, Stmt
-from irdsl.dialects.tir.state import Notes
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import PrimExpr, Variable
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import children
 from irdsl.ir.types import is_void_type
-from irdsl.printer import EXPRESSIONS, FUNCTIONS, Printer, expression_text
+from irdsl.printer import FUNCTIONS, RANKS, Printer, expression_text
 from irdsl.syntax import tree
 
 from .blocks import allocate
-from .buffers import declaration, is_constant, variables_in
+from .buffers import declaration, variables_in
+from .expressions import is_constant
+from .state import State, TirStyle
 from .statements import emit_body
 
 
@@ -35,24 +36,23 @@ def print_prim_func(
     options = {"private": True} if "global_symbol" not in function.attrs else {}
     options |= {option: True for option, key in OPTION_ATTRS.items() if function.attrs.get(key)}
     implied = [key for key in OPTION_ATTRS.values() if function.attrs.get(key) is True]
-    if function.attrs.get("global_symbol") == name and not p.version.explicit_symbols:
+    if function.attrs.get("global_symbol") == name and not p.style[TirStyle].explicit_symbols:
         implied.append("global_symbol")
-    outer = p.table, p.notes
-    p.table, p.notes = EXPRESSIONS, Notes(has_layouts="s_tir" not in options)
-    p.open()
-    parameters = signature()
-    returns = None if is_void_type(function.ret_type) else p.expr(function.ret_type)
-    if attrs := function.attrs.without(*implied):
-        p.emit(tree.ExprStmt(p.call("T.func_attr", attrs)))
-    after_attributes()
-    if "s_tir" in options and (root := _implicit_root(function.body)):
-        p.emit(tree.Comment(f'# with {p.paths["T.sblock"].id}("root"):'))
-        allocate(p, root)
-    emit_body(p, root.body if "s_tir" in options and root else function.body)
-    body = p.close()
-    p.table, p.notes = outer
-    if p.version.only_s_tir:
-        options = {} if p.version.explicit_symbols else Attrs(options).without("s_tir")
+    with p.function():
+        p.state[State].has_layouts = "s_tir" not in options
+        p.open()
+        parameters = signature()
+        returns = None if is_void_type(function.ret_type) else p.expr(function.ret_type)
+        if attrs := function.attrs.without(*implied):
+            p.emit(tree.ExprStmt(p.call("T.func_attr", attrs)))
+        after_attributes()
+        if "s_tir" in options and (root := _implicit_root(function.body)):
+            p.emit(tree.Comment(f'# with {p.paths["T.sblock"].id}("root"):'))
+            allocate(p, root)
+        emit_body(p, root.body if "s_tir" in options and root else function.body)
+        body = p.close()
+    if p.style[TirStyle].only_s_tir:
+        options = {} if p.style[TirStyle].explicit_symbols else Attrs(options).without("s_tir")
     decorator = p.call("T.prim_func", **options) if options else p.paths["T.prim_func"]
     return tree.FunctionDef([decorator], tree.Name(name), [], parameters, returns, body)
 
@@ -65,7 +65,7 @@ def _parameters(p: Printer, params: tuple[Variable, ...]) -> list[tree.Parameter
     symbols = {
         var: None for var in variables_in(*parts) if var.dtype == "int64" and var not in given
     }
-    if p.version.declared_symbols:
+    if p.style[TirStyle].declared_symbols:
         symbols = {}
     p.type_variables |= dict.fromkeys(sorted(p.define(var).id for var in symbols))
     names = {param: p.define(param) for param in params if not isinstance(param, Buffer)}
@@ -110,3 +110,6 @@ def _has_block(body: Stmt) -> bool:
             return True
         pending += [child for child in children(node) if isinstance(child, Stmt)]
     return False
+
+
+RANKS.add({PrimFunc: 1})

@@ -6,10 +6,12 @@ from typing import Any
 
 from irdsl.dialects.tir.nodes.stmt import For, Stmt
 from irdsl.ir.expr import IntImm, Range
-from irdsl.printer import STATEMENTS, Printer, exact_range, range_end
+from irdsl.printer import STATEMENTS, Printer
 from irdsl.syntax import tree
 
 from .buffers import variables_in
+from .ranges import exact_range, range_end
+from .state import State
 from .statements import emit_body
 
 
@@ -23,7 +25,7 @@ def _loop(p: Printer, loop: For) -> None:
         nest = [loop]
     p.open()
     names: list[tree.Expr] = [p.define(each.loop_var) for each in nest]
-    p.notes.loops.update((each.loop_var, each) for each in nest)
+    p.state[State].loops.update((each.loop_var, each) for each in nest)
     emit_body(p, nest[-1].body)
     p.emit(tree.For(names[0] if len(names) == 1 else tree.Tuple(names), header, p.close()))
 

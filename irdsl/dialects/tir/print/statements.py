@@ -22,10 +22,13 @@ from irdsl.dialects.tir.nodes.stmt import (
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import IntImm, PrimExpr, StringImm, Var
 from irdsl.ir.traverse import walk
-from irdsl.printer import STATEMENTS, Printer, starts_at_zero
+from irdsl.printer import STATEMENTS, Printer
 from irdsl.syntax import tree
 
-from .buffers import define_local, is_constant, is_first, is_local_scalar
+from .buffers import define_local, is_local_scalar
+from .expressions import is_constant, is_first
+from .ranges import starts_at_zero
+from .state import State, TirStyle
 
 # From this depth on, an attribute that ends a body opens no block, though TVM's print would.
 FLAT_DEPTH = 40
@@ -37,7 +40,7 @@ def emit_body(p: Printer, body: Stmt) -> None:
     while True:
         *first, last = statements(body)
         flat = type(last) is AttrStmt and (
-            not first or len(p.levels) > FLAT_DEPTH or p.version.only_s_tir
+            not first or len(p.levels) > FLAT_DEPTH or p.style[TirStyle].only_s_tir
         )
         if not flat or not isinstance(last, AttrStmt):
             return _emit_all(p, [*first, last])
@@ -85,14 +88,14 @@ def _annotation(p: Printer, stmt: AttrStmt) -> tuple[tree.Expr, Var | None, Stmt
     """The call that opens an attribute, the variable that it defines, and the body under it."""
     node = stmt.node
     if isinstance(node, IterVar) and _is_launch(p, stmt, node):
-        p.notes.threads[node.var] = node.thread_tag
+        p.state[State].threads[node.var] = node.thread_tag
         if node.var.dtype == stmt.value.dtype and p.can_define(node.var):
             return p.call("T.launch_thread", node.thread_tag, stmt.value), node.var, stmt.body
         return p.call("T.launch_thread", node.var, stmt.value), None, stmt.body
     if stmt.attr_key == "tirx_hint" and isinstance(node, Attrs) and _is_hint(stmt, node):
         message = [node["message"]] if "message" in node else []
         return p.call("T.hint", *message, **node.without("message")), None, stmt.body
-    if call := p.attribute_call(stmt):
+    if call := p.style[TirStyle].attribute_call(stmt):
         return call, None, stmt.body
     pairs: dict[str, tree.Expr] = {}
     body: Stmt = stmt
@@ -125,7 +128,7 @@ def _is_launch(p: Printer, stmt: AttrStmt, thread: IterVar) -> bool:
     key = "virtual_thread" if thread.thread_tag == "vthread" else "thread_extent"
     if stmt.attr_key != key or thread.iter_type != "ThreadIndex" or thread.dom is None:
         return False
-    if p.notes.first_launches.setdefault(thread.var, stmt) is not stmt:
+    if p.state[State].first_launches.setdefault(thread.var, stmt) is not stmt:
         return True
     return starts_at_zero(thread.dom) and same(thread.dom.extent, stmt.value)
 

@@ -1,6 +1,12 @@
-"""Reading TIR. Each module here adds its names to the table `T`."""
+"""Reading TIR. Each module here adds its names under `T.`."""
 
-from . import attributes, blocks, buffers, expressions, function, statements  # noqa: F401
-from .library import T
+from irdsl.dialects import TIR
+from irdsl.dialects.tir import intrinsics
 
-__all__ = ["T"]
+from . import attributes, blocks, buffers, expressions, function, operators  # noqa: F401
+from .dtypes import DTYPES, scalar_named
+
+TIR.namespaces = frozenset(["axis"])
+TIR.find = lambda name: scalar_named(name) or intrinsics.lookup(name)
+TIR.more = lambda: [*DTYPES, *intrinsics.names()]
+TIR.generic = lambda reader, name, args, options: intrinsics.generic_call(name, args, options)

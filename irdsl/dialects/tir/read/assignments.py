@@ -2,35 +2,38 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from irdsl.dialects.tir.dtypes import LocalArray
+from irdsl.dialects import TIR
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad
 from irdsl.dialects.tir.nodes.stmt import Bind
 from irdsl.ir.attrs import describe
 from irdsl.ir.expr import Expr, PrimExpr, Tuple, Var, Variable, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import PrimType, Type
+from irdsl.reader.bodies import Header
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import evaluate, name_value, unpack
-from irdsl.reader.library import MetaVar, as_type
+from irdsl.reader.library import as_type
+from irdsl.reader.values import MetaVar, Value
 from irdsl.syntax import tree
 
 from .buffers import alloc_buffer, alloc_scalar, store
-from .builder import Opening, builder_of
-from .library import T
+from .builder import builder_of
+from .dtypes import LocalArray
 
 
-class LetAnnotation(NamedTuple):
+class LetAnnotation(Value):
     """`T.let`, or `T.let[type]`."""
 
-    ty: Type | None = None
+    def __init__(self, ty: Type | None = None) -> None:
+        self.ty = ty
 
-    def subscript(self, ty: Any) -> LetAnnotation:
+    def subscript(self, reader: Reader, ty: object) -> LetAnnotation:
         return LetAnnotation(as_type(ty))
 
 
-T.values["let"] = LetAnnotation()
+TIR.values["let"] = LetAnnotation()
 
 
 def read_assign(reader: Reader, part: tree.Assign) -> None:
@@ -52,6 +55,8 @@ def _assign(reader: Reader, part: tree.Stmt, target: tree.Expr, value: Any) -> N
         cell = evaluate(reader, target)
         return builder_of(reader).emit(reader, store(reader, cell, value, 0), part)
     reader.at = part
+    if isinstance(value, Header):
+        return builder_of(reader).open(reader, value, target)
     unpack(reader, target, value, bind_target)
 
 
@@ -78,9 +83,8 @@ def bind_target(reader: Reader, target: tree.Name, value: Any) -> None:
         reader.define(target.id, _declared(reader, target.id, value), target)
     elif isinstance(value, BufferLoad) and not value.buffer.name:
         _name_cell(reader, target, value)
-    elif isinstance(value, Opening):
-        builder_of(reader).open(value, reader.at)
-        name_value(reader, target, value.value)
+    elif isinstance(value, Header):
+        builder_of(reader).open(reader, value, target)
     elif isinstance(value, MetaVar):
         name_value(reader, target, value.value)
     elif isinstance(value, int | float) or isinstance(getattr(value, "ty", None), PrimType):
@@ -140,7 +144,7 @@ def _expression(value: Any) -> Expr:
     return value if isinstance(value, Expr) else as_prim(value)
 
 
-@T.contextual("Bind", "bind")
+@TIR.contextual("Bind", "bind")
 def bind(reader: Reader, value: Any, type_annotation: Any = None, *, var: Any = None) -> Var:
     bound = _expression(value)
     made = var or Var("", bound.ty if type_annotation is None else as_type(type_annotation))

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
+from irdsl.dialects import TIR
 from irdsl.dialects.tir.nodes.prim import IterVar
 from irdsl.dialects.tir.nodes.stmt import AttrStmt, Stmt
 from irdsl.ir.attrs import Attrs, freeze
 from irdsl.ir.expr import IntImm, PrimExpr, Range, Var, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import prim_type
+from irdsl.reader.bodies import Header
 from irdsl.reader.context import Reader
 
-from .builder import Opening, builder_of
-from .library import T
+from .builder import builder_of, header
 
 
-def _annotating(node: Any, pairs: list[tuple[str, PrimExpr]], value: object = None) -> Opening:
+def _annotating(node: Any, pairs: list[tuple[str, PrimExpr]], value: object = None) -> Header:
     def wrap(body: Stmt) -> Stmt:
         for key, item in reversed(pairs):
             body = AttrStmt(node, key, item, body, span=body.span)
@@ -24,11 +25,11 @@ def _annotating(node: Any, pairs: list[tuple[str, PrimExpr]], value: object = No
 
     if not all(isinstance(key, str) for key, _ in pairs):
         raise IRError("an attribute's key is a string")
-    return Opening(wrap, value)
+    return header(wrap, value)
 
 
-@T.function("attr")
-def _attr(node_or_dict: Any, attr_key: Any = None, value: Any = None) -> Opening:
+@TIR.function("attr")
+def _attr(node_or_dict: Any, attr_key: Any = None, value: Any = None) -> Header:
     if isinstance(node_or_dict, dict) and attr_key is None:
         return _annotating(0, [(key, as_prim(item)) for key, item in node_or_dict.items()])
     if value is None:
@@ -36,26 +37,26 @@ def _attr(node_or_dict: Any, attr_key: Any = None, value: Any = None) -> Opening
     return _annotating(freeze(node_or_dict), [(attr_key, as_prim(value))])
 
 
-@T.function("hint")
-def _hint(message: str = "", **attrs: Any) -> Opening:
+@TIR.function("hint")
+def _hint(message: str = "", **attrs: Any) -> Header:
     node = Attrs.convert({"message": message, **attrs} if message else attrs)
     return _annotating(node, [("tirx_hint", as_prim(1))])
 
 
-@T.function("device_entry")
-def _device_entry() -> Opening:
+@TIR.function("device_entry")
+def _device_entry() -> Header:
     return _annotating(0, [("tirx.device_entry", as_prim(True))])
 
 
-@T.contextual("env_thread")
+@TIR.contextual("env_thread")
 def _env_thread(reader: Reader, thread_tag: str, dtype: str = "int32") -> Var:
     var = Var("", prim_type(dtype))
     builder_of(reader).threads[var] = IterVar(None, var, "ThreadIndex", thread_tag)
     return var
 
 
-@T.contextual("launch_thread")
-def _launch_thread(reader: Reader, thread: Any, extent: Any) -> Opening:
+@TIR.contextual("launch_thread")
+def _launch_thread(reader: Reader, thread: Any, extent: Any) -> Header:
     """A thread's first launch gives it its domain."""
     threads, size = builder_of(reader).threads, as_prim(extent)
     var = _env_thread(reader, thread, size.dtype) if isinstance(thread, str) else thread

@@ -5,22 +5,23 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from irdsl.dialects.tir.access import as_region, operand
+from irdsl.dialects import TIR
 from irdsl.dialects.tir.nodes.buffer import BufferRegion
 from irdsl.dialects.tir.nodes.prim import IterVar, require_boolean
 from irdsl.dialects.tir.nodes.stmt import SBlock, SBlockRealize, Stmt
-from irdsl.dialects.tir.ranges import range_of
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import IntImm, PrimExpr, Var, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.span import Span
 from irdsl.ir.types import prim_type
+from irdsl.reader.bodies import Header
 from irdsl.reader.context import Reader
-from irdsl.reader.library import Contextual
+from irdsl.reader.values import Contextual
 
-from .builder import BlockParts, Builder, Opening, builder_of
-from .library import T
+from .access import as_region, operand
+from .builder import BlockParts, Builder, builder_of, header
+from .ranges import range_of
 
 AXIS_KINDS = {
     **{"spatial": "DataPar", "S": "DataPar", "reduce": "CommReduce", "R": "CommReduce"},
@@ -31,8 +32,8 @@ TRUE = IntImm("bool", 1)
 UNDETECTED = "tirx.script_parsing_detect_access"
 
 
-@T.contextual("sblock")
-def _block(reader: Reader, name: str = "", no_realize: bool = False) -> Opening:
+@TIR.contextual("sblock")
+def _block(reader: Reader, name: str = "", no_realize: bool = False) -> Header:
     builder, span = builder_of(reader), reader.span(reader.at)
     outer, parts = builder.block, BlockParts(builder.depth + 1)
 
@@ -51,7 +52,7 @@ def _block(reader: Reader, name: str = "", no_realize: bool = False) -> Opening:
             builder.as_root[made] = made.replace(block=written, span=span)
         return made
 
-    return Opening(wrap, None, start)
+    return header(wrap, None, start)
 
 
 def build_block(parts: BlockParts, name: str, body: Stmt, span: Span | None) -> SBlock:
@@ -98,30 +99,30 @@ def _regions(reader: Reader, items: tuple[Any, ...]) -> tuple[BufferRegion, ...]
     return tuple([as_region(reader, item) for item in items])
 
 
-@T.contextual("reads")
+@TIR.contextual("reads")
 def _reads(reader: Reader, *regions: Any) -> None:
     _unset(reader, "T.reads", "reads").reads = _regions(reader, regions)
 
 
-@T.contextual("writes")
+@TIR.contextual("writes")
 def _writes(reader: Reader, *regions: Any) -> None:
     _unset(reader, "T.writes", "writes").writes = _regions(reader, regions)
 
 
-@T.contextual("where")
+@TIR.contextual("where")
 def _where(reader: Reader, predicate: Any) -> None:
     condition = IntImm("bool", predicate) if isinstance(predicate, int) else as_prim(predicate)
     require_boolean(condition, "a block's predicate")
     _unset(reader, "T.where", "predicate").predicate = condition
 
 
-@T.contextual("init")
-def _init(reader: Reader) -> Opening:
+@TIR.contextual("init")
+def _init(reader: Reader) -> Header:
     parts = _unset(reader, "T.init", "init")
-    return Opening(partial(setattr, parts, "init"))
+    return header(partial(setattr, parts, "init"))
 
 
-@T.contextual("sblock_attr")
+@TIR.contextual("sblock_attr")
 def _block_attr(reader: Reader, attrs: dict[str, Any]) -> None:
     block = builder_of(reader).block or _parts(reader, "T.sblock_attr")
     block.annotations = _merged(block.annotations, Attrs.convert(attrs))
@@ -153,7 +154,7 @@ def _add_axis(parts: BlockParts, axis: IterVar, value: PrimExpr) -> Var:
     return axis.var
 
 
-@T.contextual("axis.remap")
+@TIR.contextual("axis.remap")
 def _remap(reader: Reader, kinds: str, bindings: list[Any], dtype: str = "int32") -> object:
     parts, loops = _parts(reader, "T.axis"), builder_of(reader).loops
     if not (isinstance(kinds, str) and isinstance(bindings, list | tuple)):
@@ -169,4 +170,4 @@ def _remap(reader: Reader, kinds: str, bindings: list[Any], dtype: str = "int32"
     return variables[0] if len(variables) == 1 else variables
 
 
-T.values |= {f"axis.{name}": Contextual(partial(_axis, kind)) for name, kind in AXIS_KINDS.items()}
+TIR.define({f"axis.{name}": Contextual(partial(_axis, kind)) for name, kind in AXIS_KINDS.items()})

@@ -6,7 +6,7 @@ from functools import partial
 from operator import attrgetter
 from typing import Any
 
-from irdsl.dialects.tir.access import as_region, operand, vector_indices
+from irdsl.dialects import TIR
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes.buffer import (
     DEFAULT_ALIGNMENT,
@@ -28,10 +28,10 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.types import PointerType, prim_type
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import evaluate_text
-from irdsl.reader.library import ATTRIBUTES, Contextual
+from irdsl.reader.values import ATTRIBUTES, Contextual
 
+from .access import as_region, operand, vector_indices
 from .builder import Builder, builder_of
-from .library import T
 
 SCOPES_WITH_NO_DEFAULT_LAYOUT = ("trn.sbuf", "trn.psum")
 
@@ -102,12 +102,14 @@ def _layout(reader: Reader, layout: Any, dims: tuple[PrimExpr, ...], scope: str)
 class _BufferName(Contextual):
     """`T.Buffer[shape, dtype]` is an old spelling of the call."""
 
-    def arguments(self, index: Any) -> list[Any]:
-        typed = isinstance(index, tuple) and len(index) == 2 and isinstance(index[1], str)
-        return list(index) if typed else [index]
+    def subscript(self, reader: Reader, index: object) -> object:
+        match index:
+            case tuple((shape, str(dtype))):
+                return self.function(reader, shape, dtype)
+        return self.function(reader, index)
 
 
-@T.contextual("alloc_buffer")
+@TIR.contextual("alloc_buffer")
 def alloc_buffer(reader: Reader, *args: Any, annotations: Any = None, **options: Any) -> Buffer:
     builder, at = builder_of(reader), reader.at
     buffer = new_buffer(reader, *args, **options)
@@ -118,7 +120,7 @@ def alloc_buffer(reader: Reader, *args: Any, annotations: Any = None, **options:
     return buffer
 
 
-@T.contextual("decl_buffer")
+@TIR.contextual("decl_buffer")
 def decl_buffer(
     reader: Reader, shape: Any, dtype: Any = "float32", data: Any = None, *args: Any, **options: Any
 ) -> Buffer:
@@ -134,7 +136,7 @@ def decl_buffer(
     return buffer
 
 
-@T.contextual("sblock_alloc_buffer")
+@TIR.contextual("sblock_alloc_buffer")
 def _block_buffer(reader: Reader, *args: Any, **options: Any) -> Buffer:
     builder = builder_of(reader)
     if not builder.s_tir:
@@ -145,7 +147,7 @@ def _block_buffer(reader: Reader, *args: Any, **options: Any) -> Buffer:
     return buffer
 
 
-@T.contextual("match_buffer")
+@TIR.contextual("match_buffer")
 def _match_buffer(
     reader: Reader,
     param: Any,
@@ -177,14 +179,14 @@ def _match_buffer(
     return buffer
 
 
-@T.contextual("alloc_scalar")
+@TIR.contextual("alloc_scalar")
 def alloc_scalar(reader: Reader, dtype: Any = "float32", scope: str = "global") -> BufferLoad:
     """A mutable scalar is a buffer of one element, and its name stands for the load."""
     buffer = alloc_buffer(reader, (1,), dtype, scope=scope, layout=ROW_MAJOR)
     return BufferLoad(buffer, (operand(reader, 0),))
 
 
-@T.contextual("decl_scalar")
+@TIR.contextual("decl_scalar")
 def _decl_scalar(reader: Reader, dtype: Any, data: Any, scope: str, **options: Any) -> BufferLoad:
     buffer = decl_buffer(reader, (1,), dtype, data, scope=scope, layout=ROW_MAJOR, **options)
     return BufferLoad(buffer, (operand(reader, 0),))
@@ -205,16 +207,20 @@ def store(reader: Reader, buffer: Any, value: Any, index: Any) -> BufferStore:
     return BufferStore(buffer, stored, indices)
 
 
-T.values |= dict.fromkeys(("Buffer", "buffer", "buffer_decl"), _BufferName(new_buffer))
-T.values |= {
-    "buffer_store": Contextual(lambda r, buffer, value, indices: store(r, buffer, value, indices)),
-    "alloc_shared": Contextual(partial(alloc_buffer, scope="shared")),
-    "smem": Contextual(partial(alloc_buffer, scope="shared")),
-    "tmem": Contextual(partial(alloc_buffer, scope="tmem")),
-    "alloc_local": Contextual(partial(alloc_buffer, scope="local")),
-    "shared_scalar": Contextual(partial(alloc_scalar, scope="shared")),
-    "local_scalar": Contextual(partial(alloc_scalar, scope="local")),
-}
+TIR.define(dict.fromkeys(("Buffer", "buffer", "buffer_decl"), _BufferName(new_buffer)))
+TIR.define(
+    {
+        "buffer_store": Contextual(
+            lambda r, buffer, value, indices: store(r, buffer, value, indices)
+        ),
+        "alloc_shared": Contextual(partial(alloc_buffer, scope="shared")),
+        "smem": Contextual(partial(alloc_buffer, scope="shared")),
+        "tmem": Contextual(partial(alloc_buffer, scope="tmem")),
+        "alloc_local": Contextual(partial(alloc_buffer, scope="local")),
+        "shared_scalar": Contextual(partial(alloc_scalar, scope="shared")),
+        "local_scalar": Contextual(partial(alloc_scalar, scope="local")),
+    }
+)
 
 ATTRIBUTES[Buffer, "data"] = attrgetter("data")
 ATTRIBUTES[Buffer, "scope"] = lambda buffer: lambda: buffer.ty.storage_scope

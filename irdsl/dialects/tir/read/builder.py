@@ -2,39 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, cast
 
-from irdsl.dialects.tir.access import access
-from irdsl.dialects.tir.dtypes import Scalar
-from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
+from irdsl.dialects.tir.nodes.buffer import (
+    Buffer,
+    BufferLoad,
+    BufferRegion,
+    BufferType,
+    MatchBufferRegion,
+)
 from irdsl.dialects.tir.nodes.prim import Call, IterVar
 from irdsl.dialects.tir.nodes.stmt import Evaluate, SeqStmt, Stmt, sequence
 from irdsl.ir.expr import Expr, GlobalVar, IntImm, PrimExpr, Range, TupleGetItem, Var, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node, stamp
 from irdsl.ir.types import VOID, prim_type
-from irdsl.reader.context import Frame, Reader
+from irdsl.reader.bodies import Body, Header
+from irdsl.reader.context import Handler, Reader
 from irdsl.reader.evaluate import evaluate
 from irdsl.reader.names import attribute
 from irdsl.reader.python import plain
 from irdsl.reader.scope import MISSING
-from irdsl.reader.statements import run
 from irdsl.syntax import tree
 
-Wrap = Callable[[Stmt], Stmt | None]
+from .access import access
+from .dtypes import Scalar
 
 
-class Opening(NamedTuple):
-    """Something that takes a body: that of its `with`, or else the statements after it.
-
-    `value` is what `as` binds. `start` runs before the body is read, and `wrap` after.
-    """
-
-    wrap: Wrap
-    value: object = None
-    start: Callable[[], None] | None = None
+def header(
+    wrap: Callable[[Stmt], Stmt | None],
+    value: object = None,
+    start: Callable[[], None] | None = None,
+) -> Header:
+    """A header whose body is one TIR statement."""
+    return Header(lambda stmts: wrap(joined(stmts)), value, start)
 
 
 class BlockParts:
@@ -51,10 +54,11 @@ class BlockParts:
         self.annotations: dict[str, Any] = {}
 
 
-class Builder(Frame):
+class Builder(Body):
     place = "in a PrimFunc"
 
-    def __init__(self, s_tir: bool) -> None:
+    def __init__(self, statements: Mapping[type, Handler], s_tir: bool) -> None:
+        super().__init__(statements)
         self.s_tir = s_tir
         self.attrs: dict[str, Any] = {}
         self.params: list[Variable] = []
@@ -69,36 +73,13 @@ class Builder(Frame):
         self.has_blocks = False
         self.methods: dict[str, Callable[..., object]] = {}  # of a buffer, in an older TVM
         self.as_root: dict[Stmt, Stmt] = {}
-        self.depth = 0
         self._declarations: dict[tree.Stmt, dict[str, tree.Expr]] = {}
-        self.stmts: list[Stmt] = []
-        self._opened: list[tuple[Wrap, list[Stmt], tree.Tree]] = []
 
-    def emit(self, reader: Reader, stmt: Stmt | None, part: tree.Tree) -> None:
-        if stmt is not None:
-            stamp(stmt, reader.span(part))
-            self.stmts.append(stmt)
-
-    def open(self, opening: Opening, part: tree.Tree) -> None:
-        """Make the rest of the current body the body of `opening`."""
-        self._opened.append((opening.wrap, self.stmts, part))
-        self.stmts = []
-        if opening.start:
-            opening.start()
+    def join(self, stmts: list[Node]) -> Stmt:
+        return joined(stmts)
 
     def body(self, reader: Reader, statements: list[tree.Stmt]) -> Stmt:
-        outer = self.stmts, self._opened
-        self.stmts, self._opened = [], []
-        self.depth += 1
-        try:
-            run(reader, statements)
-            for wrap, before, part in reversed(self._opened):
-                inner, self.stmts = joined(self.stmts), before
-                self.emit(reader, wrap(inner), part)
-            return joined(self.stmts)
-        finally:
-            self.depth -= 1
-            self.stmts, self._opened = outer
+        return joined(self.collect(reader, statements))
 
     def call(
         self, reader: Reader, callee: Expr, args: list[Any], options: dict[str, Any]
@@ -125,7 +106,15 @@ class Builder(Frame):
             return partial(self.methods[name], value)
         from .methods import buffer_member
 
-        return buffer_member(reader, value, name)
+        return buffer_member(reader, partial(self.declare_view, reader), value, name)
+
+    def declare_view(self, reader: Reader, parent: Buffer, ty: BufferType) -> Buffer:
+        from .methods import view_declaration
+
+        declaration = view_declaration(parent, ty)
+        self.emit(reader, declaration, reader.at)
+        self.visible.add(declaration.buffer)
+        return declaration.buffer
 
     def undefined(self, reader: Reader, name: tree.Name) -> object:
         """A variable that a header uses before a later parameter, or the body, declares it."""
@@ -167,8 +156,9 @@ def builder_of(reader: Reader) -> Builder:
     return reader.frame
 
 
-def joined(stmts: list[Stmt]) -> Stmt:
+def joined(nodes: Sequence[Node]) -> Stmt:
     """`T.evaluate(0)` is the empty statement, and vanishes beside others."""
+    stmts = [it if isinstance(it, Stmt) else cast(Stmt, Stmt.convert(it)) for it in nodes]
     if len(stmts) == 1 and type(stmts[0]) is not Evaluate:
         return stmts[0]
     joined = sequence(stmt for stmt in stmts if not _is_empty(stmt))

@@ -5,21 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from irdsl.dialects import TIR
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes import prim
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
+from irdsl.dialects.tir.nodes.layout import TENSOR_MAP
 from irdsl.dialects.tir.nodes.prim import CommReducer, IndexMap, IterVar
-from irdsl.dialects.tir.ranges import RANGE_CONSTRUCTOR, range_of
 from irdsl.ir.dtype import as_dtype
 from irdsl.ir.expr import Cast, FloatImm, IntImm, PrimExpr, StringImm, Var, as_prim, literal
 from irdsl.ir.fields import IRError
 from irdsl.ir.targets import as_target
 from irdsl.ir.types import HANDLE, PointerType, TupleType, Type, prim_type
 from irdsl.reader.context import Reader
-from irdsl.reader.library import ATTRIBUTES, MetaVar, as_type, type_or_dtype
+from irdsl.reader.library import as_type, type_or_dtype
 from irdsl.reader.macros import Closure
+from irdsl.reader.values import ATTRIBUTES, MetaVar, Value
 
-from .library import T
+from .ranges import RANGE_CONSTRUCTOR, range_of
 
 CONSTRUCTORS = (
     *(prim.Add, prim.Sub, prim.Mul, prim.Div, prim.Mod, prim.FloorDiv, prim.FloorMod),
@@ -36,36 +38,36 @@ def _constructor(cls: Callable[..., object]) -> Callable[..., object]:
     return lambda *args, span=None, **fields: cls(*args, **fields)
 
 
-class Handle:
+class Handle(Value):
     """`T.handle`: a type as it stands, and a variable when called."""
 
-    kind_name = dtype = "handle"
+    kind_name = "handle"
+    dtype = "handle"
 
     def __call__(self, dtype: Any = None, storage_scope: str = "global") -> object:
         if dtype in TENSOR_MAP_NAMES:
-            tensor_map: Any = T.lookup("TensorMap")
-            return tensor_map()
+            return Var("", TENSOR_MAP)
         element = prim_type(dtype or "void") if isinstance(dtype, str | None) else as_type(dtype)
         return Var("", PointerType(element, storage_scope))
 
     def as_type(self) -> Type:
         return HANDLE
 
-    def subscript(self, index: Any) -> object:
+    def subscript(self, reader: Reader, index: object) -> object:
         return self(*index) if isinstance(index, tuple) else self(index)
 
 
-@T.function("const")
+@TIR.function("const")
 def _const(value: Any, dtype: Any = None) -> PrimExpr:
     return literal(value) if dtype is None else fold.const(value, as_dtype(dtype))
 
 
-@T.function("cast")
+@TIR.function("cast")
 def _cast(value: Any, dtype: Any) -> PrimExpr:
     return fold.cast(as_dtype(dtype), value)
 
 
-@T.function("Let")
+@TIR.function("Let")
 def _let(expr: Any, where: dict[Var, Any]) -> prim.Let:
     if len(where) != 1:
         raise IRError("T.Let binds exactly one variable")
@@ -73,7 +75,7 @@ def _let(expr: Any, where: dict[Var, Any]) -> prim.Let:
     return prim.Let(var, value, expr)
 
 
-@T.function("iter_var")
+@TIR.function("iter_var")
 def _iter_var(v: Any, dom: Any, iter_type: str, thread_tag: str) -> IterVar:
     domain = None if dom is None else range_of(dom)
     var = Var(v, domain.extent.ty if domain else prim_type("int32")) if isinstance(v, str) else v
@@ -92,7 +94,7 @@ def _many(result: Any) -> tuple[Any, ...]:
     return tuple(result) if isinstance(result, tuple | list) else (result,)
 
 
-@T.contextual("comm_reducer")
+@TIR.contextual("comm_reducer")
 def _comm_reducer(reader: Reader, combiner: Any, identity: list[Any]) -> CommReducer:
     identities = tuple(map(as_prim, identity))
     variables, result = traced(reader, combiner, [item.dtype for item in identities] * 2)
@@ -100,7 +102,7 @@ def _comm_reducer(reader: Reader, combiner: Any, identity: list[Any]) -> CommRed
     return CommReducer(variables[:half], variables[half:], _many(result), identities)
 
 
-@T.contextual("index_map")
+@TIR.contextual("index_map")
 def index_map(
     reader: Reader, mapping: Any, *, inverse_index_map: Any = None, index_dtype: str = "int64"
 ) -> IndexMap:
@@ -112,27 +114,29 @@ def index_map(
     return IndexMap(variables, _many(result), inverse)
 
 
-@T.function("static_assert")
+@TIR.function("static_assert")
 def _static_assert(x: object, message: str = "") -> None:
     if not getattr(x, "value", x):
         raise IRError(f"a static assertion fails: {message}")
 
 
-T.values |= {cls.__name__: _constructor(cls) for cls in CONSTRUCTORS}
-T.values |= dict.fromkeys(("handle", "ptr", "Ptr", "buffer_var"), Handle())
-T.values |= {
-    "broadcast": T.values["Broadcast"],
-    "ramp": T.values["Ramp"],
-    "reduce": lambda combiner, **fields: prim.Reduce(combiner, **fields),
-    "min": lambda a, b, *, dtype=None: fold.minimum(a, b),
-    "max": lambda a, b, *, dtype=None: fold.maximum(a, b),
-    "Var": lambda name, dtype="int32": Var(name, type_or_dtype(dtype)),
-    "var": lambda dtype, name="": Var(name, type_or_dtype(dtype)),
-    "Tuple": lambda *fields: TupleType(tuple(map(as_type, fields))),
-    "Range": RANGE_CONSTRUCTOR,
-    "target": as_target,
-    "meta_var": MetaVar,
-}
+TIR.define({cls.__name__: _constructor(cls) for cls in CONSTRUCTORS})
+TIR.define(dict.fromkeys(("handle", "ptr", "Ptr", "buffer_var"), Handle()))
+TIR.define(
+    {
+        "broadcast": TIR.values["Broadcast"],
+        "ramp": TIR.values["Ramp"],
+        "reduce": lambda combiner, **fields: prim.Reduce(combiner, **fields),
+        "min": lambda a, b, *, dtype=None: fold.minimum(a, b),
+        "max": lambda a, b, *, dtype=None: fold.maximum(a, b),
+        "Var": lambda name, dtype="int32": Var(name, type_or_dtype(dtype)),
+        "var": lambda dtype, name="": Var(name, type_or_dtype(dtype)),
+        "Tuple": lambda *fields: TupleType(tuple(map(as_type, fields))),
+        "Range": RANGE_CONSTRUCTOR,
+        "target": as_target,
+        "meta_var": MetaVar,
+    }
+)
 
 ATTRIBUTES[PrimExpr, "astype"] = lambda value: lambda dtype: _cast(value, dtype)
 ATTRIBUTES[PrimExpr, "equal"] = lambda value: lambda other: fold.eq(value, other)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from irdsl.dialects import TIR
 from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.dialects.tir.nodes.stmt import (
@@ -20,9 +21,9 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import rewrite
 from irdsl.ir.types import VOID, Type
-from irdsl.reader.context import Reader
-from irdsl.reader.evaluate import evaluate, guarded
-from irdsl.reader.functions import Decorator, FunctionScope, Signature, add_attrs
+from irdsl.reader.context import Reader, Signature
+from irdsl.reader.evaluate import closure, evaluate, guarded
+from irdsl.reader.functions import Decorator, FunctionScope, add_attrs
 from irdsl.reader.library import as_type
 from irdsl.reader.macros import Closure
 from irdsl.reader.scope import BROKEN
@@ -32,7 +33,7 @@ from irdsl.syntax.walk import walk
 
 from .blocks import TRUE, build_block
 from .builder import Builder, builder_of
-from .library import T
+from .statements import STATEMENTS
 
 
 def read_signature(
@@ -40,7 +41,7 @@ def read_signature(
 ) -> Signature:
     if not isinstance(part, tree.FunctionDef):
         raise IRError("T.prim_func decorates a function")
-    builder = frame or Builder(bool(options["s_tir"]))
+    builder = frame or Builder(STATEMENTS, bool(options["s_tir"]))
     scope = FunctionScope(reader, part, builder)
     with scope.entered():
         builder.header = part
@@ -123,7 +124,7 @@ def _attrs(builder: Builder, name: str, options: dict[str, Any]) -> Attrs:
     return Attrs(({} if options["private"] else {"global_symbol": name}) | implied | builder.attrs)
 
 
-@T.contextual("func_attr")
+@TIR.contextual("func_attr")
 def _func_attr(reader: Reader, attrs: dict[str, Any]) -> None:
     add_attrs(builder_of(reader).attrs, attrs)
 
@@ -136,13 +137,15 @@ def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> Clo
         builder_of(reader)
         run(reader, part.body)
 
-    return Closure(reader, part, expand, options.get("hygienic", True))
+    return closure(reader, part, expand, options.get("hygienic", True))
 
 
-T.values |= {
-    "prim_func": Decorator(
-        read_signature, private=False, check_well_formed=True, s_tir=False, persistent=False
-    ),
-    "macro": Decorator(_read_macro, hygienic=True),
-    "inline": Decorator(_read_macro),
-}
+TIR.define(
+    {
+        "prim_func": Decorator(
+            read_signature, private=False, check_well_formed=True, s_tir=False, persistent=False
+        ),
+        "macro": Decorator(_read_macro, hygienic=True),
+        "inline": Decorator(_read_macro),
+    }
+)

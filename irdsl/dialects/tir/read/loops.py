@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, NamedTuple
 
-from irdsl.dialects.tir.access import operand
+from irdsl.dialects import TIR
 from irdsl.dialects.tir.arith.simplify import extent
 from irdsl.dialects.tir.nodes.stmt import For
 from irdsl.ir.attrs import EMPTY, Attrs
@@ -13,16 +13,18 @@ from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Cast, IntImm, PrimExpr, Range, Var, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import prim_type
+from irdsl.reader.bodies import Header
 from irdsl.reader.context import Reader
-from irdsl.reader.evaluate import Value, name_value, unpack
-from irdsl.reader.library import Contextual, unexpected
+from irdsl.reader.evaluate import Evaluated, name_value, unpack
+from irdsl.reader.library import unexpected
 from irdsl.reader.scope import BROKEN
 from irdsl.reader.statements import attempt
+from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 from irdsl.syntax.walk import target_names
 
+from .access import operand
 from .builder import builder_of
-from .library import T
 
 
 class Loop(NamedTuple):
@@ -101,7 +103,7 @@ def _bound(value: PrimExpr, dtype: str) -> PrimExpr:
     return IntImm(dtype, value.value) if isinstance(value, IntImm) else Cast(dtype, value)
 
 
-@T.contextual("thread_binding")
+@TIR.contextual("thread_binding")
 def _thread_binding(
     reader: Reader, start: Any, stop: Any = None, thread: Any = None, *, annotations: Any = None
 ) -> Loop:
@@ -113,7 +115,7 @@ def _thread_binding(
     return Loop(domain, "thread_binding", thread, Attrs.convert(annotations))
 
 
-@T.contextual("grid")
+@TIR.contextual("grid")
 def _grid(reader: Reader, *extents: Any, dtype: str | None = None) -> Grid:
     """An extent, or a pair of a start and an extent, for each loop. They are not simplified."""
     if not extents:
@@ -133,10 +135,10 @@ def _range(reader: Reader, start: Any, stop: Any = None, step: Any = None, **opt
 
 
 # In a loop's header, unlike elsewhere, `range` builds IR.
-_RANGE = Value(Contextual(_range))
+_RANGE = Evaluated(Contextual(_range))
 
 
-def _loops(reader: Reader, part: tree.For) -> tuple[Loop, ...]:
+def _loops(reader: Reader, part: tree.For) -> tuple[Loop, ...] | Header:
     """The loops that a header opens, or none after an error in it."""
     builder, source = builder_of(reader), part.source
     if isinstance(source, tree.Call) and getattr(source.func, "id", "") == "range":
@@ -144,8 +146,8 @@ def _loops(reader: Reader, part: tree.For) -> tuple[Loop, ...]:
     builder.header = part  # TVM declares a free variable of the header inside the loop
     header = attempt(reader, source)
     builder.header = None
-    if isinstance(header, Loop | Grid):
-        return header if isinstance(header, Grid) else (header,)
+    if isinstance(header, Loop | Grid | Header):
+        return (header,) if isinstance(header, Loop) else header
     if header is not BROKEN:
         problem = unexpected("a loop such as range, T.grid or T.parallel", header)
         raise reader.error(part.source, problem)
@@ -154,6 +156,8 @@ def _loops(reader: Reader, part: tree.For) -> tuple[Loop, ...]:
 
 def read_for(reader: Reader, part: tree.For) -> None:
     builder, loops = builder_of(reader), _loops(reader, part)
+    if isinstance(loops, Header):  # another dialect's loop
+        return builder.read_block(reader, loops, part.target, part.body, part)
     variables = [Var("", prim_type(loop.domain.min.dtype)) for loop in loops]
     reader.scope.enter()
     try:
@@ -185,7 +189,9 @@ def _bind_variables(reader: Reader, target: tree.Expr, variables: list[Var]) -> 
         )
 
 
-T.values |= {
-    kind: Contextual(partial(_loop, kind))
-    for kind in ("serial", "parallel", "vectorized", "unroll")
-}
+TIR.define(
+    {
+        kind: Contextual(partial(_loop, kind))
+        for kind in ("serial", "parallel", "vectorized", "unroll")
+    }
+)

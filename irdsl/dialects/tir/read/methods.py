@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
 
-from irdsl.dialects.tir.access import access
 from irdsl.dialects.tir.buffers import layouts, reshaping, views
 from irdsl.dialects.tir.intrinsics import pointers
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferType
 from irdsl.dialects.tir.nodes.stmt import DeclBuffer
 from irdsl.reader.context import Reader
 from irdsl.reader.scope import MISSING
+from irdsl.reader.values import Value
 
-from .builder import builder_of
+from .access import access
 
 VIEWS: dict[str, Callable[..., BufferType]] = {
     "view": views.view,
@@ -32,18 +31,20 @@ POINTERS: dict[str, Callable[..., object]] = {
 }
 
 
-class Indexer(NamedTuple):
+class Indexer(Value):
     """Something that waits for its brackets, such as `A.sub`."""
 
-    pick: Callable[[tuple[Any, ...]], object]
+    def __init__(self, pick: Callable[[tuple[object, ...]], object]) -> None:
+        self.pick = pick
 
-    def subscript(self, index: Any) -> object:
+    def subscript(self, reader: Reader, index: object) -> object:
         return self.pick(index if isinstance(index, tuple) else (index,))
 
 
-def buffer_member(reader: Reader, buffer: Buffer, name: str) -> object:
+def buffer_member(
+    reader: Reader, declare: Callable[[Buffer, BufferType], Buffer], buffer: Buffer, name: str
+) -> object:
     """`buffer.name`, or MISSING."""
-    declare = partial(_declare, reader)
     if name in VIEWS:
         return lambda *args, **options: declare(buffer, VIEWS[name](buffer.ty, *args, **options))
     if name in POINTERS:
@@ -70,9 +71,7 @@ def buffer_member(reader: Reader, buffer: Buffer, name: str) -> object:
     return MISSING
 
 
-def _declare(reader: Reader, parent: Buffer, ty: BufferType) -> Buffer:
-    builder, buffer = builder_of(reader), Buffer("", ty)
+def view_declaration(parent: Buffer, ty: BufferType) -> DeclBuffer:
+    buffer = Buffer("", ty)
     data = pointers.tensor_memory(buffer) if views.is_tensor_memory(ty) else parent.data
-    builder.emit(reader, DeclBuffer(buffer, data), reader.at)
-    builder.visible.add(buffer)
-    return buffer
+    return DeclBuffer(buffer, data)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from irdsl.dialects import TIR
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferRegion
 from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.dialects.tir.nodes.stmt import AssertStmt, Evaluate, IfThenElse, Return, Stmt, While
@@ -11,17 +12,16 @@ from irdsl.ir.attrs import describe
 from irdsl.ir.expr import Expr, IntImm, Op, PrimExpr, Variable, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import prim_type
-from irdsl.reader.context import Reader
-from irdsl.reader.evaluate import evaluate, name_value, truth, unpack
-from irdsl.reader.functions import Signature, decorated
-from irdsl.reader.library import unexpected
+from irdsl.reader.bodies import Header, read_with
+from irdsl.reader.context import Handler, Reader, Signature
+from irdsl.reader.evaluate import evaluate, truth
+from irdsl.reader.functions import decorated
 from irdsl.reader.scope import BROKEN
 from irdsl.reader.statements import COMMON, attempt, run
 from irdsl.syntax import tree
 
 from .assignments import read_annotated, read_assign, read_augmented
-from .builder import Builder, Opening, builder_of, joined
-from .library import T
+from .builder import builder_of, header, joined
 from .loops import read_for
 
 
@@ -30,8 +30,9 @@ def _expression(reader: Reader, part: tree.ExprStmt) -> None:
     if value is None or isinstance(value, str | Variable) or value is ...:
         return
     builder = builder_of(reader)
-    if isinstance(value, Opening):
-        builder.open(value, part)
+    if isinstance(value, Header):
+        reader.at = part
+        builder.open(reader, value, None)
     elif isinstance(value, Stmt):
         builder.emit(reader, value, part)
     elif isinstance(value, Expr | int):
@@ -40,36 +41,22 @@ def _expression(reader: Reader, part: tree.ExprStmt) -> None:
         raise IRError(f"{describe(value)} is not a statement")
 
 
-@T.function("evaluate")
+@TIR.function("evaluate")
 def _evaluate(value: Any) -> Evaluate:
     return Evaluate(as_prim(value) if isinstance(value, BufferRegion | Buffer) else value)
 
 
 def scoped(reader: Reader, statements: list[tree.Stmt]) -> Stmt:
-    reader.scope.enter()
-    try:
-        return builder_of(reader).body(reader, statements)
-    finally:
-        reader.scope.leave()
+    return joined(builder_of(reader).nested(reader, statements))
 
 
 def _with(reader: Reader, part: tree.With) -> None:
-    builder, ((header, target), *others) = builder_of(reader), part.items
-    opening = evaluate(reader, header)
-    if not isinstance(opening, Opening):
-        raise reader.error(header, unexpected("a scope such as T.sblock(...)", opening))
-    inner = [tree.With(others, part.body, part.start, part.end)] if others else part.body
+    builder = builder_of(reader)
     block = builder.block
-    reader.scope.enter()
     try:
-        if target:
-            unpack(reader, target, opening.value, name_value)
-        if opening.start:
-            opening.start()
-        builder.emit(reader, opening.wrap(builder.body(reader, list(inner))), part)
+        read_with(reader, part, "a scope such as T.sblock(...)")
     finally:
         builder.block = block
-        reader.scope.leave()
 
 
 def _if(reader: Reader, part: tree.If) -> None:
@@ -105,10 +92,10 @@ def _assertion(condition: Any, message: Any, error_kind: Any) -> AssertStmt:
     return AssertStmt(as_prim(condition), getattr(error_kind, "value", error_kind), parts)
 
 
-@T.function("Assert")
-def _assert_scope(condition: Any, message: Any, error_kind: str = "RuntimeError") -> Opening:
+@TIR.function("Assert")
+def _assert_scope(condition: Any, message: Any, error_kind: str = "RuntimeError") -> Header:
     assertion = _assertion(condition, message, error_kind)
-    return Opening(lambda body: joined([assertion, body]))
+    return header(lambda body: joined([assertion, body]))
 
 
 def _return(reader: Reader, part: tree.Return) -> None:
@@ -130,7 +117,8 @@ def _definition(reader: Reader, part: tree.FunctionDef) -> None:
     reader.define(part.name.id, value, part.name)
 
 
-Builder.statements = COMMON | {
+STATEMENTS: dict[type, Handler] = {
+    **COMMON,
     tree.ExprStmt: _expression,
     tree.Assign: read_assign,
     tree.AnnAssign: read_annotated,
@@ -144,4 +132,4 @@ Builder.statements = COMMON | {
     tree.Word: _word,
     tree.FunctionDef: _definition,
 }
-T.values["Return"] = T.values["ret"] = lambda value: Return(value)
+TIR.values["Return"] = TIR.values["ret"] = lambda value: Return(value)

@@ -18,11 +18,12 @@ from irdsl.dialects.relax.operators.parameters import (
     attribute,
     operand,
 )
-from irdsl.dialects.relax.operators.shapes import same_shape, show
+from irdsl.dialects.relax.operators.shapes import same_shape
 from irdsl.dialects.relax.operators.table import from_ty_args, row
 from irdsl.dialects.relax.operators.values import as_list, as_types, as_value, refuse
 from irdsl.dialects.relax.types import DTensorType
 from irdsl.ir.attrs import Attrs
+from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, GlobalVar, Op, StringImm, Tuple
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import FuncType, TensorType

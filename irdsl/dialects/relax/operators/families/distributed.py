@@ -22,12 +22,12 @@ from irdsl.dialects.relax.operators.shapes import (
     replaced,
     require_multiple,
     shaped,
-    show,
 )
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_text
 from irdsl.dialects.relax.types import DTensorType
 from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
 from irdsl.ir.expr import Expr
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import DeviceMesh

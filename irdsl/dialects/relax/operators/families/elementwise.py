@@ -19,12 +19,12 @@ from irdsl.dialects.relax.operators.shapes import (
     shared_device,
     shared_dtype,
     shared_rank,
-    show,
     tensor,
     with_dtype,
 )
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_int, as_tensor
+from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, IntImm
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType

@@ -23,11 +23,11 @@ from irdsl.dialects.relax.operators.shapes import (
     require_same_dims,
     shape_type,
     shaped,
-    show,
     with_dtype,
 )
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_float, as_list, as_shape
+from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, FloatImm, PrimExpr
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import ShapeExpr, TensorType

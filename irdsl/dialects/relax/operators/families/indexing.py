@@ -39,13 +39,13 @@ from irdsl.dialects.relax.operators.shapes import (
     shaped,
     shared_dtype,
     shared_rank,
-    show,
     simplified,
     spelled,
 )
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_ints
 from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Tuple, Variable, as_prim
 from irdsl.ir.fields import IRError

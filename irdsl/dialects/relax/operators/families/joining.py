@@ -35,7 +35,6 @@ from irdsl.dialects.relax.operators.shapes import (
     shared_device,
     shared_dtype,
     shared_rank,
-    show,
     simplified,
     spelled,
     tensor,
@@ -43,6 +42,7 @@ from irdsl.dialects.relax.operators.shapes import (
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_count, as_int, as_ints, as_text
 from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
 from irdsl.ir.expr import PrimExpr
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType

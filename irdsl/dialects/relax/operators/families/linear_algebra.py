@@ -18,11 +18,11 @@ from irdsl.dialects.relax.operators.shapes import (
     require_rank,
     shared_device,
     shared_dtype,
-    show,
     tensor,
 )
 from irdsl.dialects.relax.operators.table import build, row
 from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, IntImm, PrimExpr
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType

@@ -25,12 +25,12 @@ from irdsl.dialects.relax.operators.shapes import (
     known_dims,
     product,
     shape_type,
-    show,
     tensor,
 )
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_dtype_value, as_scalar, as_shape
 from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Expr, IntImm, Op, Tuple, as_prim
 from irdsl.ir.fields import IRError

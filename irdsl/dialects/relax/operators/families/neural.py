@@ -30,12 +30,12 @@ from irdsl.dialects.relax.operators.shapes import (
     require_same_dims,
     same_dims,
     shaped,
-    show,
     tensor,
 )
 from irdsl.dialects.relax.operators.table import build, row
 from irdsl.dialects.relax.operators.values import as_float
 from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, FloatImm, Op
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType

@@ -11,10 +11,10 @@ from irdsl.dialects.relax.operators.shapes import (
     known_dims,
     require_dtype,
     same,
-    show,
     with_dtype,
 )
 from irdsl.dialects.relax.operators.table import row
+from irdsl.ir.display import show
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import Type

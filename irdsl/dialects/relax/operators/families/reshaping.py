@@ -24,7 +24,6 @@ from irdsl.dialects.relax.operators.shapes import (
     same,
     shape_type,
     shaped,
-    show,
     simplified,
     spelled,
     tensor,
@@ -35,6 +34,7 @@ from irdsl.dialects.relax.operators.values import as_scalar
 from irdsl.dialects.relax.types import DTensorType
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes import prim
+from irdsl.ir.display import show
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Cast, Expr, FloatImm, IntImm, PrimExpr
 from irdsl.ir.fields import IRError

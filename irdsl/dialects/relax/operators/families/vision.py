@@ -29,12 +29,12 @@ from irdsl.dialects.relax.operators.shapes import (
     same_dims,
     shaped,
     shared_dtype,
-    show,
     tensor,
 )
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_float, as_list
 from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import TupleType, Type

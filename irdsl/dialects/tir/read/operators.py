@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from irdsl.dialects import TIR
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.arith.fold import Binary, Operand
 from irdsl.dialects.tir.nodes import prim
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import FloatImm, IntImm, PrimExpr, as_prim
-
-from .fold import Binary
 
 
 def _unfolded(build: type[prim.Comparison]) -> Binary:
     """`==` and `!=` neither fold nor cast. Only a literal adapts, and a scalar spreads."""
 
-    def compare(a: Any, b: Any) -> PrimExpr:
-        a, b = _adapted(a, b), _adapted(b, a)
+    def compare(left: Operand, right: Operand) -> PrimExpr:
+        a, b = _adapted(left, right), _adapted(right, left)
         return build(a, b) if a.dtype == b.dtype else build(_spread(a, b), _spread(b, a))
 
     return compare
 
 
-def _adapted(value: Any, other: Any) -> PrimExpr:
+def _adapted(value: Operand, other: Operand) -> PrimExpr:
     if not isinstance(value, int | float):
         return as_prim(value)
     like = data_type(as_prim(other).dtype)
@@ -37,9 +36,26 @@ def _spread(value: PrimExpr, other: PrimExpr) -> PrimExpr:
 
 
 def _logical(build: type[prim.LogicalOp], on_vectors: Binary) -> Binary:
-    def join(a: Any, b: Any) -> Any:
-        a, b = as_prim(a), as_prim(b)
+    def join(left: Operand, right: Operand) -> PrimExpr:
+        a, b = as_prim(left), as_prim(right)
         scalars = data_type(a.dtype).is_scalar and data_type(b.dtype).is_scalar
         return build(a, b) if scalars else on_vectors(a, b)
 
     return join
+
+
+TIR.operators(
+    PrimExpr,
+    {
+        **{"+": fold.add, "-": fold.sub, "*": fold.mul, "/": fold.true_divide},
+        **{"//": fold.floordiv, "%": fold.floormod, "min": fold.minimum, "max": fold.maximum},
+        **{"&": fold.bitwise_and, "|": fold.bitwise_or, "^": fold.bitwise_xor},
+        **{"<<": fold.shift_left, ">>": fold.shift_right},
+        **{"==": _unfolded(prim.EQ), "!=": _unfolded(prim.NE)},
+        **{"<": fold.lt, "<=": fold.le, ">": fold.gt, ">=": fold.ge},
+        "and": _logical(prim.And, fold.bitwise_and),
+        "or": _logical(prim.Or, fold.bitwise_or),
+        **{"-x": fold.neg, "+x": as_prim, "~x": fold.bitwise_not, "if": fold.if_then_else},
+        "not x": lambda a: prim.Not(as_prim(a)),
+    },
+)

@@ -1,15 +1,16 @@
-"""The table `R`, and calls of the operators in it."""
+"""Calls of the operators under `R.`."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from irdsl.dialects import RELAX
 from irdsl.dialects.relax.nodes import Call
 from irdsl.dialects.relax.operators import table
 from irdsl.dialects.relax.operators.operator import Mismatch, Operator
 from irdsl.reader.context import Reader
-from irdsl.reader.library import Contextual, Library
 from irdsl.reader.macros import Closure
+from irdsl.reader.values import Contextual
 
 from .frame import Body
 from .surroundings import Surroundings
@@ -72,4 +73,4 @@ def _generic(reader: Reader, name: str, args: list[Any], options: dict[str, Any]
     return OperatorName(table.generic(name)).function(reader, *args, **options)
 
 
-R = Library(find=_find, more=_more, generic=_generic)
+RELAX.find, RELAX.more, RELAX.generic = _find, _more, _generic

@@ -19,6 +19,7 @@ from irdsl.ir.node import CLASSES, Node
 from irdsl.ir.tensor_types import ShapeExpr, TensorType
 from irdsl.ir.types import PrimType
 from irdsl.reader.limits import Refusal
+from irdsl.versions import METADATA
 
 DEEPEST = 64
 SHARDED = 0
@@ -243,3 +244,6 @@ BUILDERS: dict[str, Callable[[_Graph, Any], Any]] = {
         graph.at(data["target"]), graph.number(data["vdevice_id"]), graph.text(data["memory_scope"])
     ),
 }
+
+
+METADATA.define({"load_json": lambda json_str: load_json(json_str)})

@@ -7,6 +7,7 @@ from typing import Any
 from irdsl.dialects.tir.arith.simplify import extent
 from irdsl.ir.expr import IntImm, Range, as_prim
 from irdsl.ir.fields import IRError
+from irdsl.reader.values import Builtin
 
 
 def range_of(domain: Any) -> Range:
@@ -21,18 +22,8 @@ def range_of(domain: Any) -> Range:
     return Range(IntImm(size.dtype, 0), size)
 
 
-class RangeConstructor:
-    """`T.Range(begin, end)`, and `T.Range.from_min_extent`, which simplifies nothing."""
-
-    kind_name = "function"
-
-    def __call__(self, begin: Any, end: Any = None) -> Range:
-        return range_of(begin if end is None else (begin, end))
-
-    def member(self, reader: object, name: str) -> object:
-        if name != "from_min_extent":
-            raise IRError(f"Range has no attribute '{name}'")
-        return lambda min_value, extent: Range(min_value, extent)
-
-
-RANGE_CONSTRUCTOR = RangeConstructor()
+RANGE_CONSTRUCTOR = Builtin(
+    "Range",
+    lambda begin, end=None: range_of(begin if end is None else (begin, end)),
+    from_min_extent=lambda min_value, extent: Range(min_value, extent),  # it simplifies nothing
+)

@@ -14,6 +14,7 @@ from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import IntImm, PrimExpr, Range, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.reader.context import Reader
+from irdsl.reader.values import SUBSCRIPTS
 
 
 def access(reader: Reader, buffer: Buffer, index: Any) -> BufferLoad | BufferRegion:
@@ -101,3 +102,6 @@ def _range(reader: Reader, part: slice, size: PrimExpr | None) -> Range:
         stop = size if stop is None else stop
     first = operand(reader, start)
     return Range(first, extent(first, stop))
+
+
+SUBSCRIPTS.add({Buffer: access})

@@ -1,15 +1,17 @@
-"""`T.int32` and its kin: a type as an annotation, and a constant, cast or variable when called."""
+"""A dtype such as `T.int32`: a type, and when called a constant, a cast or a variable."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.attrs import describe
-from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import PrimExpr, Var
+from irdsl.ir.dtype import SMALL_FLOATS, data_type
+from irdsl.ir.expr import Expr, PrimExpr, Var, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import Type, prim_type
+from irdsl.reader.context import Reader
+from irdsl.reader.values import LiteralType
 
 SHORT_NAMES = {
     **{f"{kind[0]}{bits}": f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
@@ -21,21 +23,21 @@ class LocalArray(NamedTuple):
     """The annotation `T.float32[4]`."""
 
     dtype: str
-    shape: tuple[Any, ...]
+    shape: tuple[object, ...]
 
 
-class _Constants(dict[Any, PrimExpr]):
+class _Constants(dict[object, PrimExpr]):
     def __init__(self, scalar: Scalar) -> None:
         self.scalar = scalar
 
-    def __missing__(self, value: Any) -> PrimExpr:
+    def __missing__(self, value: object) -> PrimExpr:
         if value is None:
             return self.scalar()
         made = self[value] = self.scalar(value)
         return made
 
 
-class Scalar:
+class Scalar(LiteralType):
     """Each reading has its own, so it shares its constants within that reading only."""
 
     kind_name = "dtype"
@@ -44,7 +46,7 @@ class Scalar:
         self.dtype = dtype
         self.constants = _Constants(self)
 
-    def __call__(self, expr: Any = None) -> PrimExpr:
+    def __call__(self, expr: object = None) -> PrimExpr:
         if expr is None:
             return Var("", prim_type(self.dtype))
         if isinstance(expr, str):
@@ -54,14 +56,14 @@ class Scalar:
                 raise IRError(f"{expr!r} is not a number") from None
         if isinstance(expr, int | float):
             return fold.const(expr, self.dtype)
-        if not isinstance(expr, PrimExpr) and not hasattr(expr, "ty"):
+        if not isinstance(expr, Expr):
             raise IRError(f"cannot make a {self.dtype} of {describe(expr)}")
-        return fold.cast(self.dtype, expr)
+        return fold.cast(self.dtype, as_prim(expr))
 
     def as_type(self) -> Type:
         return prim_type(self.dtype)
 
-    def subscript(self, shape: Any) -> LocalArray:
+    def subscript(self, reader: Reader, shape: object) -> LocalArray:
         return LocalArray(self.dtype, shape if isinstance(shape, tuple) else (shape,))
 
 
@@ -71,3 +73,9 @@ def scalar_named(name: str) -> Scalar | None:
     except IRError:
         return None
     return Scalar(str(found))
+
+
+DTYPES = (
+    *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
+    *("bool", "float16", "float32", "float64", "bfloat16", *SMALL_FLOATS),
+)

@@ -1,0 +1,179 @@
+"""Which variables are in scope where, as it follows from each node's `binds()` fields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from typing import ClassVar, NamedTuple
+
+from .expr import BaseFunc, FloatImm, IntImm, Op, Statement, StringImm, Variable
+from .fields import Field
+from .node import Node
+from .span import Span
+from .traverse import child_fields, children, gather, walk
+
+# A visit gives the nodes to look at next. If it is a generator, it goes on once they are done.
+Visit = Iterable[Node]
+
+
+class Scoping(NamedTuple):
+    """A class's fields in the order of their scopes. Each of the `bodies` is a scope of its own.
+
+    With `outer`, the variables of the `binders` are in scope after the node, not inside it.
+    """
+
+    operands: tuple[Field, ...]
+    binders: tuple[Field, ...]
+    scoped: tuple[Field, ...]
+    bodies: tuple[Field, ...]
+    outer: bool
+
+
+@cache
+def scoping(cls: type) -> Scoping | None:
+    """None for a node class that neither defines variables nor ends their scope."""
+    assert issubclass(cls, Node)
+    fields = [it for it in cls.declared if it.name in child_fields(cls.declared)]
+    binders = tuple(it for it in fields if it.role in ("binds", "pattern"))
+    bodies = tuple(it for it in fields if it.name == "body" or _holds(it, Statement))
+    definitions = [it for it in fields if it not in binders and _holds_definitions(it)]
+    if not (binders or bodies or definitions):
+        return None
+    others = [it for it in fields if it not in (*binders, *bodies, *definitions)]
+    outer = any(it.outer for it in binders) or (issubclass(cls, Statement) and not bodies)
+    if outer or (bodies and all(it.role == "binds" for it in binders)):
+        return Scoping((*definitions, *others), binders, (), bodies, outer)
+    return Scoping(tuple(definitions), binders, tuple(others), bodies, outer)
+
+
+def _holds(field: Field, cls: type) -> bool:
+    return field.form.item is not None and issubclass(field.form.item, cls)
+
+
+def _holds_definitions(field: Field) -> bool:
+    """Whether its nodes, such as a block's axes, define variables for the node that holds them."""
+    item = field.form.item
+    if item is None or not issubclass(item, Node) or not item.type_key:
+        return False
+    return any(it.outer for it in item.declared)
+
+
+def _nodes(node: Node, fields: Iterable[Field]) -> list[Node]:
+    found: list[Node] = []
+    for field in fields:
+        gather(getattr(node, field.name), found)
+    return found
+
+
+class ScopeWalker:
+    """Walks nodes in the order of evaluation, and keeps track of the variables in scope."""
+
+    # The method that visits each class. Any other class is visited by its fields.
+    visits: ClassVar[Mapping[type[Node], Callable[..., Visit]]] = {}
+
+    def __init__(self) -> None:
+        self.live: set[Variable] = set()
+        self.ended: dict[Variable, str] = {}  # with the construct that each belonged to
+        self.parents: list[Node] = []  # the current node comes last
+        self.place: Span | None = None  # that of the innermost parent that has one
+        self.leaves = {IntImm, FloatImm, StringImm, Op}
+        self._scope: list[Variable] = []
+
+    def walk(self, root: Node) -> None:
+        stack: list[tuple[Iterator[Node], Span | None]] = [(iter((root,)), self.place)]
+        while stack:
+            pending, self.place = stack[-1]
+            for node in pending:
+                if isinstance(node, Variable):
+                    self.use(node)
+                elif type(node) not in self.leaves:
+                    self.parents.append(node)
+                    self.place = node.span or self.place
+                    stack.append((iter(self.visit(node)), self.place))
+                    break
+            else:
+                stack.pop()
+                if stack:
+                    self.parents.pop()
+
+    def visit(self, node: Node) -> Visit:
+        return self.visits.get(type(node), ScopeWalker.fields)(self, node)
+
+    def fields(self, node: Node, construct: str = "") -> Visit:
+        cls: type = type(node)
+        order = scoping(cls)
+        if order is None:
+            return children(node)
+        if order.outer:
+            return self._definitions(node, order)
+        return self._scopes(node, order, construct or type(node).__name__)
+
+    def _scopes(self, node: Node, order: Scoping, construct: str) -> Visit:
+        with self.scoped(construct):
+            yield from self._definitions(node, order)
+            yield from _nodes(node, order.scoped)
+            for body in order.bodies:
+                with self.scoped(construct):
+                    yield from _nodes(node, [body])
+
+    def _definitions(self, node: Node, order: Scoping) -> Visit:
+        operands, defined = _nodes(node, order.operands), _nodes(node, order.binders)
+        functions = [it for it in operands if isinstance(it, BaseFunc)]  # each may call itself
+        yield from (it for it in operands if it not in functions)
+        if not isinstance(node, Statement):  # an allocation takes its sizes from elsewhere
+            patterns = _nodes(node, (it for it in order.binders if it.role == "pattern"))
+            for part in (part for it in patterns for part in walk(it)):
+                if isinstance(part, Variable):
+                    self.define(part, again=True)
+        for part in defined:
+            if isinstance(part, Variable):
+                yield from children(part)
+                self.define(part, again=True)
+            else:
+                yield part
+        yield from functions
+
+    def use(self, var: Variable) -> None:
+        """Called at each use of a variable."""
+
+    def define(self, var: Variable, again: bool = False) -> None:
+        """Bring a variable into scope. With `again`, it may be in scope already."""
+        if var not in self.live:
+            self.live.add(var)
+            self._scope.append(var)
+
+    @contextmanager
+    def scoped(self, construct: str) -> Iterator[None]:
+        outer, self._scope = self._scope, []
+        yield
+        self.end(self._scope, construct)
+        self._scope = outer
+
+    def end(self, variables: Iterable[Variable], construct: str) -> None:
+        for var in variables:
+            if var in self.live:
+                self.live.remove(var)
+                self.ended[var] = construct
+
+
+class _FreeVariables(ScopeWalker):
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: dict[Variable, None] = {}
+
+    def use(self, var: Variable) -> None:
+        if var not in self.live and var not in self.found:
+            self.found[var] = None
+            for part in children(var):
+                self.walk(part)
+
+
+def free_variables(node: Node) -> list[Variable]:
+    """The variables that a node uses where it does not define them, in the order of first use.
+
+    Those in a free variable's type, such as a buffer's sizes, count as well.
+    """
+    walker = _FreeVariables()
+    walker.walk(node)
+    return list(walker.found)

@@ -1,0 +1,33 @@
+"""All that the author of a dialect imports. `Dialect` is the place to start."""
+
+from irdsl.ir.attrs import Attrs
+from irdsl.ir.expr import BaseFunc, Expr, Statement, Variable
+from irdsl.ir.types import Type
+from irdsl.printer import Printer
+from irdsl.reader.bodies import Body, Header, body_of
+from irdsl.reader.context import Reader
+from irdsl.reader.evaluate import evaluate
+from irdsl.reader.values import Value
+from irdsl.syntax import tree
+from irdsl.verify.checker import Checker
+
+from .dialect import Dialect
+
+__all__ = [
+    "Attrs",
+    "BaseFunc",
+    "Body",
+    "Checker",
+    "Dialect",
+    "Expr",
+    "Header",
+    "Printer",
+    "Reader",
+    "Statement",
+    "Type",
+    "Value",
+    "Variable",
+    "body_of",
+    "evaluate",
+    "tree",
+]

@@ -1,0 +1,159 @@
+"""The one object through which a dialect extends irdsl."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
+
+from irdsl.ir.errors import Severity
+from irdsl.ir.expr import BaseFunc, Statement
+from irdsl.ir.node import Node
+from irdsl.ir.operators import OPERATORS, Build
+from irdsl.ir.registry import dialects
+from irdsl.printer import EXPRESSIONS, FUNCTIONS, STATEMENTS
+from irdsl.reader import file  # noqa: F401 (it defines the names under `I.`)
+from irdsl.reader.bodies import PLAIN_STATEMENTS
+from irdsl.reader.context import Handler
+from irdsl.reader.library import IR, Library
+from irdsl.reader.values import ATTRIBUTES, Contextual
+from irdsl.syntax import tree
+from irdsl.verify.checker import LINTS, Lint, lints_for
+
+from .calls import CallSyntax, print_undeclared, read_undeclared
+from .keywords import KEYWORDS, OPERATOR_SIGNS, OperatorSyntax
+
+N = TypeVar("N", bound=type[Node])
+F = TypeVar("F", bound=Callable[..., object])
+L = TypeVar("L", bound=Callable[..., str | None])
+
+
+class Dialect(Library):
+    """A set of nodes and names under a prefix, with their syntax and their lints.
+
+    `imports` are the Python paths that lead to the prefix. The first is printed above each unit,
+    unless `header` gives other lines. `aliases` map further paths to paths under the prefix.
+
+    A large dialect names its `package`, whose modules `nodes`, `read`, `print`, `check` and `run`
+    are then imported on first need. It lists the `decorators` of its functions beforehand.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        prefix: str,
+        imports: Iterable[str] = (),
+        aliases: Mapping[str, str] | None = None,
+        header: Iterable[str] | None = None,
+        decorators: Iterable[str] = (),
+        package: str | None = None,
+    ) -> None:
+        dialects()  # the built-in ones come first
+        super().__init__(
+            name,
+            prefix=prefix,
+            imports=imports,
+            aliases=aliases,
+            header=header,
+            decorators=decorators,
+            package=package,
+        )
+        self.statements = dict(PLAIN_STATEMENTS)  # of the functions that `syntax` declares
+        lints_for.cache_clear()
+
+    def syntax(self, word: str, form: str = "with") -> Callable[[N], N]:
+        """Read and print a node class in the way that follows from its fields.
+
+        `word` is a name under the prefix, an operator such as "+", or in the dialect's own
+        functions one of "=", "return", "if" and "while". A statement with a body opens a `with`,
+        or with `form="for"` a `for`.
+        """
+        if form not in ("with", "for"):
+            raise ValueError(f'a form is "with" or "for", not {form!r}')
+
+        def declare(cls: N) -> N:
+            if not vars(cls).get("type_key"):
+                raise TypeError(f"write @syntax above @irdsl.node('its.key') of {cls.__name__}")
+            if word in KEYWORDS:
+                keyword = KEYWORDS[word](cls)
+                self.statement(keyword.part)(keyword.read)
+                self.prints(cls)(keyword.print)
+            elif word in OPERATOR_SIGNS:
+                operator = OperatorSyntax(cls, word)
+                self.operators(operator.operand, {word: cls})
+                self.prints(cls)(operator.print)
+            else:
+                self._call_syntax(CallSyntax(cls, f"{self.prefix}.{word}", form), word)
+            return cls
+
+        return declare
+
+    def _call_syntax(self, syntax: CallSyntax, word: str) -> None:
+        if issubclass(syntax.cls, BaseFunc):
+            self.decorators.add(word)
+            self.define({word: syntax.decorator(self.statements)})
+            self.prints(syntax.cls)(syntax.print_function)
+        else:
+            self.define({word: Contextual(syntax)})
+            is_statement = issubclass(syntax.cls, Statement)
+            self.prints(syntax.cls)(syntax.print_statement if is_statement else syntax.print)
+
+    def statement(self, *parts: type[tree.Stmt]) -> Callable[[Handler], Handler]:
+        """Register how the dialect's own functions read a kind of Python statement."""
+
+        def add(handler: Handler) -> Handler:
+            self.statements.update(dict.fromkeys(parts, handler))
+            return handler
+
+        return add
+
+    def prints(self, *classes: type[Node]) -> Callable[[F], F]:
+        """Register a function of the printer and a node, which gives the node's syntax tree.
+
+        That of a statement emits its lines instead. That of a function also takes its name.
+        """
+
+        def add(rule: F) -> F:
+            for cls in classes:
+                other = STATEMENTS if issubclass(cls, Statement) else EXPRESSIONS
+                (FUNCTIONS if issubclass(cls, BaseFunc) else other).register(cls)(rule)
+            return rule
+
+        return add
+
+    def operators(self, cls: type[Node], builders: Mapping[str, Build]) -> None:
+        """Register what Python's operators, such as "+" and "-x", build from a class of nodes."""
+        for sign, build in builders.items():
+            if cls in OPERATORS[sign].rules:
+                raise ValueError(f"'{sign}' has a meaning for {cls.__name__} already")
+            OPERATORS[sign].add({cls: build})
+
+    def member(self, cls: type[Node], name: str) -> Callable[[F], F]:
+        """Register a function of a node, which gives what `node.name` means in a text."""
+
+        def add(getter: F) -> F:
+            ATTRIBUTES[cls, name] = getter
+            return getter
+
+        return add
+
+    def lint(
+        self, code: str, *classes: type[Node], severity: Severity = "warning"
+    ) -> Callable[[L], L]:
+        """Register a function of a node and the checker, which gives a message or None.
+
+        Its docstring says what the code means.
+        """
+
+        def add(test: L) -> L:
+            if test.__doc__ or code not in IR.codes:
+                self.codes[code] = (test.__doc__ or "").partition("\n")[0]
+            LINTS[self.name, f"{code} {test.__qualname__}"] = Lint(code, classes, severity, test)
+            lints_for.cache_clear()
+            return test
+
+        return add
+
+
+IR.contextual("node")(read_undeclared)
+STATEMENTS.add({Statement: print_undeclared})
