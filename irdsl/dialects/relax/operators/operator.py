@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from irdsl.dialects.relax.nodes import Call
@@ -16,7 +17,8 @@ from irdsl.ir.span import Span
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import ANY, Type
 
-from .parameters import TYPES, Parameter
+from .parameters import TYPES, VALUE, Parameter
+from .sharding import ShardRule, distributed_result
 from .values import as_types
 
 PREFIX = "relax."
@@ -93,6 +95,7 @@ class Operator:
         order: Sequence[str] = (),
         finish: Callable[[Parts], None] | None = None,
         respell: Callable[[Call, Spelling], Spelling] | None = None,
+        shards: ShardRule | None = None,
     ) -> None:
         self.script_name = name
         self.name = PREFIX + name
@@ -103,6 +106,7 @@ class Operator:
         self.order = order
         self.finish = finish
         self.respell = respell
+        self.shards = shards
         self._plan: _Plan | None = None
 
     @property
@@ -218,10 +222,9 @@ class Operator:
             args = [_origin(arg, definition) if i in traced else arg for i, arg in enumerate(args)]
         try:
             for arg in args:
-                if isinstance(arg.ty, DTensorType):
-                    from .sharding import distributed_result
-
-                    return distributed_result(self, args, attrs, ty_args)
+                if isinstance(arg.ty, DTensorType) and not self.plan.takes_any_value:
+                    plain = partial(self.apply_rule, attrs=attrs, ty_args=ty_args)
+                    return distributed_result(self.script_name, plain, self.shards, args, attrs)
             return self.apply_rule(args, attrs, ty_args)
         except IRError as error:
             raise Mismatch(f"R.{self.script_name}: {error}") from None
@@ -277,6 +280,7 @@ class _Plan:
         )
         most = len(self.operands) if rest is None else UNLIMITED
         self.counts = range(len(self.operands) - absent, most + 1)
+        self.takes_any_value = not operator.shards and all(v is VALUE.view for _, v in self.views)
         self.has_types = any(p.role == TYPES.role for p in parameters.values())
 
 

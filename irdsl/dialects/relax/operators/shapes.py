@@ -153,6 +153,10 @@ def axes_of(axes: Iterable[int], ndim: int) -> list[int]:
     return found
 
 
+def permutation(axes: Sequence[int] | None, ndim: int) -> list[int]:
+    return list(reversed(range(ndim))) if axes is None else axes_of(axes, ndim)
+
+
 def check_axis(x: TensorType, axis: int) -> None:
     if x.ndim != UNKNOWN:
         axis_of(axis, x.ndim)

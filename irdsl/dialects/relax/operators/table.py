@@ -13,6 +13,7 @@ from irdsl.ir.types import ANY, TupleType, Type
 
 from .operator import PREFIX, Operator, Parts, Rule, Spelling
 from .parameters import TYPES, VALUES, Parameter
+from .sharding import ShardRule
 
 # The most used come first.
 FAMILIES = (
@@ -34,6 +35,7 @@ def row(
     order: Sequence[str] = (),
     finish: Callable[[Parts], None] | None = None,
     respell: Callable[[Call, Spelling], Spelling] | None = None,
+    shards: ShardRule | None = None,
     **parameters: Parameter,
 ) -> None:
     """Declare operators, named apart by blanks, that differ in nothing but their names."""
@@ -47,6 +49,7 @@ def row(
             order=order,
             finish=finish,
             respell=respell,
+            shards=shards,
         )
 
 

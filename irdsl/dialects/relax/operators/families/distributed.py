@@ -23,6 +23,7 @@ from irdsl.dialects.relax.operators.shapes import (
     require_multiple,
     shaped,
 )
+from irdsl.dialects.relax.operators.sharding import replicated, same_axes
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_text
 from irdsl.dialects.relax.types import DTensorType
@@ -78,12 +79,13 @@ PLACED: dict[str, Any] = {
 row(
     "ccl.allreduce",
     unchanged,
+    shards=replicated,
     x=TENSOR,
     op_type=choice("sum", "prod", "min", "max", "avg"),
     in_group=BOOL(True),
 )
 row("ccl.allgather", _gathered, x=TENSOR, num_workers=INT, in_group=BOOL(True))
-row("ccl.broadcast_from_worker0", unchanged, x=TENSOR)
+row("ccl.broadcast_from_worker0", unchanged, shards=same_axes, x=TENSOR)
 row("ccl.scatter_from_worker0", _scattered, x=TENSOR, num_workers=COUNT, axis=INT(0))
 row("dist.redistribute_replica_to_shard", _scattered, input=TENSOR, num_workers=COUNT, axis=INT)
 row("dist.annotate_sharding", lambda value, **_: value.ty, **PLACED)

@@ -22,6 +22,7 @@ from irdsl.dialects.relax.operators.shapes import (
     tensor,
     with_dtype,
 )
+from irdsl.dialects.relax.operators.sharding import broadcast_axes, same_axes
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_int, as_tensor
 from irdsl.ir.display import show
@@ -138,6 +139,7 @@ row(
     _arithmetic,
     finish=_settle_integers,
     respell=_keep_integers,
+    shards=broadcast_axes,
     x1=OPERAND,
     x2=OPERAND,
 )
@@ -146,19 +148,26 @@ row(
     _comparison,
     finish=_settle_integers,
     respell=_keep_integers,
+    shards=broadcast_axes,
     x1=OPERAND,
     x2=OPERAND,
 )
-row("abs bitwise_not ceil floor logical_not negative round sign square trunc", unchanged, x=TENSOR)
+row(
+    "abs bitwise_not ceil floor logical_not negative round sign square trunc",
+    unchanged,
+    shards=same_axes,
+    x=TENSOR,
+)
 row(
     "acos acosh asin asinh atan atanh cos cosh erf exp log rsqrt sigmoid sin sinh sqrt tan tanh",
     floating,
+    shards=same_axes,
     x=TENSOR,
 )
-row("isfinite isinf isnan", _test, x=TENSOR)
-row("clip", unchanged, x=TENSOR, min=SCALAR, max=SCALAR)
+row("isfinite isinf isnan", _test, shards=same_axes, x=TENSOR)
+row("clip", unchanged, shards=same_axes, x=TENSOR, min=SCALAR, max=SCALAR)
 row("astype", with_dtype, x=TENSOR, dtype=DTYPE)
 row("wrap_param", with_dtype, data=TENSOR, dtype=DTYPE("float32"))
 row("where", _where, condition=TENSOR, x1=TENSOR, x2=TENSOR)
 row("ewise_fma", _multiply_add, x1=TENSOR, x2=TENSOR, x3=TENSOR)
-row("builtin.stop_lift_params", unchanged, x=TENSOR)
+row("builtin.stop_lift_params", unchanged, shards=same_axes, x=TENSOR)

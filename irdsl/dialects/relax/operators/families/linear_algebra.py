@@ -20,6 +20,7 @@ from irdsl.dialects.relax.operators.shapes import (
     shared_dtype,
     tensor,
 )
+from irdsl.dialects.relax.operators.sharding import matmul_axes
 from irdsl.dialects.relax.operators.table import build, row
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.display import show
@@ -113,7 +114,7 @@ def _step(name: str, *args: Expr, **attrs: object) -> Call:
         return refusal.call
 
 
-row("matmul", _matmul, x1=TENSOR, x2=TENSOR, out_dtype=DTYPE())
+row("matmul", _matmul, shards=matmul_axes, x1=TENSOR, x2=TENSOR, out_dtype=DTYPE())
 row("outer", _outer, x1=TENSOR, x2=TENSOR)
 row("einsum", _einsum, operands=TENSORS, subscripts=TEXT)
 row(

@@ -27,6 +27,7 @@ from irdsl.dialects.relax.operators.shapes import (
     shape_type,
     tensor,
 )
+from irdsl.dialects.relax.operators.sharding import same_axes
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_dtype_value, as_scalar, as_shape
 from irdsl.dialects.tir.arith import fold
@@ -177,7 +178,7 @@ for name, rule in (("memory.alloc_tensor", _in_storage), ("vm.alloc_tensor", _in
 row("memory.kill_storage", nothing, storage=VALUE, pure=False)
 row("memory.kill_tensor", nothing, tensor=VALUE, pure=False)
 row("vm.kill_object", nothing, obj=VALUE, pure=False)
-row("memory.ensure_zero_offset", unchanged, data=TENSOR)
+row("memory.ensure_zero_offset", unchanged, shards=same_axes, data=TENSOR)
 row(
     "to_vdevice",
     _moved,
@@ -188,6 +189,7 @@ row(
 row(
     "hint_on_device",
     unchanged,
+    shards=same_axes,
     data=TENSOR,
     dst_vdevice=Parameter("option", one_of("a device such as R.cuda(0)", Device).convert),
     memory_scope=TEXT("global"),

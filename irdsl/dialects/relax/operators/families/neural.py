@@ -32,6 +32,7 @@ from irdsl.dialects.relax.operators.shapes import (
     shaped,
     tensor,
 )
+from irdsl.dialects.relax.operators.sharding import same_axes, unreduced_axes
 from irdsl.dialects.relax.operators.table import build, row
 from irdsl.dialects.relax.operators.values import as_float
 from irdsl.dialects.tir.arith import fold
@@ -164,12 +165,13 @@ ATTENTION: dict[str, Any] = {
     "window_size": INT(),
 }
 
-row("nn.relu", unchanged, data=TENSOR)
+row("nn.relu", unchanged, shards=same_axes, data=TENSOR)
 row("nn.relu6", abbreviation, data=TENSOR, finish=lambda p: p.become(build("clip", *p.args, 0, 6)))
-row("nn.gelu nn.gelu_tanh nn.selu nn.silu", floating, data=TENSOR)
-row("nn.leakyrelu", floating, data=TENSOR, alpha=FLOAT(0.01))
-row("nn.softplus", floating, data=TENSOR, beta=FLOAT(1.0), threshold=FLOAT(20.0))
-row("nn.softmax nn.log_softmax", _along_axis, data=TENSOR, axis=INT(-1))
+row("nn.gelu nn.gelu_tanh nn.selu nn.silu", floating, shards=same_axes, data=TENSOR)
+row("nn.leakyrelu", floating, shards=same_axes, data=TENSOR, alpha=FLOAT(0.01))
+row("nn.softplus", floating, shards=same_axes, data=TENSOR, beta=FLOAT(1.0), threshold=FLOAT(20.0))
+row("nn.softmax", _along_axis, shards=unreduced_axes, data=TENSOR, axis=INT(-1))
+row("nn.log_softmax", _along_axis, data=TENSOR, axis=INT(-1))
 row("nn.prelu", _along_axis, data=TENSOR, alpha=TENSOR, axis=INT(1))
 row("nn.dropout", lambda x, rate: TupleType((x, x)), data=TENSOR, rate=FLOAT(0.5))
 row("nn.pixel_shuffle", _pixel_shuffle, data=TENSOR, upscale_factor=COUNT)

@@ -33,6 +33,7 @@ from irdsl.dialects.relax.operators.shapes import (
     tensor,
     with_dtype,
 )
+from irdsl.dialects.relax.operators.sharding import same_axes, unreduced_axes
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_bool
 from irdsl.ir.expr import IntImm, PrimExpr
@@ -117,7 +118,14 @@ def _multinomial(prob: TensorType, uniform: TensorType, indices: TensorType, dty
     return tensor(uniform.dims, dtype, prob.vdevice)
 
 
-row("sum mean prod max min std variance", reduced, x=TENSOR, axis=INTS(), keepdims=BOOL(False))
+row(
+    "sum mean prod max min std variance",
+    reduced,
+    shards=unreduced_axes,
+    x=TENSOR,
+    axis=INTS(),
+    keepdims=BOOL(False),
+)
 row("median", _median, x=TENSOR, axis=INTS(), keepdims=BOOL(False))
 row("argmax argmin", _position, x=TENSOR, axis=INT(), keepdims=BOOL(False))
 row(
@@ -128,7 +136,7 @@ row(
     dtype=DTYPE(),
     exclusive=attribute(lambda value: as_bool(value or False))(False),
 )
-row("sort", unchanged, x=TENSOR, axis=INT(-1), descending=BOOL(False))
+row("sort", unchanged, shards=same_axes, x=TENSOR, axis=INT(-1), descending=BOOL(False))
 row(
     "argsort",
     _argsort,

@@ -17,6 +17,7 @@ from irdsl.dialects.relax.operators.shapes import (
     dim,
     known_dims,
     number,
+    permutation,
     product,
     require_dtype,
     require_rank,
@@ -29,6 +30,7 @@ from irdsl.dialects.relax.operators.shapes import (
     tensor,
     with_dtype,
 )
+from irdsl.dialects.relax.operators.sharding import permuted_axes, reshaped_axes
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_scalar
 from irdsl.dialects.relax.types import DTensorType
@@ -81,10 +83,6 @@ def _permute(x: TensorType, axes: Sequence[int] | None) -> Type:
     if order == sorted(order):
         return x
     return shaped(x, x.dims and [x.dims[axis] for axis in order], x.ndim)
-
-
-def permutation(axes: Sequence[int] | None, ndim: int) -> list[int]:
-    return list(reversed(range(ndim))) if axes is None else axes_of(axes, ndim)
 
 
 def _expand_dims(x: TensorType, axis: Sequence[int]) -> Type:
@@ -243,8 +241,8 @@ def _shape_to_tensor(shape: Expr) -> Type:
     return tensor([dim(shape_type(shape).ndim)], "int64")
 
 
-row("reshape", _reshape, x=TENSOR, shape=SHAPE, finish=_finish_reshape)
-row("permute_dims", _permute, x=TENSOR, axes=INTS())
+row("reshape", _reshape, x=TENSOR, shape=SHAPE, finish=_finish_reshape, shards=reshaped_axes)
+row("permute_dims", _permute, x=TENSOR, axes=INTS(), shards=permuted_axes)
 row("expand_dims", _expand_dims, x=TENSOR, axis=INTS)
 row("squeeze", _squeeze, x=TENSOR, axis=INTS())
 row("flatten", _flatten, x=TENSOR)
