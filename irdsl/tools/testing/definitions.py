@@ -167,7 +167,7 @@ def _origin(
             case ast.arg() | ast.Constant(value=str()):
                 return node
             case ast.ClassDef(decorator_list=[only]) | ast.FunctionDef(decorator_list=[only]):
-                if last_name(only) in UNIT_DECORATORS:
+                if _last_name(only) in UNIT_DECORATORS:
                     return node
             case ast.alias():
                 raise NotRewritable(f"it is imported, on line {node.lineno}")
@@ -179,7 +179,10 @@ def _origin(
                 node = _reaching(file, file.lookup(node.id, node), node)
             case ast.Attribute(value=ast.Name() as owner):
                 node = _reaching(file, _class_bindings(file, owner, node.attr), node)
-            case ast.Call(args=[first]) if last_name(node) in WRAPPERS:
+            case ast.Subscript(value=ast.Name() as owner, slice=ast.Constant(value=str(name))):
+                module = _reaching(file, file.lookup(owner.id, owner), owner)
+                node = _reaching(file, file.bindings.get((module, name), []), node)
+            case ast.Call(args=[first]) if _last_name(node) in WRAPPERS:
                 node = first
             case ast.Call(func=ast.Attribute(value=receiver, attr=name)) if name in METHODS:
                 keys = (it.value for it in node.args[:1] if isinstance(it, ast.Constant))
@@ -236,6 +239,6 @@ def _describe_parameter(file: PythonFile, parameter: ast.arg) -> str:
     return f"the parameter '{parameter.arg}' of {name}"
 
 
-def last_name(node: ast.expr) -> str:
+def _last_name(node: ast.expr) -> str:
     """The `c` of `a.b.c` or of `a.b.c(...)`."""
     return ast.unparse(node.func if isinstance(node, ast.Call) else node).rpartition(".")[2]

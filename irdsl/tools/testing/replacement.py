@@ -12,21 +12,23 @@ from irdsl.dialects.relax.constants import tensor_of
 from irdsl.dialects.relax.nodes import Constant
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.equality import structural_equal
-from irdsl.ir.expr import BaseFunc, MetadataRef, Var
+from irdsl.ir.expr import BaseFunc, MetadataRef
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import rewrite
 from irdsl.tools.formatter import format_source
 from irdsl.tools.settings import settings_for
+from irdsl.versions import NEWEST
 
-from .definitions import Definition, NotRewritable, PythonFile, last_name
+from .definitions import Definition, NotRewritable, PythonFile
 
 Unit = IRModule | BaseFunc
 
 MAX_INLINE_ELEMENTS = 256
 MIN_WIDTH = 40
 IMPORT_COMMENT = re.compile(r"(?m)^# (from [\w.]+ import (?:\w+ as )?(\w+))\n")
-TYPE_VARIABLE = re.compile(r"(?m)^(\w+) = TypeVar\(.*\n")
+TYPE_VARIABLE = re.compile(r"(?m)^\s*\w+ = TypeVar\(")
+LAST_WITHOUT_TYPE_VARIABLES = "0.26"
 
 
 def replacement(definition: Definition, new: Unit, old: Unit | None, version: str | None) -> str:
@@ -47,9 +49,9 @@ def _string(file: PythonFile, node: ast.Constant, unit: Unit, version: str | Non
     margin = min(margins, key=len, default=indent)
     text = _formatted(file, _script(unit, version), margin)
     bare = IMPORT_COMMENT.sub("", text).lstrip("\n")
-    if "# from " not in old and _reads_as(bare, unit):
+    if "# from " not in old and _reads_as(bare, unit, None):
         text = bare
-    _require_equal(text, unit)
+    _require_equal(text, unit, None)
     body = textwrap.indent(text, margin).replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
     return f'"""\n{body}{indent if margin else ""}"""'
 
@@ -61,18 +63,17 @@ def _statements(
     old: Unit | None,
     version: str | None,
 ) -> str:
-    """The definition, after the imports and type variables that it needs and the file lacks."""
+    """The definition, after the imports that it needs and the file lacks."""
     # Only in a module can a function have a name other than its global symbol.
     module = unit if isinstance(unit, IRModule) else IRModule(Attrs({node.name: unit}))
     text = _script(module, version)
-    while clashes := {it for it in TYPE_VARIABLE.findall(text) if _clashes(file, node, it)}:
-        module = _with_other_names(module, clashes)
-        text = _script(module, version)
+    if TYPE_VARIABLE.search(text):
+        # Python evaluates a signature, and there TVM refuses a TypeVar in a buffer's shape.
+        text = _script(module, LAST_WITHOUT_TYPE_VARIABLES)
     if "metadata[" in text:
         raise NotRewritable("the IR needs a metadata table; keep it in a file, with ir_golden")
-    _require_equal(text, module)
-    needs = [(found[2], found[1]) for found in IMPORT_COMMENT.finditer(text)]
-    needs += [(found[1], found[0].strip()) for found in TYPE_VARIABLE.finditer(text)]
+    _require_equal(text, module, version or NEWEST.name)
+    imports = IMPORT_COMMENT.findall(text)
     printed, indent = _python(text), file.indent(node)
     (cls,) = (it for it in printed.tree.body if isinstance(it, ast.ClassDef))
     if isinstance(unit, IRModule):
@@ -82,12 +83,9 @@ def _statements(
     text = textwrap.indent(text, indent).strip()
     if isinstance(unit, IRModule) and isinstance(old, IRModule) and isinstance(node, ast.ClassDef):
         text = _with_unchanged_parts(file, node, text, _unchanged(unit, old))
-    lines: list[str] = []
-    for name, line in reversed(needs):
-        is_used = re.search(rf"\b{name}\b", "\n".join([*lines, text]))
-        if is_used and not file.lookup(name, node):
-            lines.insert(0, line)
-    return "".join(f"{line}\n{indent}" for line in lines) + text
+    used = (it for it in imports if re.search(rf"\b{it[1]}\.", text))
+    missing = [line for line, name in used if not file.lookup(name, node)]
+    return "".join(f"{line}\n{indent}" for line in missing) + text
 
 
 def _script(unit: Unit, version: str | None) -> str:
@@ -107,10 +105,15 @@ def _script(unit: Unit, version: str | None) -> str:
         return MetadataRef("literal", len(literals) - 1, node.ty)
 
     text = script(rewrite(unit, placeholder), None, version)
-    if literals:
-        text = re.sub(r'metadata\["literal"\]\[(\d+)\]', lambda it: literals[int(it[1])], text)
-        text = re.sub(r"\n+# Metadata omitted.*", "", text)
-    return text
+    if not literals:
+        return text
+    printed, parts = _python(text), dict[ast.stmt | ast.expr, str]()
+    for node in ast.walk(printed.tree):
+        match node:  # a reference with a precise type prints as R.with_type(reference, type)
+            case ast.Call(args=[ast.Subscript(slice=ast.Constant(value=int(index))) as first, _]):
+                if ast.unparse(first.value) == "metadata['literal']":
+                    parts[node] = literals[index]
+    return re.sub(r"\n+# Metadata omitted.*", "", _spliced(printed, parts))
 
 
 def _formatted(file: PythonFile, text: str, indent: str) -> str:
@@ -118,35 +121,13 @@ def _formatted(file: PythonFile, text: str, indent: str) -> str:
     return format_source(text, max(width, MIN_WIDTH))
 
 
-def _reads_as(text: str, unit: Unit) -> bool:
-    return structural_equal(parse(text), unit, map_free_vars=True)
+def _reads_as(text: str, unit: Unit, version: str | None) -> bool:
+    return structural_equal(parse(text, version=version), unit, map_free_vars=True)
 
 
-def _require_equal(text: str, unit: Unit) -> None:
-    if not _reads_as(text, unit):
+def _require_equal(text: str, unit: Unit, version: str | None) -> None:
+    if not _reads_as(text, unit, version):
         raise NotRewritable("the IR does not read back from its print")
-
-
-def _clashes(file: PythonFile, node: ast.stmt, name: str) -> bool:
-    """Whether declaring a type variable at a definition could change what other code means."""
-    if bindings := file.lookup(name, node):
-        statement = file.parents[bindings[-1]]
-        return not (isinstance(statement, ast.Assign) and last_name(statement.value) == "TypeVar")
-    scope, own = file.scopes[node], set(ast.walk(node))
-    uses = (it for it in ast.walk(scope) if isinstance(it, ast.Name) and it.id == name)
-    return any(it not in own and (scope is file.tree or it.lineno > node.lineno) for it in uses)
-
-
-def _with_other_names(module: IRModule, names: set[str]) -> IRModule:
-    def rename(node: Node) -> Node | None:
-        if isinstance(node, Var) and node.name in names:
-            return node.replace(name=f"{node.name}_")
-        return None
-
-    renamed = rewrite(module, rename)
-    if renamed is module:
-        raise NotRewritable(f"it needs the name '{min(names)}', which the file uses otherwise")
-    return renamed
 
 
 def _python(text: str) -> PythonFile:

@@ -58,6 +58,7 @@ def fake_tvm(pytester):
                 class Live:
                     def __init__(self, text): self.text = text
                     def script(self, show_meta=False): return self.text
+                    def __getitem__(self, name): return Live(irdsl.parse(self.text)[name].script())
                     def with_attr(self, key, value):
                         unit = irdsl.parse(self.text)
                         return Live(unit.replace(attrs=unit.attrs | {key: value}).script())

@@ -43,6 +43,12 @@ REWRITTEN = {
         UNIT
         def test(ir_expect): ir_expect(kernel(2), f.with_attr('global_symbol', 'f'))
     """,
+    "function of a module": """
+        @I.ir_module
+        class Expected:
+            UNIT
+        def test(ir_expect): ir_expect(kernel(2), Expected["f"])
+    """,
     "literal": "def test(ir_expect): 'é'; ir_expect(kernel(2), STRING)  # after",
     "named string": "S = STRING\ndef test(ir_expect): ir_expect(kernel(2), S)",
     "parsed string": "def test(ir_expect): ir_expect(kernel(2), irdsl.parse(STRING))",
@@ -162,7 +168,6 @@ class Module:
 """
 def test(ir_expect):
     UNIT
-    m = None
     ir_expect(ACTUAL, Expected)
 '''  # noqa: E501
 
@@ -173,12 +178,8 @@ def test_a_module_gets_what_it_needs_and_keeps_its_other_functions(file, rerun):
     rerun().assert_outcomes(passed=1)
     text = file.read_text("utf-8").partition("def test(")[2]
     assert textwrap.indent(MODULE, "    ") in text
-    assert [it.strip() for it in text.partition("@I")[0].splitlines()[1:-1]] == [
-        "from typing import TypeVar",
-        "from tvm.script import relax as R",
-        'm_ = TypeVar("m_")',
-        'n = TypeVar("n")',
-    ]
+    assert text.startswith("ir_expect):\n    from tvm.script import relax as R\n    @I.")
+    assert "n = T.int64()" in text
     assert 'R.const([1.5, 2.0], "float32")' in text
     assert max(map(len, text.splitlines())) <= 100
 
