@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from irdsl.ir import registry
 from irdsl.tools.cli import main
+from irdsl.verify import checker
 
 ROOT = Path(__file__).parent.parent
 
@@ -63,3 +65,27 @@ def run(capsys, tmp_path, monkeypatch):
         return main(list(map(str, arguments))), *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def own_dialects(monkeypatch):
+    """Forgets the dialects that a test declares."""
+    registry.dialects()
+    monkeypatch.setattr(registry, "_REGISTERED", dict(registry._REGISTERED))
+    before = set(checker.LINTS)
+    yield
+    for key in checker.LINTS.keys() - before:
+        if key[0] not in ("tir", "relax", "tile", "tilelang"):
+            del checker.LINTS[key]
+    checker.lints_for.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def with_example_dialects(tmp_path_factory):
+    """The environment of a process in which the example dialects are installed."""
+    info = tmp_path_factory.mktemp("site") / "examples-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: examples\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[irdsl.extensions]\nA = acme\nD = turtle_language\n")
+    path = os.pathsep.join([str(info.parent), str(ROOT / "examples/dialects")])
+    return os.environ | {"PYTHONPATH": path}

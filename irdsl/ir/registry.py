@@ -86,13 +86,15 @@ def dialects() -> list[DialectInfo]:
     return list(_REGISTERED.values())
 
 
-def load_extensions(prefix: str | None = None) -> None:
-    """Import the installed extension that is named after a prefix, or else all of them.
+def load_extensions(name: str | None = None) -> None:
+    """Import the installed extension with this name or top-level module, or else all of them.
 
     Finding them is slow, so call this only for an unknown name.
     """
     entries = _entry_points()
-    for entry in [it for it in entries if it.name == prefix] or entries:
+    for entry in [
+        it for it in entries if name in (it.name, it.module.partition(".")[0])
+    ] or entries:
         _load(entry)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from irdsl.ir.errors import counted, suggestion
 from irdsl.ir.expr import BaseFunc, Statement, Variable
@@ -21,6 +22,9 @@ from irdsl.reader.macros import Closure
 from irdsl.syntax import tree
 
 from .forms import Form, body_value, holds_statements, print_body
+
+if TYPE_CHECKING:
+    import inspect
 
 
 class CallSyntax(Form):
@@ -43,6 +47,18 @@ class CallSyntax(Form):
             raise self.unfit("at most one body, of statements")
         if keyword == "for" and not (self.binder and self.bodies):
             raise self.unfit("a binds() field and a body")
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        """For editors, which list the arguments."""
+        import inspect
+
+        kind, empty = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
+        defaults = {
+            it.name: empty if it.default is REQUIRED else it.default for it in self.arguments
+        }
+        named = ({"reader": empty} | defaults).items()
+        return inspect.Signature([inspect.Parameter(name, kind, default=it) for name, it in named])
 
     def __call__(self, reader: Reader, /, *args: object, **options: object) -> Node | Header:
         function = None

@@ -37,7 +37,8 @@ def _stretches(source: Source) -> Iterator[Stretch]:
     if not IGNORE.search(source.text):
         return
     file = parse_tree(source, [])
-    statements = sorted(_own_text(it) for it in walk(file) if isinstance(it, tree.Stmt))
+    parts = (it for it in walk(file) if not isinstance(it, tree.Comment))
+    statements = sorted(_own_text(it) for it in parts if isinstance(it, tree.Stmt))
     for comment in file.comments:
         if not (found := IGNORE.search(comment.text)):
             continue

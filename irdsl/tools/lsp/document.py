@@ -19,6 +19,7 @@ from irdsl.ir.span import Source, Span
 from irdsl.sources.text.pasted import clean
 from irdsl.sources.text.prefixes import DECORATOR
 from irdsl.sources.units.report import WAIVER, Report
+from irdsl.verify.suppression import IGNORE
 from irdsl.versions.detect import detect
 
 from .facts import Fact, Learner
@@ -43,6 +44,7 @@ class Finding(NamedTuple):
     message: str
     extent: Extent
     notes: list[tuple[str, Extent]]
+    code: str
 
 
 class Analysis:
@@ -189,7 +191,9 @@ class Document:
         learner = None
         for name in self._fresh & self.parts.functions.keys():
             it = self._analyses[name]
-            is_waived = any(WAIVER in text for text in (it.text, self.parts.frame[0]))
+            is_waived = any(
+                WAIVER in text or IGNORE.search(text) for text in (it.text, self.parts.frame[0])
+            )
             is_sound = not is_waived and all(found.severity != "error" for found in it.findings)
             if is_sound and it.is_complete and isinstance(it.function, relax.Function):
                 learner = learner or Learner(report.readings[0], functions)
@@ -214,9 +218,8 @@ class Document:
 
     def _finding(self, diagnostic: Diagnostic) -> Finding:
         notes = [(note, self._extent(span)) for note, span in diagnostic.notes]
-        return Finding(
-            diagnostic.severity, diagnostic.message, self._extent(diagnostic.span), notes
-        )
+        extent = self._extent(diagnostic.span)
+        return Finding(diagnostic.severity, diagnostic.message, extent, notes, diagnostic.code)
 
     def _extent(self, span: Span | None) -> Extent:
         if span is None:

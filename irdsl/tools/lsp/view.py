@@ -5,7 +5,11 @@ from __future__ import annotations
 import re
 
 from lsprotocol import types
+from pygls.uris import to_fs_path
 
+from irdsl.ir.errors import Unreadable
+from irdsl.tools.console import UsageError
+from irdsl.tools.settings import settings_for
 from irdsl.tools.vocabulary import prefixes
 
 from .document import Document, Extent
@@ -40,11 +44,13 @@ class View:
         return prefixes(self.document.text)
 
     def diagnostics(self) -> list[types.Diagnostic]:
+        ignored = self._ignored_codes()
         return [
             types.Diagnostic(
                 range=self._range(finding.extent),
                 message=finding.message,
                 severity=SEVERITIES[finding.severity],
+                code=finding.code,
                 source="irdsl",
                 related_information=[
                     types.DiagnosticRelatedInformation(
@@ -55,7 +61,15 @@ class View:
                 ],
             )
             for finding in self.document.findings()
+            if finding.code not in ignored
         ]
+
+    def _ignored_codes(self) -> set[str]:
+        path = to_fs_path(self.uri)
+        try:
+            return set(settings_for(path).ignore if path else ()) - {Unreadable.code}
+        except UsageError:  # `irdsl check` explains a broken setting
+            return set()
 
     def _range(self, extent: Extent) -> types.Range:
         return self.text.range(*self.document.parts.position(extent.start), extent.length)

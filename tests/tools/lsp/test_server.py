@@ -275,3 +275,25 @@ def test_python_files(editor):
     assert 'y: R.Tensor((3, 2), dtype="float32")' in editor.ask("hover", "y =").contents.value
     assert editor.ask("formatting", options=types.FormattingOptions(4, True)) is None
     assert editor.open("def broken(:\n", "py") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "code", "word"),
+    [
+        ("acme", "pipelined(64", "pipelined(2", "short-pipeline", "A.‸pipelined"),
+        ("turtle", "turn(angle)", "turn(720)", "idle-turn", "D.‸times"),
+    ],
+)
+def test_an_installed_dialect_gets_diagnostics_and_completion(
+    with_example_dialects, monkeypatch, name, old, new, code, word
+):
+    monkeypatch.setenv("PYTHONPATH", with_example_dialects["PYTHONPATH"])
+    editor = Editor()
+    try:
+        path = Path(__file__).parents[3] / f"examples/dialects/{name}.tvms"
+        assert editor.open(path.read_text()) == []
+        assert [it.code for it in editor.replace(old, new)] == [code]
+        details = {it.label: it.detail for it in editor.ask("completion", word)}
+        assert details[word[3:]] in ("A.pipelined(extent, stages=2)", "D.times(count)")
+    finally:
+        editor.close()
