@@ -29,6 +29,7 @@ from .values import SUBSCRIPTS, Contextual, LiteralType, Value
 
 # One such node may be shared by many places in the text, so it gets no span.
 _SHARED = (IntImm, FloatImm, Type, Op)
+_CONVERSIONS = {"r": repr, "s": str, "a": ascii}
 
 
 class Evaluated(tree.Expr):
@@ -64,8 +65,8 @@ def evaluate_text(reader: Reader, text: str) -> Any:
     """The value of an expression in a string, such as a dimension. It is placed at `reader.at`."""
     at, outer, reader.in_string = reader.at, reader.in_string, True
     try:
-        part = tree.Name(text, at.start, at.end) if text.isidentifier() else _parsed(text, at)
-        return evaluate(reader, part)
+        is_name = text.isascii() and text.isidentifier()
+        return evaluate(reader, tree.Name(text, at.start, at.end) if is_name else _parsed(text, at))
     finally:
         reader.at, reader.in_string = at, outer
 
@@ -273,9 +274,10 @@ def _formatted(reader: Reader, part: tree.FString) -> str:
 def _field(reader: Reader, part: tree.Field) -> str:
     value = evaluate(reader, part.value)
     value = value.name if isinstance(value, Variable) else plain(value)
-    if re.search(r"\d{4}", part.spec):
+    spec = _formatted(reader, part.spec) if part.spec else ""
+    if re.search(r"\d{4}", spec):
         raise IRError("this format is too wide")
-    return format(repr(value) if part.conversion.endswith("r") else value, part.spec.lstrip(":"))
+    return format(_CONVERSIONS[part.conversion](value) if part.conversion else value, spec)
 
 
 def _comprehension(reader: Reader, part: tree.Comprehension) -> object:

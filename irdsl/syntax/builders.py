@@ -9,8 +9,17 @@ from __future__ import annotations
 from typing import TypeVar
 
 from irdsl.syntax import tree as t
-from irdsl.syntax.fault import Fault
-from irdsl.syntax.tree import Binary, Call, Expr, Keyword, Name, Stmt, Subscript, Tuple
+from irdsl.syntax.tree import (
+    Binary,
+    Call,
+    Expr,
+    InvalidSyntax,
+    Keyword,
+    Name,
+    Stmt,
+    Subscript,
+    Tuple,
+)
 
 Item = TypeVar("Item")
 Mark = int
@@ -102,7 +111,7 @@ def _check_target(left: Expr, unpacks: bool = True) -> None:
             pending.append(part.value)
         elif not isinstance(part, (Name, Subscript, t.Attribute)):
             hint = "; an element is written with square brackets" * isinstance(part, Call)
-            raise Fault(f"cannot assign to this expression{hint}", part.start, part.end)
+            raise InvalidSyntax(f"cannot assign to this expression{hint}", part.start, part.end)
 
 
 def return_statement(keyword: Name, value: Expr | None = None) -> Stmt:
@@ -125,7 +134,7 @@ def nonlocal_statement(keyword: Name, names: list[Name]) -> Stmt:
 
 def plain_name(name: Name) -> Name:
     if "." in name.id:
-        raise Fault("expected a name without dots", name.start, name.end)
+        raise InvalidSyntax("expected a name without dots", name.start, name.end)
     return name
 
 
@@ -230,14 +239,14 @@ def named_contexts(
     return [*map(context, unnamed), (value, name)]
 
 
-def decorated(decorators: list[Expr], definition: t.FunctionDef | t.ClassDef) -> Stmt:
+def decorated(decorators: list[Expr], definition: t.Definition) -> Stmt:
     definition.decorators = decorators
     return definition
 
 
 def function(
     keyword: Name,
-    name: Name,
+    name: Name | None,
     _open_types: Mark | None,
     types: list[t.Parameter] | None,
     _close_types: Mark | None,
@@ -250,6 +259,7 @@ def function(
     body: list[Stmt],
 ) -> Stmt:
     start, end = keyword.start, body[-1].end
+    name = name or Name("", start, keyword.end)
     return t.FunctionDef([], name, types or [], parameters or [], returns, body, start, end)
 
 
@@ -381,7 +391,9 @@ def call_and_keywords(
         seen = set()
         for given in keywords:
             if given.name in seen and given.name not in (None, "*"):
-                raise Fault(f"the argument '{given.name}' is given twice", given.start, given.end)
+                raise InvalidSyntax(
+                    f"the argument '{given.name}' is given twice", given.start, given.end
+                )
             seen.add(given.name)
         if "*" in seen:
             arguments += [given.value for given in keywords if given.name == "*"]
@@ -397,7 +409,7 @@ def call_generator(
 
 def keyword(name: Name, _: Mark, value: Expr) -> Keyword:
     if "." in name.id:
-        raise Fault("expected a name without dots", name.start, name.end)
+        raise InvalidSyntax("expected a name without dots", name.start, name.end)
     return Keyword(name.id, value, name.start, value.end)
 
 

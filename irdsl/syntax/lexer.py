@@ -1,49 +1,111 @@
 """Text to tokens, with one regular expression made from the grammar's terminals.
 
-A token is a terminal and its value: a leaf of the tree, or an offset for brackets, `,`, `:`, `=`
-(their end) and for layout (its start).
+A token's value is a tree, or an offset for brackets, `,`, `:`, `=` (their end) and for layout (its
+start).
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain
 from sys import intern
 from typing import Any
 
 from irdsl.syntax import literals
-from irdsl.syntax.fault import Fault
 from irdsl.syntax.limits import MAX_BRACKETS, MAX_INDENTS
-from irdsl.syntax.table import END, LITERALS, PATTERNS, TOKEN
-from irdsl.syntax.tree import Comment, Constant, Expr, Name, Skipped
-
-Token = tuple[str, Any]
+from irdsl.syntax.table import BOTTOM, END, LITERALS, PATTERNS, Rejected, Token, run
+from irdsl.syntax.tree import Call, Comment, Constant, Expr, InvalidSyntax, Name, Skipped, Subscript
 
 SPACES = " \t\f"
 CUT_OFF = "; is the text cut off?"
 _GAP = re.compile(f"{PATTERNS['SPACE']}*(?:{PATTERNS['NEWLINE']})?")
-_OPEN_STRING = r"""(?:"{3}|'{3})[\s\S]*|["'][^\\\n]*(?:\\[\s\S]?[^\\\n]*)*"""
-# What is no token matches too, so that the pieces of a text always add up to it.
-PIECE = re.compile(f"{PATTERNS['SPACE']}*(?:{TOKEN}|{_OPEN_STRING}|.)")
-
-# The first five groups are tested by number in `Lexer.tokens`, where a look-up would show.
-_WORD, _SEPARATOR, _OPENING, _CLOSING, _CONSTANT, _NEWLINE, _FSTRING, _IGNORED, _BAD = range(9)
-_MARKS = {
-    **dict.fromkeys(",:=", _SEPARATOR),
-    **dict.fromkeys("([{", _OPENING),
-    **dict.fromkeys(")]}", _CLOSING),
-}
-_CONSTANTS = {"True": True, "False": False, "None": None, "...": ...}
-_new = object.__new__
+_FSTRING_START = re.compile(f"{PATTERNS['SPACE']}*({PATTERNS['FSTRING']})")
 _LARGEST_BATCH = 1 << 15
 _LOOKAHEAD = 4  # how many pieces a cut through a token can spoil, as in `1`, `e`, `+`
 
+# `Lexer.tokens` tests the first five by number, which is faster than by name.
+_WORD, _SEPARATOR, _OPENING, _CLOSING, _SHARED, _CONSTANT, _NEWLINE, _FSTRING, _IGNORED = range(9)
+# A piece's group, terminal and value, then its length with and without the spaces.
+_Entry = tuple[int, str, Any, int, int]
+_GROUPS = {
+    **dict.fromkeys(",:=", _SEPARATOR),
+    **dict.fromkeys("([{", _OPENING),
+    **dict.fromkeys(")]}", _CLOSING),
+    "FSTRING": _FSTRING,
+    "CONTINUATION": _IGNORED,
+}
+_CONSTANTS = {"True": True, "False": False, "None": None, "...": ...}
+_AFTER_SIGN = run(BOTTOM, [("-", None)])  # a stack on which an operand can be parsed by itself
+_new = object.__new__
 
-def pieces(text: str, start: int, stop: int) -> Iterator[str]:
-    """The text cut into tokens, each with the spaces before it, and closed by a line end."""
-    return chain.from_iterable(_batches(text, start, stop))
+
+def _simple_brackets() -> str:
+    """Matches the brackets of a call or subscript that hold names, literals and lists of them.
+
+    Nothing in there becomes a node with a span of its own. A call that starts with a variable is
+    left out, since it seldom repeats.
+    """
+    word, string = r'[\w.]++(?:\([0-9.]++\))?+(?![(\["])', r'"(?!"")[^"\\\n]*+"'
+    atom = rf"{word}|[,:] ?|=(?!=)|{string}|(?<=[(\[ =])-[0-9]"
+    inner = rf'(?<![])}}"])[(\[{{](?>{atom})*[])}}]'
+    return rf"(?a:(?:\[|\((?!\w++,))(?>{atom}|{inner})*[])])"
+
+
+@cache
+def _piece_pattern(share: bool) -> re.Pattern[str]:
+    """Matches a token with the spaces before it.
+
+    What is no token matches too, so that the pieces of a text always add up to it.
+    """
+    brackets = _simple_brackets() + "|" if share else ""
+    marks = sorted((text for text in LITERALS if not text.isalpha()), key=len, reverse=True)
+    choices = [
+        r"[][(),:]",  # the commonest come first, for speed
+        rf"""(?>{PATTERNS["NAME"]})(?:{brackets}(?!["']))""",
+        *(pattern for name, pattern in PATTERNS.items() if name != "SPACE"),
+        *map(re.escape, marks),
+        r"""(?:"{3}|'{3})[\s\S]*|["'][^\\\n]*(?:\\[\s\S]?[^\\\n]*)*|.""",
+    ]
+    return re.compile(f"{PATTERNS['SPACE']}*(?:{'|'.join(choices)})")
+
+
+def pieces(text: str, start: int, stop: int, share: bool = False) -> Iterator[str]:
+    """The text cut into tokens, each with the spaces before it, and closed by a line end.
+
+    With `share`, a simple call or subscript is one piece.
+    """
+    return chain.from_iterable(_batches(text, start, stop, _piece_pattern(share)))
+
+
+def _batches(text: str, start: int, stop: int, pattern: re.Pattern[str]) -> Iterator[list[str]]:
+    size = 256
+    while True:
+        part = text[start : min(start + size, stop)] + "\n" * (start + size >= stop)
+        batch = pattern.findall(part)
+        if _FSTRING_START.match(batch[-1]):
+            at = start + len(part) - len(batch[-1])
+            start, size = _fstring_end(text, at), 256
+            batch[-1] = text[at:start]
+        elif start + size >= stop:
+            yield batch
+            return
+        else:
+            start += size - sum(map(len, batch[-_LOOKAHEAD:]))
+            del batch[-_LOOKAHEAD:]
+            size = min(size * 4, _LARGEST_BATCH) if batch else size * 4
+        yield batch
+
+
+def _fstring_end(text: str, at: int) -> int:
+    """A broken f-string takes the rest of the line in which it breaks."""
+    found = _FSTRING_START.match(text, at)
+    assert found
+    try:
+        return literals.fstring_end(text, found.start(1))
+    except InvalidSyntax as error:
+        return end if (end := text.find("\n", error.end)) >= 0 else len(text)
 
 
 def indentation(gap: str) -> str:
@@ -51,89 +113,41 @@ def indentation(gap: str) -> str:
     return gap.rpartition("\n")[2].rpartition("\f")[2]
 
 
-def _batches(text: str, start: int, stop: int) -> Iterator[list[str]]:
-    size = 256
-    while start + size < stop:
-        batch = PIECE.findall(text, start, start + size)
-        start += size - sum(map(len, batch[-_LOOKAHEAD:]))
-        del batch[-_LOOKAHEAD:]
-        yield batch
-        size = min(size * 4, _LARGEST_BATCH) if batch else size * 4
-    yield PIECE.findall(text[start:stop] + "\n")
-
-
-def _classify(piece: str) -> tuple[int, str, Any, int, int]:
-    """A piece's group, terminal and value, then its length with and without the spaces."""
-    text = piece.lstrip(SPACES)
-    group, terminal = _WORD, LITERALS.get(text, "NAME")
-    value: object = text
-    try:
-        if text in _CONSTANTS:
-            group, value = _CONSTANT, _CONSTANTS[text]
-        elif text in LITERALS:
-            group = _MARKS.get(text, _WORD)
-        elif text.replace(".", "_").isidentifier() and text[0] != ".":
-            value = intern(text)
-        else:
-            group, terminal, value = _classify_pattern(text)
-    except ValueError as error:
-        group, value = _BAD, str(error)
-    return group, terminal, value, len(piece), len(text)
-
-
-def _classify_pattern(text: str) -> tuple[int, str, object]:
-    if text[0] in "\n#":
-        return _NEWLINE, "NEWLINE", indentation(text)
-    if text[0] in "0123456789.":
-        return _CONSTANT, "NUMBER", literals.number(text)
-    if text[-1] in "\"'" and _terminal("STRING").fullmatch(text):
-        return _CONSTANT, "STRING", literals.string(text)
-    if text[0] in "\"'":
-        raise ValueError("this string is never closed")
-    for terminal, group in (
-        ("AUGMENTED", _WORD),
-        ("CONTINUATION", _IGNORED),
-        ("FSTRING", _FSTRING),
-    ):
-        if _terminal(terminal).fullmatch(text):
-            return group, terminal, text
-    odd = next((c for c in text if not f"a{c}".isidentifier() and c != "."), text[0])
-    if "\udc80" <= odd <= "\udcff":
-        raise ValueError(literals.NOT_UTF8)
-    shown = f"'{odd}'" if odd.isprintable() else ""
-    code = f"U+{ord(odd):04X}" if not odd.isascii() or not shown else ""
-    raise ValueError(" ".join(filter(None, ["unexpected character", shown, code])))
+def terminal_of(text: str) -> str:
+    """The terminal of a piece without its spaces, or "" if it is no token."""
+    if text in LITERALS:
+        return LITERALS[text]
+    found = _any_terminal().fullmatch(text)
+    return intern(found.lastgroup or "") if found else ""
 
 
 @cache
-def _terminal(name: str) -> re.Pattern[str]:
-    return re.compile(PATTERNS[name])
+def _any_terminal() -> re.Pattern[str]:
+    return re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in PATTERNS.items()))
 
 
 class Lexer:
-    """`report` takes the faults of indentation, after which the lexer can go on."""
+    """`report` takes the errors of indentation, after which the lexer can go on."""
 
-    def __init__(
-        self, text: str, report: Callable[[Fault], None], expression: Callable[[int, int], Expr]
-    ) -> None:
+    def __init__(self, text: str, report: Callable[[InvalidSyntax], None], share: bool) -> None:
         self.text = text
+        self._share = share
         self.comments: list[Comment] = []
         self.line_start = 0  # of the logical line being read
         self.indents: list[str] = []
         self._odd_indents: set[str] = set()
         self._report = report
-        self._expression = expression
-        self._known: dict[str, tuple[int, str, Any, int, int]] = {}
+        self._known: dict[str, _Entry] = {}
+        self._trees: dict[str, Expr | None] = {}  # of SHARED pieces; None if one is no expression
 
-    def tokens(self, start: int, stop: int, depth: int = 0) -> Iterator[Token]:
-        """The tokens between two offsets, inside `depth` brackets."""
+    def tokens(self, source: Iterable[str], end: int, depth: int = 0) -> Iterator[Token]:
+        """The tokens of the pieces that follow an offset, inside `depth` brackets."""
         text, known, indents = self.text, self._known, self.indents
-        end = start
-        for piece in pieces(text, start, stop):
+        for piece in source:
             try:
                 group, terminal, value, size, width = known[piece]
             except KeyError:
-                group, terminal, value, size, width = known[piece] = _classify(piece)
+                group, terminal, value, size, width = known[piece] = self._entry(piece, end)
             end += size
             if group == 0:
                 name = _new(Name)  # a call of `__init__` would cost as much as the rest
@@ -145,12 +159,22 @@ class Lexer:
                 depth += 1
                 if depth > MAX_BRACKETS:
                     message = f"brackets are nested more than {MAX_BRACKETS} deep"
-                    raise Fault(message, end - 1, end)
+                    raise InvalidSyntax(message, end - 1, end)
                 yield terminal, end
             elif group == 3:
                 depth -= 1
                 yield terminal, end
             elif group == 4:
+                if not value or depth > MAX_BRACKETS - 3:
+                    yield from self.taken_apart(end - width, end, depth)
+                elif type(value) is Call:
+                    call = _new(Call)
+                    call.func, call.args, call.keywords = value.func, value.args, value.keywords
+                    call.start, call.end = end - width, end
+                    yield terminal, call
+                else:
+                    yield terminal, Subscript(value.value, value.index, end - width, end)
+            elif group == _CONSTANT:
                 constant = _new(Constant)
                 constant.value, constant.start, constant.end = value, end - width, end
                 yield terminal, constant
@@ -161,14 +185,59 @@ class Lexer:
                     yield terminal, end - size
                     self.line_start = end
                     opens = text[end - size - 1] == ":"
-                    if opens or value != indents[-1] or end > stop:
+                    if opens or value != indents[-1] or end > len(text):
                         yield from self._layout(value, opens, end - size)
             elif group == _FSTRING:
-                yield terminal, self._fstring(value, end - width)
-            elif group == _BAD:
-                raise Fault(value, end - width, min(end, stop))
-        if self.line_start <= len(text):  # the last line never ended
-            yield END, stop
+                yield terminal, literals.fstring(text, end - width, self._field)
+
+    def _entry(self, piece: str, start: int) -> _Entry:
+        word, size = piece.lstrip(SPACES), len(piece)
+        width = len(word)
+        if word.isidentifier() and word.isascii() and word not in LITERALS:
+            return _WORD, "NAME", intern(word), size, width
+        start += size - width
+        try:
+            return *self._classify(word, start), size, width
+        except ValueError as error:
+            raise InvalidSyntax(str(error), start, min(start + width, len(self.text))) from None
+
+    def _classify(self, word: str, start: int) -> tuple[int, str, object]:
+        """The group, terminal and value of a piece without its spaces."""
+        match terminal := terminal_of(word):
+            case "NAME":
+                return _WORD, terminal, literals.name(word, start)
+            case "NUMBER":
+                return _CONSTANT, terminal, literals.number(word)
+            case "STRING" | "BYTES":
+                return _CONSTANT, terminal, literals.string(word)
+            case "NEWLINE":
+                return _NEWLINE, terminal, indentation(word)
+            case "" if word[0] in "\"'":
+                raise ValueError(literals.NEVER_CLOSED)
+            case "" if len(word) == 1:
+                raise literals.unexpected(word, start)
+            case "":
+                if word not in self._trees:
+                    parts = [*_piece_pattern(True).findall(word[:-1]), word[-1]]
+                    is_name = parts[0] not in LITERALS
+                    self._trees[word] = _operand(self.tokens(parts, start)) if is_name else None
+                return _SHARED, "SHARED", self._trees[word]
+        if word in _CONSTANTS:
+            return _CONSTANT, terminal, _CONSTANTS[word]
+        return _GROUPS.get(terminal, _WORD), terminal, word
+
+    def taken_apart(self, start: int, end: int, depth: int = 0) -> Iterator[Token]:
+        """The tokens of a SHARED piece that is no expression, as in `def f(x)`."""
+        return self.tokens(_piece_pattern(False).findall(self.text, start, end), start, depth)
+
+    def _field(self, start: int, end: int) -> Expr:
+        """The expression in a field of an f-string, read as if the braces were parentheses."""
+        inside = list(self.tokens(pieces(self.text, start, end), start, depth=1))
+        if inside and (value := _operand([("(", start + 1), *inside, (")", end)])):
+            return value
+        raise InvalidSyntax(
+            "expected an expression in this field of an f-string", start - 1, end + 1
+        )
 
     def lines(self, start: int, after_skipped: bool = False) -> Iterator[Token]:
         """The tokens from the start of the text, or from the end of a skipped line."""
@@ -182,7 +251,14 @@ class Lexer:
         at_end = end == len(text)
         self.line_start = end + at_end
         layout = self._layout(indentation(gap), None if after_skipped else False, start)
-        return layout if at_end else chain(layout, self.tokens(end, len(text)))
+        if at_end:
+            return layout
+        rest = pieces(text, end, len(text), self._share)
+        return chain(layout, self.tokens(rest, end), self._unfinished())
+
+    def _unfinished(self) -> Iterator[Token]:
+        if self.line_start <= len(self.text):  # the last line never ended
+            yield END, len(self.text)
 
     def keep_comments(self, gap: str, start: int) -> None:
         for found in re.finditer("#.*", gap):
@@ -190,16 +266,10 @@ class Lexer:
             if not self.comments or self.comments[-1].start < at:
                 self.comments.append(Comment(text, at, at + len(text)))
 
-    def _fstring(self, text: str, start: int) -> Expr:
-        try:
-            return literals.fstring(text, start, self._expression)
-        except ValueError as error:
-            raise Fault(str(error), start, start + len(text)) from None
-
     def _layout(self, indent: str, opens: bool | None, before: int) -> Iterator[Token]:
         """What goes before a new line, given where the one before ended and if it opens a block.
 
-        After a skipped line nobody knows, and `opens` is None.
+        After a skipped line that is unknown, and `opens` is None.
         """
         indents, start = self.indents, self.line_start
         at_end = start > len(self.text)
@@ -210,13 +280,15 @@ class Lexer:
             indent = block + " " * bool(opens)
         if len(indent) > len(block) and opens is not False:
             if len(indents) > MAX_INDENTS:
-                raise Fault(f"blocks are nested more than {MAX_INDENTS} deep", start, start + 1)
+                raise InvalidSyntax(
+                    f"blocks are nested more than {MAX_INDENTS} deep", start, start + 1
+                )
             indents.append(indent)
             yield "INDENT", start
             return
         if opens:
             message = "expected an indented block after this line" + CUT_OFF * at_end
-            self._report(Fault(message, before - 1, before))
+            self._report(InvalidSyntax(message, before - 1, before))
             yield from (("INDENT", start), ("SKIPPED", Skipped([], [], before, before)))
             yield "DEDENT", start
         # A line that matches no block joins the nearest one.
@@ -233,4 +305,13 @@ class Lexer:
         """Report an indentation, unless the same one was reported before."""
         if indent not in self._odd_indents:
             self._odd_indents.add(indent)
-            self._report(Fault(f"this line's indentation {problem}", start, start + 1))
+            self._report(InvalidSyntax(f"this line's indentation {problem}", start, start + 1))
+
+
+def _operand(tokens: Iterable[Token]) -> Expr | None:
+    """The tree of tokens that make up one operand, or None if they have an error."""
+    try:
+        tree: Expr = run(_AFTER_SIGN, chain(tokens, [(".", None)]))[2][1]  # the dot completes it
+    except Rejected:
+        return None
+    return tree

@@ -1,19 +1,45 @@
-"""The values of number and string tokens. A bad one raises ValueError."""
+"""The values of names, numbers and strings, by Python's lexical rules.
+
+A bad number or plain string raises ValueError, and the lexer adds its place.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from sys import intern
 
-from irdsl.syntax.fault import Fault
-from irdsl.syntax.limits import MAX_DIGITS
-from irdsl.syntax.tree import Expr, Field, FString
+from irdsl.syntax.limits import MAX_DIGITS, MAX_FIELDS
+from irdsl.syntax.table import PATTERNS
+from irdsl.syntax.tree import Expr, Field, FString, InvalidSyntax
 
-_ESCAPE = r"(?s)\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]{1,99}\}|[0-7]{1,3}|.)"
-_ESCAPED = dict(zip("abfnrtv\\'\"", "\a\b\f\n\r\t\v\\'\"", strict=True)) | {"\n": ""}
 NOT_UTF8 = "the text is not valid UTF-8 here; save the file as UTF-8"
-_FIELD_MARK = r"""'[^']*'|"[^"]*"|[=!<>]=|[][(){}:!=]"""
-_FIELD_TAIL = r"(=\s*)?(?:!([rsa]))?(?::([^{}]*))?\}"
+NEVER_CLOSED = "this string is never closed"
+_OPENING = r"""([a-zA-Z]*)("{3}|'{3}|"|')"""
+_BYTES_ESCAPE = r"""\\(?:[0-7]{1,3}|x[0-9a-fA-F]{,2}|[abfnrtv\\'"\n])"""
+_ESCAPE = _BYTES_ESCAPE + r"|\\(?:u[0-9a-fA-F]{,4}|U[0-9a-fA-F]{,8}|N(?:\{[ -z]*\})?)"
+_IN_FIELD = rf"({PATTERNS['FSTRING']})|{PATTERNS['STRING']}|#.*|\w+|[=!<>]=|\S"
+_AFTER_FIELD = r"(=\s*)?(?:!([rsa])\s*)?([:}])"
+
+
+def name(text: str, start: int) -> str:
+    """A name or dotted path in normal form NFKC, in which Python compares names."""
+    if text.isascii():
+        return intern(text)
+    from unicodedata import normalize
+
+    for at, character in enumerate(text):
+        continues = at and text[at - 1] != "."
+        if character != "." and not ("a" + character if continues else character).isidentifier():
+            raise unexpected(character, start + at)
+    return intern(normalize("NFKC", text))
+
+
+def unexpected(character: str, at: int) -> InvalidSyntax:
+    shown = f" '{character}'" if character.isprintable() else ""
+    code = "" if shown and character.isascii() else f" U+{ord(character):04X}"
+    is_byte = "\udc80" <= character <= "\udcff"
+    return InvalidSyntax(NOT_UTF8 if is_byte else f"unexpected character{shown}{code}", at, at + 1)
 
 
 def number(text: str) -> int | float:
@@ -31,71 +57,91 @@ def _decimal(text: str) -> int | float:
 
 
 def string(text: str) -> str:
-    """The value of a string token. Bytes are read as text."""
-    first, last, is_raw = _inside(text)
-    return text[first:last] if is_raw else _unescape(text[first:last])
+    """The value of a string token. Each byte of a bytes literal becomes one character."""
+    at = text.index(text[-1])
+    quotes = 3 if text.startswith(text[-1] * 3, at) else 1
+    return _unescaped(text[at + quotes : -quotes], text[:at].lower())
 
 
-def fstring(text: str, start: int, expression: Callable[[int, int], Expr]) -> FString:
-    """The tree of an f-string token. `expression` parses the source between two offsets."""
-    at, last, is_raw = _inside(text)
-    plain = re.compile(r"(?:[^{}\\]+|\{\{|\}\}|\\N\{[^}]*\}|\\\\?)*")
-    parts: list[str | Field] = []
-    while at < last:
-        if (found := plain.match(text, at, last)) and found[0]:
-            piece = found[0].replace("{{", "{").replace("}}", "}")
-            parts.append(piece if is_raw else _unescape(piece))
-            at = found.end()
-            continue
-        stop = _expression_end(text, at + 1, last)
-        tail = re.compile(_FIELD_TAIL).match(text, stop, last)
-        if text[at] != "{" or not tail:
-            message = "expected a field such as '{value}' or '{value:spec}' in this f-string"
-            raise Fault(message, start + at, start + at + 1)
-        conversion = tail[2] or ("r" if tail[1] and tail[3] is None else "")
-        if tail[1]:
-            parts.append(text[at + 1 : tail.end(1)])
-        value = expression(start + at + 1, start + stop)
-        parts.append(Field(value, conversion, tail[3] or "", start + at, start + tail.end()))
-        at = tail.end()
-    return FString(parts, start, start + len(text))
-
-
-def _expression_end(text: str, start: int, end: int) -> int:
-    depth = 0
-    for mark in re.compile(_FIELD_MARK).finditer(text, start, end):
-        if not depth and mark[0] in ("}", ":", "!", "="):
-            return mark.start()
-        depth += (mark[0] in ("(", "[", "{")) - (mark[0] in (")", "]", "}"))
-    return end
-
-
-def _inside(text: str) -> tuple[int, int, bool]:
-    """Where the characters between the quotes start and end, and whether they are raw."""
-    if not text.isascii() and re.search("[\udc80-\udcff]", text):
-        raise ValueError(NOT_UTF8)
+def _unescaped(text: str, prefix: str) -> str:
     if "\0" in text:
         raise ValueError("this string holds a NUL character; write it as \\0")
-    prefix = text.index(text[-1])
-    quotes = 3 if text.startswith(text[-1] * 3, prefix) else 1
-    return prefix + quotes, len(text) - quotes, "r" in text[:prefix].lower()
+    if not text.isascii() and re.search("[\udc80-\udcff]", text):
+        raise ValueError(NOT_UTF8)
+    if "b" in prefix and not text.isascii():
+        raise ValueError("bytes can hold only ASCII characters; write the others as \\xNN")
+    if "r" in prefix or "\\" not in text:
+        return text
+
+    def character(found: re.Match[str]) -> str:
+        if found[0][1].isdigit():  # the codec would warn above \377
+            return chr(int(found[0][1:], 8) % (256 if "b" in prefix else 512))
+        try:
+            return found[0].encode().decode("unicode_escape")
+        except UnicodeError:
+            raise ValueError(f"this string has an invalid escape, '{found[0]}'") from None
+
+    return re.sub(_BYTES_ESCAPE if "b" in prefix else _ESCAPE, character, text)
 
 
-def _unescape(text: str) -> str:
-    return re.sub(_ESCAPE, _character, text) if "\\" in text else text
+def fstring(text: str, start: int, parse: Callable[[int, int], Expr], level: int = 0) -> FString:
+    """The f-string at an offset. `parse` gives the expression between two offsets."""
+    opening = re.compile(_OPENING).match(text, start)
+    assert opening
+    prefix, quote = opening[1].lower(), opening[2]
+    other = rf"[^{{}}\\{quote}\n]" if len(quote) == 1 else rf"(?!{quote})[^{{}}\\]"
+    literal = other + r"|\\N\{[ -z]*\}" * ("r" not in prefix) + r"|\\[^{}]?"
+
+    def read_parts(at: int, end: str, level: int) -> FString:
+        """Text and fields, up to the closing quote or the brace that ends a format spec."""
+        plain = re.compile(f"(?:{literal}" + r"|\{\{|\}\}" * (end == quote) + ")+")
+        whole = FString([], at)
+        while not text.startswith(end, at):
+            if found := plain.match(text, at):
+                try:
+                    part = _unescaped(found[0].replace("{{", "{").replace("}}", "}"), prefix)
+                except ValueError as error:
+                    raise InvalidSyntax(str(error), at, found.end()) from None
+                whole.parts.append(part)
+                at = found.end()
+            elif text[at : at + 1] in "\n":
+                raise InvalidSyntax(NEVER_CLOSED, start, at)
+            else:
+                at = read_field(at, whole.parts, level + 1)
+        whole.end = at + len(end)
+        return whole
+
+    def read_field(at: int, parts: list[str | Field], level: int) -> int:
+        if level > MAX_FIELDS:
+            raise InvalidSyntax(f"fields are nested more than {MAX_FIELDS} deep", at, at + 1)
+        stop = _expression_end(text, at + 1, level)
+        if text[at] != "{" or not (tail := re.compile(_AFTER_FIELD).match(text, stop)):
+            message = "expected a field such as '{value}' or '{value:spec}' in this f-string"
+            raise InvalidSyntax(message, at, at + 1)
+        shows_source, conversion, last = tail.groups("")
+        spec = read_parts(tail.end(), "}", level) if last == ":" else None
+        if shows_source:
+            parts.append(text[at + 1 : tail.end(1)])
+            conversion = conversion or ("" if spec else "r")
+        end = spec.end if spec else tail.end()
+        parts.append(Field(parse(at + 1, stop), conversion, spec, at, end))
+        return end
+
+    whole = read_parts(opening.end(), quote, level)
+    whole.start = start
+    return whole
 
 
-def _character(found: re.Match[str]) -> str:
-    code = found[1]
-    if code in _ESCAPED:
-        return _ESCAPED[code]
-    if code[0] in "01234567":
-        return chr(int(code, 8))
-    if code[0] not in "xuUN":
-        return found[0]
-    from unicodedata import lookup
+def fstring_end(text: str, start: int, level: int = 0) -> int:
+    return fstring(text, start, lambda start, end: Expr(), level).end
 
-    try:
-        return lookup(code[2:-1]) if code[0] == "N" else chr(int(code[1:], 16))
-    except (KeyError, ValueError, OverflowError):
-        raise ValueError(f"this string has an invalid escape, '{found[0]}'") from None
+
+def _expression_end(text: str, at: int, level: int) -> int:
+    depth, token = 0, re.compile(_IN_FIELD)
+    while found := token.search(text, at):
+        at = fstring_end(text, found.start(), level) if found.lastindex else found.end()
+        mark = "" if found.lastindex else found[0]
+        if mark in ("'", '"') or (not depth and mark in ("}", ")", "]", ":", "!", "=")):
+            return found.start()
+        depth += (mark in ("(", "[", "{")) - (mark in (")", "]", "}"))
+    return at

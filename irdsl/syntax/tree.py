@@ -10,6 +10,13 @@ from types import EllipsisType
 from typing import ClassVar
 
 
+class InvalidSyntax(Exception):
+    """An error between two offsets. The parser, which knows the source, makes it a ParseError."""
+
+    def __init__(self, message: str, start: int, end: int) -> None:
+        self.message, self.start, self.end = message, start, end
+
+
 class Tree:
     __slots__ = ("end", "start")
     fields: ClassVar[tuple[str, ...]] = ()
@@ -37,9 +44,7 @@ class Name(Expr):
     __slots__ = ("id",)
 
     def __init__(self, id: str, start: int = 0, end: int = 0) -> None:
-        self.id = id
-        self.start = start
-        self.end = end
+        self.id, self.start, self.end = id, start, end
 
 
 class Constant(Expr):
@@ -50,9 +55,7 @@ class Constant(Expr):
     def __init__(
         self, value: int | float | str | EllipsisType | None, start: int = 0, end: int = 0
     ) -> None:
-        self.value = value
-        self.start = start
-        self.end = end
+        self.value, self.start, self.end = value, start, end
 
 
 class Field(Expr):
@@ -61,22 +64,17 @@ class Field(Expr):
     __slots__ = ("value", "conversion", "spec")
 
     def __init__(
-        self, value: Expr, conversion: str, spec: str, start: int = 0, end: int = 0
+        self, value: Expr, conversion: str, spec: FString | None, start: int = 0, end: int = 0
     ) -> None:
-        self.value = value
-        self.conversion = conversion
-        self.spec = spec
-        self.start = start
-        self.end = end
+        self.value, self.conversion, self.spec = value, conversion, spec
+        self.start, self.end = start, end
 
 
 class FString(Expr):
     __slots__ = ("parts",)
 
     def __init__(self, parts: list[str | Field], start: int = 0, end: int = 0) -> None:
-        self.parts = parts
-        self.start = start
-        self.end = end
+        self.parts, self.start, self.end = parts, start, end
 
 
 class Attribute(Expr):
@@ -85,19 +83,15 @@ class Attribute(Expr):
     __slots__ = ("value", "name")
 
     def __init__(self, value: Expr, name: str, start: int = 0, end: int = 0) -> None:
-        self.value = value
-        self.name = name
-        self.start = start
-        self.end = end
+        self.value, self.name = value, name
+        self.start, self.end = start, end
 
 
 class Starred(Expr):
     __slots__ = ("value",)
 
     def __init__(self, value: Expr, start: int = 0, end: int = 0) -> None:
-        self.value = value
-        self.start = start
-        self.end = end
+        self.value, self.start, self.end = value, start, end
 
 
 class Keyword(Tree):
@@ -106,10 +100,8 @@ class Keyword(Tree):
     __slots__ = ("name", "value")
 
     def __init__(self, name: str | None, value: Expr, start: int = 0, end: int = 0) -> None:
-        self.name = name
-        self.value = value
-        self.start = start
-        self.end = end
+        self.name, self.value = name, value
+        self.start, self.end = start, end
 
 
 class Call(Expr):
@@ -118,11 +110,8 @@ class Call(Expr):
     def __init__(
         self, func: Expr, args: list[Expr], keywords: list[Keyword], start: int = 0, end: int = 0
     ) -> None:
-        self.func = func
-        self.args = args
-        self.keywords = keywords
-        self.start = start
-        self.end = end
+        self.func, self.args, self.keywords = func, args, keywords
+        self.start, self.end = start, end
 
 
 class Slice(Expr):
@@ -136,11 +125,8 @@ class Slice(Expr):
         start: int = 0,
         end: int = 0,
     ) -> None:
-        self.lower = lower
-        self.upper = upper
-        self.step = step
-        self.start = start
-        self.end = end
+        self.lower, self.upper, self.step = lower, upper, step
+        self.start, self.end = start, end
 
 
 class Subscript(Expr):
@@ -149,37 +135,29 @@ class Subscript(Expr):
     __slots__ = ("value", "index")
 
     def __init__(self, value: Expr, index: Expr, start: int = 0, end: int = 0) -> None:
-        self.value = value
-        self.index = index
-        self.start = start
-        self.end = end
+        self.value, self.index = value, index
+        self.start, self.end = start, end
 
 
 class Tuple(Expr):
     __slots__ = ("items",)
 
     def __init__(self, items: list[Expr], start: int = 0, end: int = 0) -> None:
-        self.items = items
-        self.start = start
-        self.end = end
+        self.items, self.start, self.end = items, start, end
 
 
 class List(Expr):
     __slots__ = ("items",)
 
     def __init__(self, items: list[Expr], start: int = 0, end: int = 0) -> None:
-        self.items = items
-        self.start = start
-        self.end = end
+        self.items, self.start, self.end = items, start, end
 
 
 class Set(Expr):
     __slots__ = ("items",)
 
     def __init__(self, items: list[Expr], start: int = 0, end: int = 0) -> None:
-        self.items = items
-        self.start = start
-        self.end = end
+        self.items, self.start, self.end = items, start, end
 
 
 class Dict(Expr):
@@ -188,9 +166,7 @@ class Dict(Expr):
     __slots__ = ("items",)
 
     def __init__(self, items: list[tuple[Expr | None, Expr]], start: int = 0, end: int = 0) -> None:
-        self.items = items
-        self.start = start
-        self.end = end
+        self.items, self.start, self.end = items, start, end
 
 
 class Unary(Expr):
@@ -199,10 +175,8 @@ class Unary(Expr):
     __slots__ = ("op", "operand")
 
     def __init__(self, op: str, operand: Expr, start: int = 0, end: int = 0) -> None:
-        self.op = op
-        self.operand = operand
-        self.start = start
-        self.end = end
+        self.op, self.operand = op, operand
+        self.start, self.end = start, end
 
 
 class Binary(Expr):
@@ -211,11 +185,8 @@ class Binary(Expr):
     __slots__ = ("op", "left", "right")
 
     def __init__(self, op: str, left: Expr, right: Expr, start: int = 0, end: int = 0) -> None:
-        self.op = op
-        self.left = left
-        self.right = right
-        self.start = start
-        self.end = end
+        self.op, self.left, self.right = op, left, right
+        self.start, self.end = start, end
 
 
 class Compare(Expr):
@@ -224,21 +195,16 @@ class Compare(Expr):
     __slots__ = ("ops", "operands")
 
     def __init__(self, ops: list[str], operands: list[Expr], start: int = 0, end: int = 0) -> None:
-        self.ops = ops
-        self.operands = operands
-        self.start = start
-        self.end = end
+        self.ops, self.operands = ops, operands
+        self.start, self.end = start, end
 
 
 class Conditional(Expr):
     __slots__ = ("body", "test", "orelse")
 
     def __init__(self, body: Expr, test: Expr, orelse: Expr, start: int = 0, end: int = 0) -> None:
-        self.body = body
-        self.test = test
-        self.orelse = orelse
-        self.start = start
-        self.end = end
+        self.body, self.test, self.orelse = body, test, orelse
+        self.start, self.end = start, end
 
 
 class Parameter(Tree):
@@ -249,11 +215,8 @@ class Parameter(Tree):
     def __init__(
         self, name: str, annotation: Expr | None, default: Expr | None, start: int = 0, end: int = 0
     ) -> None:
-        self.name = name
-        self.annotation = annotation
-        self.default = default
-        self.start = start
-        self.end = end
+        self.name, self.annotation, self.default = name, annotation, default
+        self.start, self.end = start, end
 
 
 class Lambda(Expr):
@@ -262,10 +225,8 @@ class Lambda(Expr):
     def __init__(
         self, parameters: list[Parameter], body: Expr, start: int = 0, end: int = 0
     ) -> None:
-        self.parameters = parameters
-        self.body = body
-        self.start = start
-        self.end = end
+        self.parameters, self.body = parameters, body
+        self.start, self.end = start, end
 
 
 class Clause(Tree):
@@ -276,11 +237,8 @@ class Clause(Tree):
     def __init__(
         self, target: Expr, source: Expr, conditions: list[Expr], start: int = 0, end: int = 0
     ) -> None:
-        self.target = target
-        self.source = source
-        self.conditions = conditions
-        self.start = start
-        self.end = end
+        self.target, self.source, self.conditions = target, source, conditions
+        self.start, self.end = start, end
 
 
 class Comprehension(Expr):
@@ -297,21 +255,16 @@ class Comprehension(Expr):
         start: int = 0,
         end: int = 0,
     ) -> None:
-        self.brackets = brackets
-        self.key = key
-        self.element = element
+        self.brackets, self.key, self.element = brackets, key, element
         self.clauses = clauses
-        self.start = start
-        self.end = end
+        self.start, self.end = start, end
 
 
 class ExprStmt(Stmt):
     __slots__ = ("value",)
 
     def __init__(self, value: Expr, start: int = 0, end: int = 0) -> None:
-        self.value = value
-        self.start = start
-        self.end = end
+        self.value, self.start, self.end = value, start, end
 
 
 class Assign(Stmt):
@@ -320,10 +273,8 @@ class Assign(Stmt):
     __slots__ = ("targets", "value")
 
     def __init__(self, targets: list[Expr], value: Expr, start: int = 0, end: int = 0) -> None:
-        self.targets = targets
-        self.value = value
-        self.start = start
-        self.end = end
+        self.targets, self.value = targets, value
+        self.start, self.end = start, end
 
 
 class AnnAssign(Stmt):
@@ -332,11 +283,8 @@ class AnnAssign(Stmt):
     def __init__(
         self, target: Expr, annotation: Expr, value: Expr | None, start: int = 0, end: int = 0
     ) -> None:
-        self.target = target
-        self.annotation = annotation
-        self.value = value
-        self.start = start
-        self.end = end
+        self.target, self.annotation, self.value = target, annotation, value
+        self.start, self.end = start, end
 
 
 class AugAssign(Stmt):
@@ -345,30 +293,23 @@ class AugAssign(Stmt):
     __slots__ = ("target", "op", "value")
 
     def __init__(self, target: Expr, op: str, value: Expr, start: int = 0, end: int = 0) -> None:
-        self.target = target
-        self.op = op
-        self.value = value
-        self.start = start
-        self.end = end
+        self.target, self.op, self.value = target, op, value
+        self.start, self.end = start, end
 
 
 class Return(Stmt):
     __slots__ = ("value",)
 
     def __init__(self, value: Expr | None, start: int = 0, end: int = 0) -> None:
-        self.value = value
-        self.start = start
-        self.end = end
+        self.value, self.start, self.end = value, start, end
 
 
 class Assert(Stmt):
     __slots__ = ("test", "message")
 
     def __init__(self, test: Expr, message: Expr | None, start: int = 0, end: int = 0) -> None:
-        self.test = test
-        self.message = message
-        self.start = start
-        self.end = end
+        self.test, self.message = test, message
+        self.start, self.end = start, end
 
 
 class Word(Stmt):
@@ -377,9 +318,7 @@ class Word(Stmt):
     __slots__ = ("word",)
 
     def __init__(self, word: str, start: int = 0, end: int = 0) -> None:
-        self.word = word
-        self.start = start
-        self.end = end
+        self.word, self.start, self.end = word, start, end
 
 
 class Nonlocal(Stmt):
@@ -388,10 +327,8 @@ class Nonlocal(Stmt):
     __slots__ = ("word", "names")
 
     def __init__(self, word: str, names: list[str], start: int = 0, end: int = 0) -> None:
-        self.word = word
-        self.names = names
-        self.start = start
-        self.end = end
+        self.word, self.names = word, names
+        self.start, self.end = start, end
 
 
 class Import(Stmt):
@@ -402,10 +339,8 @@ class Import(Stmt):
     def __init__(
         self, module: str | None, names: list[tuple[str, str | None]], start: int = 0, end: int = 0
     ) -> None:
-        self.module = module
-        self.names = names
-        self.start = start
-        self.end = end
+        self.module, self.names = module, names
+        self.start, self.end = start, end
 
 
 class If(Stmt):
@@ -416,11 +351,8 @@ class If(Stmt):
     def __init__(
         self, test: Expr, body: list[Stmt], orelse: list[Stmt], start: int = 0, end: int = 0
     ) -> None:
-        self.test = test
-        self.body = body
-        self.orelse = orelse
-        self.start = start
-        self.end = end
+        self.test, self.body, self.orelse = test, body, orelse
+        self.start, self.end = start, end
 
 
 class For(Stmt):
@@ -429,21 +361,16 @@ class For(Stmt):
     def __init__(
         self, target: Expr, source: Expr, body: list[Stmt], start: int = 0, end: int = 0
     ) -> None:
-        self.target = target
-        self.source = source
-        self.body = body
-        self.start = start
-        self.end = end
+        self.target, self.source, self.body = target, source, body
+        self.start, self.end = start, end
 
 
 class While(Stmt):
     __slots__ = ("test", "body")
 
     def __init__(self, test: Expr, body: list[Stmt], start: int = 0, end: int = 0) -> None:
-        self.test = test
-        self.body = body
-        self.start = start
-        self.end = end
+        self.test, self.body = test, body
+        self.start, self.end = start, end
 
 
 class With(Stmt):
@@ -454,14 +381,12 @@ class With(Stmt):
     def __init__(
         self, items: list[tuple[Expr, Expr | None]], body: list[Stmt], start: int = 0, end: int = 0
     ) -> None:
-        self.items = items
-        self.body = body
-        self.start = start
-        self.end = end
+        self.items, self.body = items, body
+        self.start, self.end = start, end
 
 
 class FunctionDef(Stmt):
-    """It starts at `def`, after its decorators."""
+    """It starts at `def`, after its decorators. The name is empty in `def (...):`."""
 
     __slots__ = ("decorators", "name", "type_parameters", "parameters", "returns", "body")
 
@@ -476,14 +401,9 @@ class FunctionDef(Stmt):
         start: int = 0,
         end: int = 0,
     ) -> None:
-        self.decorators = decorators
-        self.name = name
-        self.type_parameters = type_parameters
-        self.parameters = parameters
-        self.returns = returns
-        self.body = body
-        self.start = start
-        self.end = end
+        self.decorators, self.name, self.type_parameters = decorators, name, type_parameters
+        self.parameters, self.returns, self.body = parameters, returns, body
+        self.start, self.end = start, end
 
 
 class ClassDef(Stmt):
@@ -500,12 +420,9 @@ class ClassDef(Stmt):
         start: int = 0,
         end: int = 0,
     ) -> None:
-        self.decorators = decorators
-        self.name = name
-        self.bases = bases
+        self.decorators, self.name, self.bases = decorators, name, bases
         self.body = body
-        self.start = start
-        self.end = end
+        self.start, self.end = start, end
 
 
 class Skipped(Stmt):
@@ -514,10 +431,8 @@ class Skipped(Stmt):
     __slots__ = ("names", "body")
 
     def __init__(self, names: list[str], body: list[Stmt], start: int = 0, end: int = 0) -> None:
-        self.names = names
-        self.body = body
-        self.start = start
-        self.end = end
+        self.names, self.body = names, body
+        self.start, self.end = start, end
 
 
 class Comment(Stmt):
@@ -526,9 +441,7 @@ class Comment(Stmt):
     __slots__ = ("text",)
 
     def __init__(self, text: str, start: int = 0, end: int = 0) -> None:
-        self.text = text
-        self.start = start
-        self.end = end
+        self.text, self.start, self.end = text, start, end
 
 
 class Blank(Stmt):
@@ -537,8 +450,7 @@ class Blank(Stmt):
     __slots__ = ()
 
     def __init__(self, start: int = 0, end: int = 0) -> None:
-        self.start = start
-        self.end = end
+        self.start, self.end = start, end
 
 
 class File(Tree):
@@ -549,7 +461,9 @@ class File(Tree):
     def __init__(
         self, body: list[Stmt], comments: list[Comment], start: int = 0, end: int = 0
     ) -> None:
-        self.body = body
-        self.comments = comments
-        self.start = start
-        self.end = end
+        self.body, self.comments = body, comments
+        self.start, self.end = start, end
+
+
+Definition = FunctionDef | ClassDef
+COMPOUND = (If, For, While, With, FunctionDef, ClassDef, Skipped)  # the statements with a `body`

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
-from irdsl.syntax import tree
-from irdsl.syntax.tree import Tree
+from irdsl.syntax import tree as t
+from irdsl.syntax.tree import Expr, Name, Stmt, Tree
 
 
 def children(tree: Tree) -> list[Tree]:
@@ -34,6 +33,13 @@ def walk(tree: Tree) -> Iterator[Tree]:
         pending += reversed(children(tree))
 
 
+def blocks(statement: Stmt) -> tuple[list[Stmt], ...]:
+    """The blocks directly under a statement."""
+    if not isinstance(statement, t.COMPOUND):
+        return ()
+    return (statement.body, statement.orelse) if type(statement) is t.If else (statement.body,)
+
+
 def rewrite(tree: Tree, function: Callable[[Tree], Tree | None]) -> Tree:
     """Replace each tree, children first, by what the function returns. None keeps it.
 
@@ -52,30 +58,31 @@ def rewrite(tree: Tree, function: Callable[[Tree], Tree | None]) -> Tree:
     return results[id(tree)]
 
 
-def _replaced(value: Any, results: dict[int, Tree]) -> Any:
+def _replaced(value: object, results: dict[int, Tree]) -> object:
     if isinstance(value, (list, tuple)):
         return type(value)(_replaced(item, results) for item in value)
     return results[id(value)] if isinstance(value, Tree) else value
 
 
-def bound_names(statements: Iterable[tree.Stmt]) -> list[str]:
+def bound_names(statements: Iterable[Stmt]) -> list[str]:
     """The names that statements assign, those in their blocks included."""
     names, pending = [], list(statements)
     while pending:
         statement = pending.pop()
-        if isinstance(statement, tree.FunctionDef | tree.ClassDef):
+        if isinstance(statement, t.Definition):
             names.append(statement.name.id)
             continue
-        if isinstance(statement, tree.Skipped):
+        if isinstance(statement, t.Skipped):
             names += statement.names
-        elif isinstance(statement, tree.Assign):
+        elif isinstance(statement, t.Assign):
             names += target_names(statement.targets)
-        elif isinstance(statement, tree.AnnAssign):
+        elif isinstance(statement, t.AnnAssign):
             names += target_names([statement.target])
-        pending += [*getattr(statement, "body", ()), *getattr(statement, "orelse", ())]
+        for block in blocks(statement):
+            pending += block
     return names
 
 
-def target_names(targets: Iterable[tree.Expr]) -> list[str]:
-    patterns = (target for target in targets if not isinstance(target, tree.Subscript))
-    return [part.id for whole in patterns for part in walk(whole) if isinstance(part, tree.Name)]
+def target_names(targets: Iterable[Expr]) -> list[str]:
+    patterns = (target for target in targets if not isinstance(target, t.Subscript))
+    return [part.id for whole in patterns for part in walk(whole) if isinstance(part, Name)]

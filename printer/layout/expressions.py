@@ -162,24 +162,24 @@ def _comprehension(expr: tree.Comprehension) -> str:
     return expr.brackets[0] + " ".join(pieces) + expr.brackets[1]
 
 
-def _field(field: tree.Field) -> str:
-    value = _operand(field.value, OR)
-    if value[0] == "{":  # two braces would be a literal one
-        value = f"({value})"
-    conversion = field.conversion and f"!{field.conversion}"
-    return f"{{{value}{conversion}{field.spec and ':'}{field.spec}}}"
-
-
 def _f_string(expr: tree.FString) -> str:
-    fields = {part: _field(part) for part in expr.parts if isinstance(part, tree.Field)}
-    quote = "'" if any('"' in text for text in fields.values()) else '"'
-    pieces = [
-        escape(part, quote).replace("{", "{{").replace("}", "}}")
-        if isinstance(part, str)
-        else fields[part]
-        for part in expr.parts
-    ]
-    return f"f{quote}{''.join(pieces)}{quote}"
+    """In single quotes if a field holds double ones, which Python before 3.12 requires."""
+    fields = [expression_text(part.value) for part in expr.parts if isinstance(part, tree.Field)]
+    quote = "'" if '"' in "".join(fields) else '"'
+    return f"f{quote}{_f_parts(expr, quote)}{quote}"
+
+
+def _f_parts(expr: tree.FString, quote: str) -> str:
+    text = ""
+    for part in expr.parts:
+        if isinstance(part, str):
+            text += escape(part, quote).replace("{", "{{").replace("}", "}}")
+            continue
+        value = _operand(part.value, OR)
+        value = f"({value})" if value[0] == "{" else value  # two braces would be a literal one
+        spec = f":{_f_parts(part.spec, quote)}" if part.spec else ""
+        text += f"{{{value}{part.conversion and '!'}{part.conversion}{spec}}}"
+    return text
 
 
 WRITERS: dict[type, Callable[[Any], str]] = {

@@ -1,5 +1,7 @@
 """The grammar is the definition: the table, the lexer and the loop must agree with Lark."""
 
+import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,11 +11,12 @@ import pytest
 from lark.indenter import Indenter
 
 from irdsl.ir.span import Source
-from irdsl.syntax import builders, generate, literals
+from irdsl.syntax import builders, generate, literals, table
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.tree import Constant, File, Name
 from irdsl.syntax.walk import walk
 
+GRAMMAR = Path(table.FOLDER, "tvmscript.lark")
 EVERY_FORM = Path(__file__).with_name("every_form.txt")
 EXAMPLES = sorted(Path(__file__).parents[2].glob("examples/*.tvms"))
 CONSTANTS = {"True": True, "False": False, "None": None, "...": ...}
@@ -27,7 +30,9 @@ class Layout(Indenter):
 
 @pytest.fixture(scope="module")
 def larks_parser():
-    return generate.lark_parser(postlex=Layout())
+    """Lark's lexer cannot find the end of an f-string, so it is told of simple ones."""
+    grammar = GRAMMAR.read_text(encoding="utf-8").replace("""["'](?s:.*)/""", "/ QUOTED")
+    return lark.Lark(grammar, parser="lalr", lexer="basic", keep_all_tokens=True, postlex=Layout())
 
 
 def build(parser, tree):
@@ -37,12 +42,12 @@ def build(parser, tree):
     if tree is None:
         return None
     text, start, end = tree.value, tree.start_pos, tree.end_pos
-    if tree.type in ("NUMBER", "STRING"):
-        return Constant(getattr(literals, tree.type.lower())(text), start, end)
+    if tree.type in ("NUMBER", "STRING", "BYTES"):
+        read = literals.number if tree.type == "NUMBER" else literals.string
+        return Constant(read(text), start, end)
     if tree.type == "FSTRING":
-        return literals.fstring(
-            text, start, lambda a, b: field(parser, text[a - start : b - start], a)
-        )
+        placed = " " * start + text
+        return literals.fstring(placed, start, lambda a, b: field(parser, placed[a:b], a))
     if text in CONSTANTS:
         return Constant(CONSTANTS[text], start, end)
     return end if text in tuple("()[]{},:=") else Name(text, start, end)
@@ -62,8 +67,32 @@ def test_larks_own_parser_gives_the_same_tree(larks_parser, path):
 
 
 def test_the_table_is_current():
-    stored = generate.TABLE.read_text(encoding="utf-8")
-    assert stored == generate.table_text(), "run `python -m irdsl.syntax.generate`"
+    stored = json.loads(GRAMMAR.with_suffix(".json").read_bytes())
+    built = generate.build_table(GRAMMAR.read_text(encoding="utf-8"))
+    assert stored == built, "run `python -m irdsl.syntax.table`"
+
+
+@pytest.mark.parametrize("stored", [None, "", '{"grammar": "start: old"}'])
+def test_lark_builds_a_table_that_is_missing_or_stale(stored, tmp_path):
+    (tmp_path / "tvmscript.lark").write_text('start: "new"', encoding="utf-8")
+    if stored is not None:
+        (tmp_path / "tvmscript.json").write_text(stored, encoding="utf-8")
+    assert table.load(tmp_path)["literals"] == ["new"]
+
+
+def test_an_edit_of_the_grammar_takes_effect_at_once(tmp_path):
+    shutil.copy(GRAMMAR.with_suffix(".json"), tmp_path)
+    edited = GRAMMAR.read_text(encoding="utf-8").replace('"pass" |', '"pass" | "skip" |')
+    (tmp_path / GRAMMAR.name).write_text(edited, encoding="utf-8")
+    code = """
+import sys, irdsl.grammar
+irdsl.grammar.__path__ = sys.argv[1:]
+from irdsl.ir.span import Source
+from irdsl.syntax.parser import parse_tree
+print(parse_tree(Source("skip")).body)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True)
+    assert printed == "[Word('skip')]\n"
 
 
 def test_parsing_does_not_import_lark():

@@ -50,9 +50,9 @@ def test_precedence_and_spelling(text, bracketed):
         ("a[1:,]", "Subscript(Name('a'), Tuple([Slice(Constant(1), None, None)]))"),
         ("a < b is not c", "Compare(['<', 'is not'], [Name('a'), Name('b'), Name('c')])"),
         ("{**a}", "Dict([(None, Name('a'))])"),
-        ("f'{{{a!r:>3}\\n'", "FString(['{', Field(Name('a'), 'r', '>3'), '\\n'])"),
-        ("f'{a = }'", "FString(['a = ', Field(Name('a'), 'r', '')])"),
-        ("f'{a[\":\"]}'", "FString([Field(Subscript(Name('a'), Constant(':')), '', '')])"),
+        ("f'{{{a!r:>3}\\n'", "FString(['{', Field(Name('a'), 'r', FString(['>3'])), '\\n'])"),
+        ("f'{a = }'", "FString(['a = ', Field(Name('a'), 'r', None)])"),
+        ("f'{a[\":\"]}'", "FString([Field(Subscript(Name('a'), Constant(':')), '', None)])"),
     ],
 )
 def test_trees(text, tree):
@@ -108,6 +108,11 @@ ERRORS = [
     ("x = " + "9" * 100_000, "1:5 this number has 100,000 digits"),
     ("x = \x07", "1:5 unexpected character U+0007"),
     ("x = 'caf\udce9'", "1:5 the text is not valid UTF-8 here"),
+    ("x = a\u00a0+ b", "1:6 unexpected character U+00A0"),
+    ("x = b'é'", "1:5 bytes can hold only ASCII characters"),
+    ("x = f'{a}\ny = 2\n", "1:5 this string is never closed"),
+    ("x = f'a}'", "1:8 expected a field such as '{value}'"),
+    ("x = " + "f'{" * 50 + "a" + "}'" * 50, "1:67 fields are nested more than 20 deep"),
     ("x = in", "1:5 expected an expression, found 'in', which is a keyword"),
     ("class A:\n  @a\nx\n", "2:4 expected a function or class after this decorator"),
     ("def a.b(): pass", "1:5 expected a name without dots"),
@@ -125,10 +130,11 @@ ERRORS = [
 ]
 
 
+@pytest.mark.parametrize("share", [False, True])
 @pytest.mark.parametrize(("text", "expected"), ERRORS, ids=[row[1] for row in ERRORS])
-def test_errors(text, expected):
+def test_errors(text, expected, share):
     with pytest.raises(ParseError) as raised:
-        body(text)
+        parse_tree(Source(text), share=share)
     error = raised.value
     assert f"{error.line}:{error.column} {error.message}".startswith(expected)
 
@@ -155,6 +161,33 @@ def test_recovery_skips_one_line_and_keeps_the_blocks(broken, names):
     assert next(tree.names for tree in walk(file) if isinstance(tree, Skipped)) == names
     assert repr(file.body[0].body[-1]) == repr(body("b = 2")[0])
     assert repr(file.body[1]) == repr(body("c = 3")[0])
+
+
+def test_a_function_may_have_no_name():
+    (function,) = body("def (a):\n    pass\n")
+    assert (function.name.id, function.parameters[0].name) == ("", "a")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = T.int64(1) + (T.int64(1)) * T.int64(1)",
+        "A[i, j] = A[i, j] + f((1, -2), [g(3)], k={'a': \"b)\"})",
+        "def f(a): return f(a)\nclass f(a): pass",
+        "x = g(1)[0].g(1), not(1), g(1) . g(1), a if(1)else[1]",
+        'f("""a")""", f"{d[")"]}")',
+        "(" * 199 + "f(1)" + ")" * 199,
+    ],
+)
+def test_sharing_changes_no_tree(text):
+    exact, shared = (parse_tree(Source(f"{text}\n" * 2), share=it) for it in (False, True))
+    assert repr(shared) == repr(exact)
+
+
+def test_a_repeat_has_its_own_offsets_and_shares_its_children():
+    first, second = parse_tree(Source("(f(1)), f(1)"), share=True).body[0].value.items
+    assert [(it.start, it.end) for it in (first, second)] == [(0, 6), (8, 12)]
+    assert first.args is second.args
 
 
 def test_recovery_gives_up_at_last():
