@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import io
-import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
 from irdsl import __version__
 
-from .console import BAD_INPUT, complain
+from .console import BAD_INPUT, complain, flush_or_discard, prepare_streams, printable
 
 # Each is a module in `commands`, imported only when it is the one asked for.
 COMMANDS = {
@@ -38,10 +38,13 @@ class _Help(argparse.HelpFormatter):
         super().__init__(prog, width=88)
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    prepare_streams()
     try:
         status = _run(list(sys.argv[1:] if arguments is None else arguments))
         if not sys.stdout.closed:  # the language server closes it
@@ -50,19 +53,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        _discard_output()
         return PIPE_CLOSED
     except BAD_INPUT as problem:
-        complain(problem)
-        try:
-            sys.stdout.flush()
-        except OSError:
-            _discard_output()
+        with suppress(OSError):
+            complain(problem)
         return 2
+    finally:
+        flush_or_discard(sys.stdout)
+        flush_or_discard(sys.stderr)
 
 
 def _run(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="irdsl",
         formatter_class=_Help,
         description="Read, print, compare and check TVMScript without TVM.",
@@ -87,10 +89,8 @@ def _run(arguments: list[str]) -> int:
     options, unknown = parser.parse_known_args(arguments)
     if unknown:  # the command's own usage line shows what it takes
         command.error(f"unrecognized arguments: {' '.join(unknown)}")
+    from .files import forget_inputs
+
+    forget_inputs()
     status: int = options.run(options)
     return status
-
-
-def _discard_output() -> None:
-    """What could not be written must not fail once more when Python exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

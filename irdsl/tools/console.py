@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from typing import TextIO
@@ -17,7 +18,39 @@ class UsageError(Exception):
 
 
 # What ends in a message and exit status 2, not in a traceback.
-BAD_INPUT = (ParseError, UsageError, IRError, OSError, MemoryError)
+BAD_INPUT = (ParseError, UsageError, IRError, OSError, MemoryError, UnicodeError)
+
+
+def prepare_streams() -> None:
+    """Write UTF-8 in any locale, and give each closed standard stream a stand-in.
+
+    It is the null device. For input and output it is open in the wrong direction, so that using
+    the stream fails as any other file would.
+    """
+    for name, mode, flags in (
+        ("stdin", "r", os.O_WRONLY),
+        ("stdout", "w", os.O_RDONLY),
+        ("stderr", "w", os.O_WRONLY),
+    ):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, flags), mode))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def flush_or_discard(stream: TextIO) -> None:
+    """What cannot be written must not fail once more when Python exits."""
+    try:
+        if not stream.closed:
+            stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def printable(text: str) -> str:
+    """A name or a line from the input, without the characters that could drive a terminal."""
+    return text if text.isprintable() else shorten(text, len(text))
 
 
 def use_colour(stream: TextIO | None = None) -> bool:
@@ -45,6 +78,8 @@ def message_of(problem: BaseException) -> str:
     cause = "out of memory" if isinstance(problem, MemoryError) else str(problem)
     if isinstance(problem, OSError) and problem.strerror:
         cause = f"{problem.filename or 'output'}: {problem.strerror.lower()}"
+    if isinstance(problem, UnicodeEncodeError):
+        cause = f"{problem.object}: cannot be written in {problem.encoding}"
     return f"irdsl: error: {shorten(cause, MESSAGE_WIDTH)}"
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import os
 import re
+import stat
 import sys
-from collections.abc import Iterable
-from contextlib import nullcontext, suppress
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import BinaryIO, NamedTuple
 
 from irdsl.api import only_unit, read
 from irdsl.ir.attrs import describe
@@ -17,9 +19,15 @@ from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.sources.text.pasted import clean, decode
 
-from .console import UsageError
+from .console import UsageError, note, printable
+from .settings import ReadOptions
 
 SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages")
+SCRIPTS = (".tvms",)
+IR_FILES = (*SCRIPTS, ".py", ".ipynb")  # what `check` and `find` look for in a folder
+
+# The device and inode of each file that the running command reads, and so must not write.
+_inputs: set[tuple[int, int]] = set()
 
 
 class Loaded(NamedTuple):
@@ -29,35 +37,44 @@ class Loaded(NamedTuple):
     version: str | None
 
 
-def display_name(path: str) -> str:
+def source_name(path: str) -> str:
+    """The name for spans and JSON, which escape it themselves."""
     return "<stdin>" if path == "-" else path
 
 
+def display_name(path: str) -> str:
+    return printable(source_name(path))
+
+
+def open_input(path: str) -> AbstractContextManager[BinaryIO]:
+    """Open a file for reading. `write_output` then refuses it, under any name."""
+    protect(path)
+    return nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")
+
+
 def read_bytes(path: str) -> bytes:
-    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-        head = file.read(2**20)
+    with open_input(path) as file:
+        try:
+            head = file.read(2**20)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, source_name(path)) from None
         if b"\0" * 16 in head:  # no text has that, and a device might never end
             raise UsageError(f"{display_name(path)} holds binary data, not TVMScript")
         return head + file.read()
 
 
 def read_text(path: str) -> str:
-    return decode(read_bytes(path), display_name(path))
+    return decode(read_bytes(path), source_name(path))
 
 
 def add_version_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--from",
-        "--tvm-version",
-        dest="version",
-        metavar="VERSION",
-        help="the TVM version that printed the input, such as 0.25 (default: detected)",
-    )
+    parser.add_argument("--from", "--tvm-version", dest="version", metavar="VERSION")
 
 
-def load_unit(path: str, version: str | None = None) -> Loaded:
-    """The module or function in a script, or in a JSON export."""
-    text, name = read_text(path), display_name(path)
+def load_unit(path: str, options: ReadOptions | str | None = None) -> Loaded:
+    """The one module or function in a text, or in a JSON export."""
+    options = options if isinstance(options, ReadOptions) else ReadOptions(options)
+    text, name = read_text(path), source_name(path)
     if re.match(r'\s*\{\s*"', text[:200]):
         from irdsl.ir.serialize import from_json
 
@@ -66,7 +83,7 @@ def load_unit(path: str, version: str | None = None) -> Loaded:
             raise UsageError(f"{name} holds {describe(node)}, not a module or a function")
         return Loaded(node, None)
     source = clean(text, name)
-    reading = read(source, version=version)
+    reading = read(source, version=options.version_for(path))
     for warning in reading.warnings:
         print(warning, file=sys.stderr)
     return Loaded(only_unit(source, reading), reading.version)
@@ -86,45 +103,155 @@ def functions_of(unit: IRModule | BaseFunc) -> dict[str, BaseFunc]:
     return {unit.attrs.get("global_symbol", "main"): unit}
 
 
-def find_files(paths: Iterable[str], suffixes: tuple[str, ...] = (".tvms",)) -> list[str]:
-    """The paths, with each folder replaced by its files of the given kinds."""
+def find_files(
+    paths: Iterable[str], suffixes: tuple[str, ...] = SCRIPTS, *, to_rewrite: bool = False
+) -> list[str]:
+    """The paths, with each folder replaced by its regular files of the given kinds.
+
+    With `to_rewrite`, a link that leads out of its folder is left out.
+    """
     found = []
     for path in paths:
-        if not os.path.isdir(path):
-            found.append(path)
-        for folder, inner, names in os.walk(path):
-            inner[:] = sorted(n for n in inner if n[0] != "." and n not in SKIPPED_FOLDERS)
-            found += [os.path.join(folder, n) for n in sorted(names) if n.endswith(suffixes)]
+        found += _walk(path, suffixes, to_rewrite) if os.path.isdir(path) else [path]
+    protect(*found)  # here, since other processes may be the ones to read them
     return found
 
 
+def _walk(top: str, suffixes: tuple[str, ...], to_rewrite: bool) -> list[str]:
+    """A folder that cannot be listed stays among the files, so that reading it reports why."""
+    found: list[str] = []
+    inside = os.path.join(os.path.realpath(top), "")
+    for folder, inner, names in os.walk(top, onerror=lambda error: found.append(error.filename)):
+        inner[:] = sorted(it for it in inner if it[0] != "." and it not in SKIPPED_FOLDERS)
+        paths = (os.path.join(folder, it) for it in sorted(names) if it.endswith(suffixes))
+        for path in filter(os.path.isfile, paths):
+            if to_rewrite and not os.path.realpath(path).startswith(inside):
+                note(f"skipped {path}, a link that leaves {top}")
+            else:
+                found.append(path)
+    return found
+
+
+def protect(*paths: str) -> None:
+    """Count files among the running command's inputs."""
+    _inputs.update(filter(None, map(_identity, paths)))
+
+
+def forget_inputs() -> None:
+    _inputs.clear()
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    """Only a regular file has one: a terminal may well be both input and output."""
+    try:
+        status = os.stat(sys.stdin.fileno() if path == "-" else path)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def check_output(path: str | None) -> None:
+    """Refuse an output that is one of the inputs so far. Call it before work that takes long."""
+    if path and path != "-" and _identity(path) in _inputs:
+        raise UsageError(f"{path} is an input, and would be overwritten; choose another output")
+
+
+def write_output(path: str | None, text: str) -> None:
+    """Write a command's result to `-o PATH`, or else to standard output."""
+    if path is None or path == "-":
+        sys.stdout.write(text)
+    else:
+        check_output(path)
+        write_atomically(path, text)
+
+
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
-    """Replace a file whole or not at all. It keeps its mode, and a link to it stays a link."""
+    """Replace a file whole or not at all. It keeps its mode, its owner and all links to it."""
     data = content.encode("utf-8", "surrogateescape") if isinstance(content, str) else content
-    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe
-        with open(path, "wb") as stream:
-            stream.write(data)
+    path = os.fspath(path)
+    try:
+        descriptor = _descriptor_behind(path)
+        if descriptor is not None or (os.path.exists(path) and not os.path.isfile(path)):
+            sys.stdout.flush()
+            with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:
+                stream.write(data)
+        else:
+            with _signals_deferred():
+                _write_file(os.path.realpath(path), data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+
+
+def _descriptor_behind(path: str) -> int | None:
+    """The open stream that a path such as `/dev/stdout` or `/dev/fd/3` stands for."""
+    folder, name = os.path.split(path)
+    is_numbered = name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd")
+    for descriptor in [int(name)] if is_numbered else [1, 2]:
+        with suppress(OSError):
+            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    if sys.platform == "win32":
+        yield
         return
-    target = os.path.realpath(path)
+    import signal
+
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGTERM, signal.SIGHUP))
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _write_file(target: str, data: bytes) -> None:
+    if not os.path.exists(target):
+        return _replace(target, data, None)
+    old = os.stat(target)
+    if not (old.st_mode & 0o222 and os.access(target, os.W_OK)):  # root has access to any file
+        raise PermissionError(errno.EACCES, "The file is read-only")
+    if old.st_nlink == 1:
+        with suppress(PermissionError):  # the folder is read-only, or the file is another user's
+            return _replace(target, data, old)
+    _overwrite(target, data)
+
+
+def _replace(target: str, data: bytes, old: os.stat_result | None) -> None:
+    from shutil import copystat
+
     temporary = os.path.join(os.path.dirname(target), f".irdsl-{os.urandom(8).hex()}.tmp")
     try:
         with open(temporary, "xb") as file:
+            if old:
+                if sys.platform != "win32":
+                    os.chown(temporary, old.st_uid, old.st_gid)
+                copystat(target, temporary)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            os.chmod(temporary, os.stat(target).st_mode)
         os.replace(temporary, target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         with suppress(OSError):
             os.unlink(temporary)
 
 
-def write_output(path: str | None, text: str) -> None:
-    """Write a command's result to `-o PATH`, or else to standard output."""
-    if path in (None, "-"):
-        sys.stdout.write(text)
-    else:
-        write_atomically(str(path), text)
+def _overwrite(target: str, data: bytes) -> None:
+    """Write in place, where a new file could not be the same one. A failure restores the text."""
+
+    def put(content: bytes) -> None:
+        with open(target, "r+b") as file:
+            file.write(content)
+            file.flush()
+            file.truncate()
+            os.fsync(file.fileno())
+
+    with open(target, "rb") as file:
+        old = file.read()
+    try:
+        put(data)
+    except BaseException:
+        put(old)
+        raise

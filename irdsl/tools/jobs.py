@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 WORTH_PROCESSES = 16  # fewer files are done sooner than the processes would start
+MOST_PROCESSES = 61 if sys.platform == "win32" else sys.maxsize  # Windows waits on no more
 
 
 class Failure(str):
@@ -23,7 +24,7 @@ class Failure(str):
 
 def add_jobs_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "-j", "--jobs", type=parse_count, metavar="N", help="processes to use (default: one a core)"
+        "-j", "--jobs", type=parse_count, metavar="N", help="processes to use (default: one a CPU)"
     )
 
 
@@ -33,12 +34,19 @@ def parse_count(text: str) -> int:
     return int(text)
 
 
+def usable_cpus() -> int:
+    """The CPUs that this process may run on, which `taskset` or a container can make few."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 def run_jobs(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None = None
 ) -> Iterator[Result | Failure]:
     """The result for each item. `work`, the items and the results must pickle."""
-    count = jobs or (os.cpu_count() or 1 if len(items) >= WORTH_PROCESSES else 1)
-    count = 1 if "-" in items else min(count, len(items))
+    count = jobs or (usable_cpus() if len(items) >= WORTH_PROCESSES else 1)
+    count = 1 if "-" in items else min(count, len(items), MOST_PROCESSES)
     job = partial(_guarded, work)
     results = map(job, items) if count <= 1 else _in_processes(job, items, count)
     if len(items) < 2 or not sys.stderr.isatty():
@@ -63,15 +71,20 @@ def _guarded(work: Callable[[Item], Result], item: Item) -> Result | Failure:
 def _in_processes(
     job: Callable[[Item], Result], items: Sequence[Item], count: int
 ) -> Iterator[Result]:
-    import signal
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-    # Ctrl-C reaches only this process, so that no worker is stopped in the middle of a write.
-    ignore_interrupts = (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(count, initializer=signal.signal, initargs=ignore_interrupts)
+    pool = ProcessPoolExecutor(count, initializer=_start_worker)
     try:
         yield from pool.map(job, items, chunksize=max(1, min(8, len(items) // (8 * count))))
     except BrokenExecutor:
         raise UsageError("a worker process was killed, perhaps for lack of memory") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    """Ctrl-C reaches only the main process, so that no worker stops in the middle of a write."""
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,60 +1,135 @@
-"""`[tool.irdsl]` in the nearest `pyproject.toml` that has it."""
+"""How input is read: `--from` and `--set`, and `[tool.irdsl]` in the nearest `pyproject.toml`."""
 
 from __future__ import annotations
 
-import tomllib
-from fnmatch import fnmatch
-from pathlib import Path, PurePosixPath
+import argparse
+import os
+import re
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from irdsl.ir.errors import suggestion
+from irdsl.ir.fields import IRError
+from irdsl.sources.text.pasted import decode
+from irdsl.versions import version_named
 
 from .console import UsageError
 
 DEFAULT_WIDTH = 100
 WIDTH_KEYS = ("width", "line-length")  # the second is Black's and Ruff's word
-KEYS = (*WIDTH_KEYS, "exclude", "ignore")
+KEYS = (*WIDTH_KEYS, "exclude", "ignore", "tvm")
+
+
+class ReadOptions(NamedTuple):
+    """What the command line says about reading IR."""
+
+    version: str | None = None
+    values: Mapping[str, object] = {}
+
+    def version_for(self, path: str) -> str | None:
+        """The `version` with which to read a file: that of `--from`, or else its project's."""
+        return self.version or settings_for(path).tvm
+
+
+def add_read_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add `--from` and `--set`. `read_options` takes them from the parsed arguments."""
+    parser.add_argument(
+        "--from",
+        "--tvm-version",
+        dest="version",
+        metavar="VERSION",
+        help="the TVM version of the input, such as 0.25 (default: declared or detected)",
+    )
+    parser.add_argument(
+        "--set",
+        dest="values",
+        action="append",
+        type=_name_and_value,
+        default=[],
+        metavar="NAME=VALUE",
+        help="the value of a constant, or of a parameter of the function around a kernel; "
+        "may be repeated",
+    )
+
+
+def read_options(arguments: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(arguments.version, dict(arguments.values))
+
+
+def _name_and_value(text: str) -> tuple[str, object]:
+    """A value is a Python literal. A bare word, such as `float16`, is a string."""
+    from ast import literal_eval
+
+    name, _, value = (it.strip() for it in text.partition("="))
+    if not (value and all(map(str.isidentifier, name.split(".")))):
+        raise argparse.ArgumentTypeError("expected NAME=VALUE, such as n=128 or dtype=float16")
+    try:
+        return name, literal_eval(value)
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        if re.fullmatch(r"[^\W\d][\w.:-]*", value):
+            return name, value
+    wanted = "a word, or a Python literal such as 128, True, (2, 3) or 'a text'"
+    raise argparse.ArgumentTypeError(f"the value of {name} must be {wanted}")
 
 
 class Settings(NamedTuple):
-    """The patterns in `exclude` are relative to `root`."""
+    """The patterns in `exclude` are relative to the folder `root`."""
 
-    root: Path
+    root: str
     width: int = DEFAULT_WIDTH
     exclude: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    tvm: str | None = None
 
     def excludes(self, path: str) -> bool:
-        inner = Path(path).resolve().relative_to(self.root)
+        from fnmatch import fnmatch
+        from pathlib import Path, PurePosixPath
+
+        inner = Path(os.path.realpath(path)).relative_to(self.root)
         names = [part.as_posix() for part in (inner, *inner.parents)]
-        patterns = [
-            PurePosixPath(it).as_posix() for it in self.exclude
-        ]  # without "./" or a last "/"
-        patterns += [it.replace("**/", "") for it in patterns]  # which also stands for no folder
+        patterns = [PurePosixPath(it).as_posix() for it in self.exclude]
+        patterns += [it.replace("**/", "") for it in patterns]  # it also stands for no folder
         return any(fnmatch(name, it) for name in names for it in patterns)
 
 
 def settings_for(path: str) -> Settings:
     """The settings for a file, which need not exist."""
-    file = Path(path).resolve()
-    for folder in file.parents:
-        project = folder / "pyproject.toml"
-        if project.is_file() and (table := _table(project)) is not None:
+    file = os.path.realpath(path)
+    for folder in _parents(file):
+        project = os.path.join(folder, "pyproject.toml")
+        if os.path.isfile(project) and (table := _table(project)) is not None:
             return _checked(table, project)
-    return Settings(file.parent)
+    return Settings(os.path.dirname(file))
 
 
-def _table(project: Path) -> object:
+def _parents(path: str) -> Iterator[str]:
+    while path != (parent := os.path.dirname(path)):
+        yield (path := parent)
+
+
+def _table(project: str) -> object:
+    with open(project, "rb") as file:
+        text = decode(file.read(), project)
+    if not re.search(r"tool\W+irdsl|\[tool\]", text):  # loading the parser would slow each start
+        return None
+    import tomllib
+
     try:
-        tools = tomllib.loads(project.read_text("utf-8-sig")).get("tool")
+        tools = tomllib.loads(text).get("tool")
     except ValueError as error:
         raise UsageError(f"{project}: {error}") from None
     return tools.get("irdsl") if isinstance(tools, dict) else None
 
 
-def _checked(table: object, project: Path) -> Settings:
+def _checked(table: object, project: str) -> Settings:
     def wrong(what: str) -> UsageError:
         return UsageError(f"{project}: [tool.irdsl] {what}")
+
+    def strings(key: str, kind: str) -> list[str]:
+        items = table.get(key, []) if isinstance(table, dict) else None
+        if not isinstance(items, list) or not all(isinstance(it, str) for it in items):
+            raise wrong(f"needs a list of {kind} as its {key}")
+        return items
 
     if not isinstance(table, dict):
         raise wrong("must be a table")
@@ -63,21 +138,24 @@ def _checked(table: object, project: Path) -> Settings:
     width = next((table[key] for key in WIDTH_KEYS if key in table), DEFAULT_WIDTH)
     if type(width) is not int or width < 1:
         raise wrong("needs a number from 1 as its width")
-    exclude = table.get("exclude", [])
-    if not isinstance(exclude, list) or not all(isinstance(it, str) for it in exclude):
-        raise wrong("needs a list of patterns as its exclude")
-    ignore = table.get("ignore", [])
-    if not isinstance(ignore, list) or not all(isinstance(it, str) for it in ignore):
-        raise wrong("needs a list of codes as its ignore")
+    exclude, ignore = strings("exclude", "patterns"), strings("ignore", "codes")
     if fault := unknown_code(ignore):
         raise wrong(f"ignore: {fault}")
-    return Settings(project.parent, width, tuple(exclude), tuple(ignore))
+    if not isinstance(table.get("tvm", ""), str):
+        raise wrong('needs its version in quotes, as in tvm = "0.20"')
+    try:
+        tvm = version_named(table["tvm"]).name if "tvm" in table else None
+    except IRError as error:
+        raise wrong(f"tvm: {error}") from None
+    return Settings(os.path.dirname(project), width, tuple(exclude), tuple(ignore), tvm)
 
 
 def unknown_code(codes: list[str]) -> str | None:
     """The message for the first of some codes that no dialect has."""
+    if not codes:
+        return None
     from irdsl.verify import known_codes
 
-    known = known_codes() if codes else {}
+    known = known_codes()
     unknown = (f"there is no code '{it}'{suggestion(it, known)}" for it in codes if it not in known)
     return next(unknown, None)

@@ -176,10 +176,10 @@ def test_a_bad_byte_matters_only_in_the_ir():
     assert statements(clean(text)) == statements(Source(FUNCTION))
 
 
-@pytest.mark.parametrize("data", [b"\x7fELF\x02\x01\0\0", bytes(range(256)) * 4, bytes(64)])
+@pytest.mark.parametrize("data", [b"\x7fELF\x02\x01\0\0", b"\xff\xfea\0b", bytes(64)])
 def test_binary_data(data):
     with pytest.raises(ParseError, match=r"a\.out:1:1: error: this is binary data"):
-        decode(data, "a.out")
+        clean(decode(data, "a.out"), "a.out")
 
 
 def test_a_log_streams_and_survives_dumps_that_are_cut_off():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from json import detect_encoding
 
 from irdsl.ir.errors import ParseError
@@ -19,45 +20,41 @@ _ODD_START = re.compile(r"(?:#.*\n|[ \t]*\n)*(?:[ \t]+\S|[^#\n].*(?<![:(\[{,\\])
 
 
 def decode(data: bytes, filename: str | None) -> str:
-    """The text of a file in UTF-8, UTF-16 or UTF-32.
-
-    A byte that is not UTF-8 is kept as a surrogate: it does no harm in a log line or a comment,
-    and the parser refuses it anywhere else.
-    """
-    encoding = detect_encoding(data)
-    text = data.decode(encoding, _handler(encoding))
-    if _is_binary(text, encoding):
-        raise _binary(filename)
-    return text
+    """The text of a file, with its line ends as they are."""
+    with _as_text(io.BufferedReader(io.BytesIO(data)), filename, newline="") as stream:
+        return stream.read()
 
 
 def decode_lines(stream: io.BufferedReader, filename: str | None) -> Iterator[str]:
-    """The lines of an open file, decoded as `decode` would, but one at a time."""
-    encoding = detect_encoding(stream.peek(4)[:4])
-    reader = io.TextIOWrapper(stream, encoding, _handler(encoding))
+    """The lines of an open file, one at a time."""
+    with _as_text(stream, filename, newline=None) as lines:
+        yield from lines
+
+
+@contextmanager
+def _as_text(
+    stream: io.BufferedReader, filename: str | None, newline: str | None
+) -> Iterator[io.TextIOWrapper]:
+    """The one place where bytes become text: UTF-8, UTF-16 or UTF-32.
+
+    A byte that is not UTF-8 is kept as a surrogate. It does no harm in a log line or a comment,
+    and the parser refuses it anywhere else.
+    """
+    text = io.TextIOWrapper(stream, detect_encoding(stream.peek(4)), "surrogateescape", newline)
     try:
-        for number, line in enumerate(reader):
-            if not number and _is_binary(line, encoding):
-                raise _binary(filename)
-            yield line
+        yield text
+    except UnicodeDecodeError as error:
+        message = f"this is binary data, or {error.encoding} text that is damaged or cut off"
+        raise ParseError(message, Span(Source("", filename), 0, 0)) from None
     finally:
         if not stream.closed:
-            reader.detach()
+            text.detach()
 
 
-def _handler(encoding: str) -> str:
-    return "surrogateescape" if encoding.startswith("utf-8") else "replace"
-
-
-def _is_binary(text: str, encoding: str = "utf-8") -> bool:
+def _is_binary(text: str) -> bool:
     """A stray NUL, as a crash leaves in a log, does not make a text binary."""
     head = text[:4096]
-    suspect = "\0" in head or not encoding.startswith("utf-8")
-    return suspect and len(re.findall("[\0-\x08\udc80-\udcff\ufffd]", head)) > 2
-
-
-def _binary(filename: str | None) -> ParseError:
-    return ParseError("this is binary data, not TVMScript", Span(Source("", filename), 0, 0))
+    return "\0" in head and len(re.findall("[\0-\x08\udc80-\udcff]", head)) > 2
 
 
 def clean(text: str, filename: str | None = None) -> Source:
@@ -111,7 +108,9 @@ def _without_units(source: Source) -> Source:
     """Code goes on to the parser, which knows best what is wrong with it. Prose stops here."""
     text = source.text
     if _is_binary(text):
-        raise _binary(source.filename)
+        raise ParseError(
+            "this is binary data, not TVMScript", Span(Source("", source.filename), 0, 0)
+        )
     if found := re.search(r"\\n@[\w.]+\.(?:ir_module|prim_func|function)\b", text):
         message = r"the IR here is one quoted string, with '\n' for line ends; print() it first"
         raise ParseError(message, Span(source, *found.span()))

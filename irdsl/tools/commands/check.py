@@ -15,9 +15,20 @@ from irdsl.ir.registry import dialects, load_extensions
 from irdsl.ir.span import Span
 from irdsl.sources.units.report import Report
 from irdsl.tools.console import UsageError, paint, use_colour
-from irdsl.tools.files import add_version_argument, display_name, find_files, read_text
+from irdsl.tools.files import (
+    IR_FILES,
+    find_files,
+    read_text,
+    source_name,
+)
 from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
-from irdsl.tools.settings import settings_for, unknown_code
+from irdsl.tools.settings import (
+    ReadOptions,
+    add_read_arguments,
+    read_options,
+    settings_for,
+    unknown_code,
+)
 from irdsl.verify.suppression import unsuppressed
 
 COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
@@ -46,23 +57,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CODE",
         help="leave out the findings with this code; may be repeated",
     )
-    add_version_argument(parser)
+    add_read_arguments(parser)
     add_jobs_argument(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    paths = find_files(options.paths, (".tvms", ".py"))
+    paths = find_files(options.paths, IR_FILES)
     if not paths:
-        raise UsageError(f"there is no .tvms or .py file in {', '.join(options.paths)}")
+        raise UsageError(f"there is no .tvms, .py or .ipynb file in {', '.join(options.paths)}")
     if fault := unknown_code(options.ignore):
         raise UsageError(f"--ignore: {fault}")
     findings, skipped, unreadable = [], [], False
-    outcomes = run_jobs(partial(_outcome, options.version, options.ignore), paths, options.jobs)
+    outcomes = run_jobs(
+        partial(_outcome, read_options(options), options.ignore), paths, options.jobs
+    )
     for path, outcome in zip(paths, outcomes, strict=True):
         if isinstance(outcome, Failure):
             print(outcome, file=sys.stderr)
             failure = Diagnostic("error", outcome.removeprefix("irdsl: error: "), code="unreadable")
-            outcome = Outcome([], [_record(failure) | {"file": display_name(path)}], [], True)
+            outcome = Outcome([], [_record(failure) | {"file": source_name(path)}], [], True)
         if outcome.shown and not options.json:
             print(_coloured("\n".join(outcome.shown)))
         findings += outcome.findings
@@ -78,11 +91,11 @@ def run(options: argparse.Namespace) -> int:
     return 2 if unreadable else int(bool(counts["error"] or (options.strict and findings)))
 
 
-def _outcome(version: str | None, ignored: list[str], path: str) -> Outcome:
+def _outcome(options: ReadOptions, ignored: list[str], path: str) -> Outcome:
     text = read_text(path)
     if path.endswith(".py") and not _may_hold_ir(text):
         return Outcome([], [], [], False)
-    report = Report(text, display_name(path), version)
+    report = Report(text, source_name(path), options.version_for(path))
     findings = unsuppressed(report.findings, [*ignored, *settings_for(path).ignore])
     notes = [
         str(it).partition("\n")[0].replace(" warning: ", " note: ", 1) for it in report.skipped

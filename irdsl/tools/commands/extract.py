@@ -12,8 +12,15 @@ from irdsl.api import script
 from irdsl.ir.errors import shorten, suggestion
 from irdsl.ir.module import IRModule
 from irdsl.sources.units.extract import Extracted, Found, find_units
-from irdsl.tools.console import UsageError, complain, print_script
-from irdsl.tools.files import add_version_argument, display_name, read_text, write_output
+from irdsl.tools.console import UsageError, complain, print_script, printable
+from irdsl.tools.files import (
+    check_output,
+    display_name,
+    read_text,
+    source_name,
+    write_output,
+)
+from irdsl.tools.settings import ReadOptions, add_read_arguments, read_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,11 +40,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="write each unit to a file in this folder, or with --unit to this file",
     )
-    add_version_argument(parser)
+    add_read_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    units = _units(options.file, options.version)
+    units = _units(options.file, read_options(options))
     if options.unit is not None:
         text = _script(_chosen(units, options.unit))
         if options.output:
@@ -60,9 +67,9 @@ def run(options: argparse.Namespace) -> int:
     return int(broken)
 
 
-def _units(path: str, version: str | None) -> Iterator[Found]:
+def _units(path: str, options: ReadOptions) -> Iterator[Found]:
     found = None
-    for found in find_units(read_text(path), display_name(path), version):
+    for found in find_units(read_text(path), source_name(path), options.version_for(path)):
         yield found
     if found is None:
         wanted = "@I.ir_module, @R.function or @T.prim_func"
@@ -110,6 +117,7 @@ def _script(found: Found) -> str:
 def _write(folder: str, number: int, found: Found) -> str | None:
     if found.unit.node is None:
         return None
+    check_output(folder)
     os.makedirs(folder, exist_ok=True)
     path = os.path.join(folder, f"{number:03}_{found.unit.name[:60]}.tvms")
     write_output(path, _script(found))
@@ -129,7 +137,7 @@ def _line(number: int, unit: Extracted, path: str | None) -> str:
     else:
         about = "function"
     context = f"  [{shorten(unit.context, 100)}]" * bool(unit.context)
-    written = f" -> {path}" * bool(path)
+    written = f" -> {printable(path)}" if path else ""
     return f"{number:3}  line {unit.line:<5} {shorten(unit.name, 60)}: {about}{written}{context}"
 
 

@@ -6,8 +6,9 @@ import argparse
 
 from irdsl.api import script
 from irdsl.tools.console import print_script
-from irdsl.tools.files import add_version_argument, function_named, load_unit, write_output
+from irdsl.tools.files import function_named, load_unit, write_output
 from irdsl.tools.jobs import parse_count
+from irdsl.tools.settings import add_read_arguments, read_options
 from irdsl.versions import NEWEST
 
 
@@ -18,11 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--function", metavar="NAME", help="print only this function")
     parser.add_argument("--json", action="store_true", help="write the nodes as versioned JSON")
     parser.add_argument("-o", "--output", metavar="PATH", help="write to a file")
-    add_version_argument(parser)
+    add_read_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    unit, version = load_unit(options.file, options.version)
+    unit, version = load_unit(options.file, read_options(options))
     if options.function:
         unit = function_named(unit, options.function)
     target = options.to or (None if version == NEWEST.name else version)
