@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -24,12 +26,13 @@ from irdsl.sources.text.pasted import clean, decode
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 from irdsl.versions import NEWEST, Version, version_named
-from irdsl.versions.detect import Detection, detect
+from irdsl.versions.detect import Detection, changes_meaning, declaration, detect
 
 
 class Reading(NamedTuple):
     """`incomplete` holds the functions from which a statement with an error was left out, and a
-    GlobalVar for each that was left out of its module."""
+    GlobalVar for each that was left out of its module. Every command shows the `warnings`, and
+    `check` also the `notes`."""
 
     units: list[Unit]
     version: str
@@ -37,7 +40,9 @@ class Reading(NamedTuple):
     incomplete: set[Node]
     definitions: list[Definition]
     uses: list[Use]
+    detection: Detection
     warnings: tuple[Diagnostic, ...] = ()
+    notes: tuple[Diagnostic, ...] = ()
 
 
 def read(
@@ -48,33 +53,58 @@ def read(
     recover: bool = False,
     record: bool = False,
     known: Mapping[str, BaseFunc] | None = None,
+    imports: Sequence[tree.Import] = (),
 ) -> Reading:
     """Read a source, or a tree that was parsed from it.
 
     With `recover`, errors are collected, not raised. With `record`, each name's definition and
     uses are noted. A module's function that is named in `known` is taken from there, unread.
+    `imports` are those of a Python file around the unit, which are evidence for its version.
     """
+    if file is None and not (recover or record):
+        # The faster tree has inexact offsets in repeated calls, so an error is found again below.
+        with paused_gc(), suppress(ParseError):
+            shared = parse_tree(source, share=True)
+            return read(source, shared, version=version, known=known, imports=imports)
     errors: list[ParseError] = []
     reader = Reader(source, lookup_path, errors if recover else None, record)
     reader.known = known or {}
-    origin, warnings = detect(source) if version is None else Detection(version_named(version))
-    read_units: Callable[[Reader, tree.File], list[Unit]] = read_file
-    if origin.minor < NEWEST.minor:
-        from irdsl.versions.reading import OlderReading
-
-        read_units = OlderReading(origin).read
     units: list[Unit] = []
     with paused_gc():
         file = file or parse_tree(source, reader.errors)
         try:
-            units = read_units(reader, file)
+            detection = detect(source, file, version, imports)
+        except ParseError as error:  # a comment declares an unknown version
+            reader.report(error)
+            detection = detect(source, file, NEWEST.name)
+        try:
+            units = _units_reader(detection.version)(reader, file)
         except RecursionError:
             reader.report(reader.error(reader.at, "this is nested too deeply"))
+        except ParseError as error:
+            raise detection.explained(error) from None
         del file  # before the collector wakes, so that it need not look at the tree
-    errors.sort(key=lambda error: error.span.start)
+    errors = sorted(map(detection.explained, errors), key=lambda error: error.span.start)
+    explained = {error.diagnostic.notes for error in errors}
     return Reading(
-        units, origin.name, errors, reader.incomplete, reader.definitions, reader.uses, warnings
+        units,
+        detection.version.name,
+        errors,
+        reader.incomplete,
+        reader.definitions,
+        reader.uses,
+        detection,
+        tuple(it for it in detection.warnings if not (it.notes and it.notes in explained)),
+        detection.notes,
     )
+
+
+def _units_reader(version: Version) -> Callable[[Reader, tree.File], list[Unit]]:
+    if version.minor == NEWEST.minor:
+        return read_file
+    from irdsl.versions.reading import OlderReading
+
+    return OlderReading(version).read
 
 
 def only_unit(source: Source, reading: Reading) -> IRModule | BaseFunc:
@@ -100,9 +130,8 @@ def parse(
     source = clean(text, filename)
     reading = read(source, version=version)
     for doubt in reading.warnings:
-        import warnings
-
-        warnings.warn(f"{doubt.span!r}: {doubt.message}", stacklevel=2)
+        if doubt.code == "ambiguous-version":
+            warnings.warn(f"{doubt.span!r}: {doubt.message}", stacklevel=2)
     return only_unit(source, reading)
 
 
@@ -117,7 +146,8 @@ def script(node: Node, width: int | None = None, target: str | None = None) -> s
 
     It is in TVM's style, or with a `width` wrapped as Black would. `target` is a TVM version:
     the IR is converted for it, and what it cannot express raises a ParseError. With no target,
-    the print is the newest version's, and keeps even what only older ones had.
+    the print is the newest version's, and keeps even what only older ones had. A print
+    that would be read back as other IR starts with a comment that declares its version.
     """
     if not isinstance(node, Node):
         raise TypeError(f"expected a node, got {describe(node)}")
@@ -130,9 +160,12 @@ def script(node: Node, width: int | None = None, target: str | None = None) -> s
                 from irdsl.versions.printing import printer_for
 
                 p, node = printer_for(version, p.new_metadata), convert(node, version)
-            return render(p, node, width)
+            text = render(p, node, width)
         except RecursionError:
             raise IRError("this IR is nested too deeply to be written as a script") from None
+        if isinstance(node, IRModule | BaseFunc) and changes_meaning(text, version):
+            return f"{declaration(version)}\n{text}"
+    return text
 
 
 def _metadata_table(version: Version) -> MetadataTable:

@@ -1,149 +1,251 @@
-"""Which version wrote a text. Few dumps say so, but most have a spelling that gives it away."""
+"""Which TVM version a unit is read in: the one that is declared, or else the newest that fits."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-from irdsl.ir.errors import Diagnostic
+from irdsl.ir.errors import Diagnostic, ParseError
+from irdsl.ir.fields import IRError
+from irdsl.ir.registry import dialects
 from irdsl.ir.span import Source, Span
+from irdsl.syntax import tree
+from irdsl.syntax.parser import parse_tree
+from irdsl.syntax.walk import blocks
+from irdsl.toolkit.evidence import Evidence, Units
 
-from . import NEWEST, OLDEST, Version
+from . import NEWEST, OLDEST, Version, version_named
+from .evidence import AMBIGUITIES, BLOCK_WITHOUT_S_TIR, EARLY_STYLES, EVIDENCE, MODULES
 
-HEADER = "# from tvm.script import "
-MOST_TRIES = 200
-_STRING = r'"(?:[^"\\]|\\.)*"|\'(?:[^\'\\]|\\.)*\''
-
-
-class Mark(NamedTuple):
-    """A `text` in the code, and a pattern that must follow it.
-
-    One that people still write, though TVM no longer prints it, counts only in a `dump`.
-    """
-
-    minor: int
-    text: str
-    then: str = ""
-    dump: bool = False
-
-
-def _marks(minor: int, texts: str, dump: bool = False) -> list[Mark]:
-    return [Mark(minor, text, dump=dump) for text in texts.split()]
-
-
-# The text is of this version or a later one. The newest come first.
-SINCE = (
-    *_marks(27, 'TypeVar( "ir.GenericConst" "ir.StringImm" .call_ffi_kernel( .masked_'),
-    Mark(27, "from __future__", dump=True),
-    *_marks(26, "out_ty= ty_args= R.Any"),
-    Mark(26, "out_dtype=None", dump=True),
-    Mark(25, "# from tvm.tirx.layout"),
-    *_marks(25, "s_tir= .let[ .alloc_local( .alloc_shared( .device_entry( .cta_id( Tx."),
-    *_marks(24, '.sblock tirx "tirx.'),
-    Mark(24, f"{HEADER}tirx"),
+DECLARATION = r"#\s*irdsl:\s*tvm\s*=\s*[\"']?([^\s\"']*)"
+HEADER_LINE = re.compile(
+    r"# from (tvm\.script|tvm\.tirx\.layout|typing) import (\w+)(?: as (\w+))?"
 )
-# The text is of this version or an earlier one. The oldest come first.
-UNTIL = (
-    *(Mark(23, f"{start}from tvm.script import tir", r"(?!\w)") for start in ("# ", "")),
-    *_marks(23, 'T.block( T.allocate( T.allocate_const( T.LetStmt( T.realize( "tir.noalias"'),
-    Mark(23, "R.device(dev_type="),
-    Mark(23, "R.nn.pad(", r"\w+, R\.const"),
-    Mark(24, "T.sblock(", dump=True),
-    *_marks(25, 'sinfo= sinfo_args= tir_vars= is_size_var= axis_separators= out_dtype="void"'),
-    *_marks(25, "R.Object R.Prim( R.prim_value(", dump=True),
-    Mark(25, "T.match_buffer(", r"\w+, ", dump=True),
-    Mark(25, "= T.Buffer(", r"[^\n]* data=", dump=True),
-    Mark(25, "T.handle(", r'"void", "global"\)', dump=True),
-    Mark(25, '"reduce_scope", T.reinterpret("handle"', dump=True),
-    Mark(26, " predicate="),
-    *_marks(26, ".ptx.mma.legacy( .ptx.ldmatrix_legacy(", dump=True),
-    *_marks(26, '"relax.expr.Constant" "tirx.StringImm"'),
-    *_marks(26, "T.shift_ T.bitwise_", dump=True),
-    Mark(26, "def ", r'[^\n]*(Tensor\(\(|Shape\(\[)[^()\n]*"', dump=True),
-    Mark(26, 'T.Buffer(("', r"[^\n]*:\n +\w+ = T\.int64\(\)\n", dump=True),
-)
-# Among the versions up to 0.23, which read alike, these tell how the text would be printed.
-EARLY = (
-    Mark(17, "T.float", r"\d+\(-?\d+\)"),
-    Mark(19, "R.nn.pad(", r"\w+, R\.const"),
-    Mark(19, '"e4m3_float8"'),
-    Mark(19, '"e5m2_float8"'),
-    Mark(20, '"tir.noalias": T.bool('),
-    Mark(21, "R.device(dev_type="),
-)
-# What changed its meaning after a version, and what it meant until then.
-AMBIGUOUS = {
-    Mark(23, "T.alloc_buffer("): "T.alloc_buffer is read as a lowered allocation, but up to "
-    "TVM 0.23 it made a buffer of the enclosing block",
-    Mark(24, ": T.", r"\w+ = ", dump=True): "this is read as a mutable local, but up to "
-    "TVM 0.24 it was a let",
-}
+ALL = range(OLDEST.minor, NEWEST.minor + 1)
+
+
+class ProjectVersion(str):
+    """A project's setting. Passed as `version`, it yields to a comment in the text."""
 
 
 class Detection(NamedTuple):
-    version: Version
+    """`minors` are the versions that fit. Every command shows `warnings`; `check` also `notes`."""
+
+    minors: range
     warnings: tuple[Diagnostic, ...] = ()
+    notes: tuple[Diagnostic, ...] = ()
+
+    @property
+    def version(self) -> Version:
+        return Version(self.minors[-1])
+
+    def explained(self, error: ParseError) -> ParseError:
+        """An error at a spelling that other evidence overruled, with the places of both."""
+        for it in self.warnings:
+            if it.notes and it.span and it.span.start == error.span.start:
+                return type(error)(f"{error.message} ({it.message})", error.span, it.notes)
+        return error
 
 
-# A Python file is read once for each unit in it.
-_detected: WeakKeyDictionary[Source, Detection] = WeakKeyDictionary()
+class Clue(NamedTuple):
+    """Evidence that a text has."""
+
+    description: str
+    part: tree.Tree
+    minors: range
+    is_proof: bool = True
 
 
-def detect(source: Source) -> Detection:
-    """The newest version that could have written a text. Newer marks outweigh older ones."""
-    if source not in _detected:
-        _detected[source] = _detect(source)
-    return _detected[source]
+def declaration(version: Version) -> str:
+    return f"# irdsl: tvm={version.name}"
 
 
-def _detect(source: Source) -> Detection:
-    text, dump = source.text, HEADER in source.text
-    flat = _unwrapped(text)
-
-    def present(marks: tuple[Mark, ...], floor: int = 0) -> Iterator[int]:
-        return (m.minor for m in marks if m.minor >= floor and _find(flat, m, dump) >= 0)
-
-    floor = next(present(SINCE), OLDEST.minor)
-    if stated := re.search(r'tvm_version\\?": \\?"0\.(\d\d)\.', text):  # in a metadata table
-        return Detection(Version(min(max(floor, int(stated[1])), NEWEST.minor)))
-    version = Version(next(present(UNTIL, floor), NEWEST.minor))
-    if version.tir_namespace:
-        return Detection(Version(next(present(EARLY), version.minor)))
-    warnings = []
-    for mark, meaning in AMBIGUOUS.items():
-        unsure = floor <= mark.minor < version.minor and ".prim_func" in text
-        if unsure and (at := _find(text, mark, dump)) >= 0:
-            message = f"{meaning}; say which TVM wrote this text, with --tvm-version or version="
-            # The span has a source of its own, or the cache would keep its key alive.
-            copy = Source(text, source.filename, source.first_line, source.margins)
-            span = Span(copy, at, at + len(mark.text))
-            warnings.append(Diagnostic("warning", message, span, code="ambiguous-version"))
-    return Detection(version, tuple(warnings))
+def common_version(*detections: Detection) -> str | None:
+    """The newest version that fits every text, if there is one."""
+    shared = ALL
+    for detection in detections:
+        shared = _overlap(shared, detection.minors)
+    return Version(shared[-1]).name if shared else None
 
 
-def _unwrapped(text: str) -> str:
-    """The marks are as TVM prints them, on one line, and must be found in Black's layout too."""
-    if "(\n" not in text:
-        return text
-    text = re.sub(r"#.*[(\[,]$", r"\g<0> ", text, flags=re.MULTILINE)  # a comment ends its line
-    text = re.sub(r"\n(?:(?<=[(\[,]\n) +| *(?=[)\]]))", "\r", text)
-    for wrapped, flat in ((",\r)", ")"), (",\r", ", "), ("= (\r", "= "), ("\r", "")):
-        text = text.replace(wrapped, flat)
-    return text
+def detect(
+    source: Source,
+    file: tree.File | None = None,
+    version: str | None = None,
+    imports: Sequence[tree.Import] = (),
+) -> Detection:
+    """The versions that fit the last unit of a file, and what the units before it need.
+
+    `imports` are those of the Python file around it, where `file` holds only a part of that.
+    """
+    if version is not None and not isinstance(version, ProjectVersion):
+        return _only(version_named(version))
+    text = _Text(source, file or parse_tree(source, []), imports)
+    if declared := text.declared() or (version and version_named(version)):
+        return _only(declared)
+    return text.detected()
 
 
-def _find(text: str, mark: Mark, dump: bool) -> int:
-    """Where a mark stands, outside comments and strings, or -1."""
-    at = -1
-    for _ in range(MOST_TRIES if dump or not mark.dump else 0):
-        if (at := text.find(mark.text, at + 1)) < 0:
-            break
-        end = at + len(mark.text)
-        if mark.then and not re.match(mark.then, text[end : end + 1000]):
-            continue
-        before = text[max(text.rfind("\n", 0, at) + 1, 0) : at]
-        if len(before) > 10_000 or not re.search("[#\"']", re.sub(_STRING, "", before)):
-            return at
-    return -1
+def changes_meaning(text: str, version: Version) -> bool:
+    """Whether a text that was printed for a version would be read as other IR."""
+    doubtful = range(version.minor, NEWEST.minor)
+    for module, (_, until) in MODULES.items():
+        if until and "# from {} import {} as".format(*module.rsplit(".", 1)) in text[:500]:
+            doubtful = range(version.minor, until)
+    if not any(row.until in doubtful and row.spelling.word in text for row in AMBIGUITIES):
+        return False  # which spares most prints a parse
+    source = Source(text)
+    return _Text(source, parse_tree(source, []), ()).is_misread(version)
+
+
+def _only(version: Version) -> Detection:
+    return Detection(range(version.minor, version.minor + 1))
+
+
+def _between(since: int | None, until: int | None) -> range:
+    return range(since or ALL.start, until + 1 if until else ALL.stop)
+
+
+def _overlap(a: range, b: range) -> range:
+    return range(max(a.start, b.start), min(a.stop, b.stop))
+
+
+class _Text:
+    def __init__(self, source: Source, file: tree.File, imports: Sequence[tree.Import]) -> None:
+        self.source, self.file = source, file
+        self.imports = [*imports, *(it for it in file.body if isinstance(it, tree.Import))]
+        last = next((it for it in file.body[::-1] if blocks(it)), None)
+        self.comments = [it for it in file.comments if not last or it.start < last.start]
+        self.header = self._header()
+        names = {line[3] or line[2]: f"{line[1]}.{line[2]}" for line in self.header.values()}
+        for statement in self.imports:
+            names |= {alias or name: path for name, alias, path in _imported(statement)}
+        self.units = Units(source.text, file, names)
+
+    def _header(self) -> dict[tree.Comment, re.Match[str]]:
+        """The last run of the lines that TVM prints above a unit."""
+        found: dict[tree.Comment, re.Match[str]] = {}
+        for comment in reversed(self.comments):
+            if line := HEADER_LINE.fullmatch(comment.text.rstrip()):
+                if found and "@" in self.source.text[comment.end : min(it.start for it in found)]:
+                    break
+                found[comment] = line
+        return found
+
+    def declared(self) -> Version | None:
+        for comment in reversed(self.comments):
+            if "irdsl" in comment.text and (found := re.match(DECLARATION, comment.text)):
+                try:
+                    return version_named(found[1])
+                except IRError as error:
+                    raise ParseError(str(error), self._span(comment)) from None
+        return None
+
+    def detected(self) -> Detection:
+        minors, conflicts = self._fitting(self._clues(with_header_hints=True))
+        if Version(minors[-1]).tir_namespace:
+            minors = self._narrowed(minors, self._found(EARLY_STYLES))
+        return Detection(minors, *self._doubts(minors, conflicts))
+
+    def is_misread(self, version: Version) -> bool:
+        """A missing header line is too slight a hint to rest a print on."""
+        minors, _ = self._fitting(self._clues(with_header_hints=False))
+        return any(self._ambiguous(range(*sorted((version.minor, minors[-1])))))
+
+    def _clues(self, with_header_hints: bool) -> list[Clue]:
+        rows = [*EVIDENCE, *(row for it in dialects() for row in getattr(it, "evidence", ()))]
+        is_dump = any(line[1] == "tvm.script" for line in self.header.values())
+        found = self._found(row for row in rows if is_dump or row.strength != "dump")
+        hints = self._header_hints() if with_header_hints else ()
+        return [*self._metadata_clues(), *self._import_clues(), *found, *hints]
+
+    def _found(self, rows: Iterable[Evidence]) -> Iterator[Clue]:
+        for spelling, since, until, strength in rows:
+            if part := spelling.find(self.units):
+                yield Clue(spelling.description, part, _between(since, until), strength == "proof")
+
+    def _metadata_clues(self) -> Iterator[Clue]:
+        """A development build, such as 0.25.dev0, may still write as the release before it."""
+        for statement in self.file.body:
+            match statement:
+                case tree.Assign(
+                    targets=[tree.Name(id="metadata") as target],
+                    value=tree.Call(args=[tree.Constant(value=str(table))]),
+                ) if found := re.search(r'"tvm_version": ?"0\.(\d+)\.(dev)?', table):
+                    minor = min(max(int(found[1]), ALL.start), ALL[-1])
+                    since = max(minor - bool(found[2]), ALL.start)
+                    yield Clue("this metadata table", target, _between(since, minor))
+
+    def _import_clues(self) -> Iterator[Clue]:
+        paths: list[tuple[tree.Tree, str]] = []
+        paths += [(comment, f"{line[1]}.{line[2]}") for comment, line in self.header.items()]
+        paths += [(it, path) for it in self.imports for _, _, path in _imported(it)]
+        for part, path in paths:
+            for module, versions in MODULES.items():
+                if f"{path}.".startswith(f"{module}."):
+                    yield Clue(f"the module {module}", part, _between(*versions))
+
+    def _header_hints(self) -> Iterator[Clue]:
+        """Since 0.25, TVM's header imports Axis wherever it imports tirx."""
+        imported = {line[2]: comment for comment, line in self.header.items()}
+        if "tirx" in imported and "Axis" not in imported:
+            yield Clue("this header", imported["tirx"], _between(24, 24), is_proof=False)
+
+    def _fitting(self, clues: list[Clue]) -> tuple[range, list[Diagnostic]]:
+        """Of two proofs that contradict each other, the one for the later version holds."""
+        proofs = sorted((it for it in clues if it.is_proof), key=lambda it: -it.minors.start)
+        minors = self._narrowed(ALL, [*proofs, *(it for it in clues if not it.is_proof)])
+        overruled = (it for it in proofs if it.minors.stop <= proofs[0].minors.start)
+        return minors, [self._conflict(it, proofs[0], minors) for it in overruled][:1]
+
+    def _narrowed(self, minors: range, clues: Iterable[Clue]) -> range:
+        for clue in clues:
+            minors = _overlap(minors, clue.minors) or minors
+        return minors
+
+    def _conflict(self, old: Clue, new: Clue, minors: range) -> Diagnostic:
+        since, until = Version(new.minors.start), Version(old.minors[-1])
+        message = (
+            f"{old.description} belongs to TVM {until.name} or older, but {new.description} to "
+            f"{since.name} or newer; the text is read as TVM {Version(minors[-1]).name}"
+        )
+        note = f"{new.description} belongs to TVM {since.name} or newer", self._span(new.part)
+        return Diagnostic("warning", message, self._span(old.part), (note,), "version-conflict")
+
+    def _ambiguous(self, last_minors: range) -> Iterator[tuple[tree.Tree, int]]:
+        """The uses of spellings whose meaning changed after one of some versions, by row."""
+        for index, row in enumerate(AMBIGUITIES):
+            if row.until in last_minors and (part := row.spelling.find(self.units)):
+                yield part, index
+
+    def _doubts(
+        self, minors: range, conflicts: list[Diagnostic]
+    ) -> tuple[tuple[Diagnostic, ...], tuple[Diagnostic, ...]]:
+        """The warnings, and the notes."""
+        for part, index in self._ambiguous(minors[:-1]):
+            row = AMBIGUITIES[index]
+            doubt = self._doubt(row.message, part, Version(row.until))
+            return ((*conflicts, doubt), ()) if row.severe else (tuple(conflicts), (doubt,))
+        may_be_mistake = minors == _between(24, 24) and not self.header
+        if may_be_mistake and (block := BLOCK_WITHOUT_S_TIR.find(self.units)):
+            message = (
+                "this is read as TVM 0.24, where T.sblock needs no s_tir=True; for a later TVM, "
+                "write @T.prim_func(s_tir=True)"
+            )
+            return tuple(conflicts), (self._doubt(message, block, Version(24)),)
+        return tuple(conflicts), ()
+
+    def _doubt(self, message: str, part: tree.Tree, other: Version) -> Diagnostic:
+        how = f"`{declaration(other)}` above the unit, --from or version="
+        message = f"{message}; declare the TVM version with {how}"
+        return Diagnostic("warning", message, self._span(part), code="ambiguous-version")
+
+    def _span(self, part: tree.Tree) -> Span:
+        return Span(self.source, part.start, part.end)
+
+
+def _imported(statement: tree.Import) -> Iterator[tuple[str, str | None, str]]:
+    """Each name of an import, with its alias and its path."""
+    for name, alias in statement.names:
+        yield name, alias, f"{statement.module}.{name}" if statement.module else name

@@ -1,0 +1,270 @@
+"""The spellings that point to a TVM version, and those whose meaning depends on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from irdsl.syntax import tree
+from irdsl.syntax.walk import bound_names, walk
+from irdsl.toolkit.evidence import (
+    Ancestry,
+    Evidence,
+    Spelling,
+    Test,
+    Units,
+    attribute_key,
+    keyword,
+    metadata_kind,
+    name,
+)
+
+# The versions that have each Python module, and with it all that it holds.
+MODULES = {
+    "tvm.tir": (None, 23),
+    "tvm.script.tir": (None, 23),
+    "tvm.tirx": (24, None),
+    "tvm.script.tirx": (24, None),
+    "tvm.tirx.layout": (25, None),
+}
+
+
+def _arguments(parts: Ancestry) -> list[tree.Expr]:
+    return parts[-2].args if isinstance(parts[-2], tree.Call) else []
+
+
+def _strings(parts: Ancestry) -> list[object]:
+    return [it.value for it in _arguments(parts) if isinstance(it, tree.Constant)]
+
+
+def _is_set_to(value: object) -> Test:
+    def test(units: Units, parts: Ancestry) -> bool:
+        given = parts[-1].value if isinstance(parts[-1], tree.Keyword) else None
+        return isinstance(given, tree.Constant) and given.value == value
+
+    return test
+
+
+def _lacks(word: str, position: int) -> Test:
+    """A test that a call leaves out a parameter."""
+
+    def test(units: Units, parts: Ancestry) -> bool:
+        call = parts[-2]
+        return (
+            isinstance(call, tree.Call)
+            and len(call.args) <= position
+            and all(it.name != word for it in call.keywords)
+        )
+
+    return test
+
+
+def _has_argument(position: int, callee: str) -> Test:
+    return lambda units, parts: callee in map(units.path, _arguments(parts)[position:][:1])
+
+
+def _is_assigned(units: Units, parts: Ancestry) -> bool:
+    return isinstance(parts[-3], tree.Assign)
+
+
+def _matches_handle(units: Units, parts: Ancestry) -> bool:
+    return any(isinstance(it, tree.Name) for it in _arguments(parts)[:1])
+
+
+def _has_integer(units: Units, parts: Ancestry) -> bool:
+    operands = [it.operand if isinstance(it, tree.Unary) else it for it in _arguments(parts)]
+    return any(isinstance(it, tree.Constant) and type(it.value) is int for it in operands)
+
+
+def _is_boxed(units: Units, parts: Ancestry) -> bool:
+    items = parts[-2].items if isinstance(parts[-2], tree.Dict) else []
+    return any(key is parts[-1] and units.path(value) == "T.bool" for key, value in items)
+
+
+def _is_buffer_access(units: Units, parts: Ancestry) -> bool:
+    return units.path(parts[-2]).endswith((".vload", ".vstore"))
+
+
+def _bare_decorator(units: Units, function: tree.Tree) -> tree.Expr | None:
+    """A function's `@T.prim_func`, if that has no `s_tir=`."""
+    for part in function.decorators if isinstance(function, tree.FunctionDef) else ():
+        options = part.keywords if isinstance(part, tree.Call) else []
+        if units.path(part) == "T.prim_func" and all(it.name != "s_tir" for it in options):
+            return part
+    return None
+
+
+def _in_bare_function(units: Units, parts: Ancestry) -> bool:
+    return _bare_decorator(units, parts[0]) is not None
+
+
+def _first_bare_decorator(units: Units) -> tree.Tree | None:
+    return next(filter(None, (_bare_decorator(units, it) for it in units.functions())), None)
+
+
+def _dimensions(units: Units, function: tree.FunctionDef, *types: str) -> Iterator[tree.Expr]:
+    """Those of the parameters of some types."""
+    for parameter in function.parameters:
+        match parameter.annotation:
+            case tree.Call(args=[tree.Tuple(items=shape) | tree.List(items=shape), *_]) as call:
+                yield from shape if units.path(call) in types else ()
+
+
+def _quoted_symbol(units: Units) -> tree.Tree | None:
+    """A symbol that 0.27 would print as a TypeVar. It still quotes a parameter, and an int32."""
+    for function in units.functions():
+        parameters = [it.name for it in function.parameters]
+        for part in _dimensions(units, function, "R.Tensor", "R.Shape"):
+            if _quoted_name(part) not in (None, *parameters):
+                return part
+        for part in filter(_quoted_name, _dimensions(units, function, "T.Buffer")):
+            assignments = (it for it in function.body if isinstance(it, tree.Assign))
+            declared = bound_names(it for it in assignments if units.path(it.value) == "T.int64")
+            if _quoted_name(part) in declared:
+                return part
+    return None
+
+
+def _quoted_name(part: tree.Expr) -> str | None:
+    text = part.value if isinstance(part, tree.Constant) else None
+    return text if isinstance(text, str) and text.isidentifier() else None
+
+
+def _type_variable(units: Units) -> tree.Tree | None:
+    """A dimension that is a TypeVar. One that only the host's code uses is no evidence."""
+    assignments = (it for it in units.file.body if isinstance(it, tree.Assign))
+    is_type_variable = {"?TypeVar", "I.TypeVar"}.__contains__
+    names = set(bound_names(it for it in assignments if is_type_variable(units.path(it.value))))
+    for function in units.functions():
+        if function.type_parameters:
+            return function.type_parameters[0]
+        free = names.difference(it.name for it in function.parameters)
+        for parameter in function.parameters if free else ():
+            for part in walk(parameter):
+                if isinstance(part, tree.Name) and part.id in free:
+                    return part
+    return None
+
+
+def _tile_primitive(units: Units) -> tree.Tree | None:
+    """A statement such as `Tx.copy(...)`. Of a buffer called `Tx`, only `vstore` is one."""
+    for parts in units.around("Tx."):
+        match parts:
+            case [*_, tree.ExprStmt(), tree.Call(), tree.Name() as part]:
+                if units.path(part).startswith("T.tile.") and not part.id.endswith(".vstore"):
+                    return part
+    return None
+
+
+def _names(paths: str) -> Iterator[Spelling]:
+    return map(name, paths.split())
+
+
+BLOCK_WITHOUT_S_TIR = name("T.sblock", _in_bare_function)
+NULL_REDUCE_SCOPE = name(
+    "T.attr",
+    lambda *use: "reduce_scope" in _strings(use[1]) and _has_argument(2, "T.reinterpret")(*use),
+    r"\s*\([^@]{0,600}?reduce_scope",
+)
+BUFFER_WITH_DATA = keyword("T.Buffer", "data", _is_assigned)
+
+# Hints are tried in this order: those for a later version come before those for an earlier one.
+EVIDENCE = (
+    Evidence(Spelling("a TypeVar", _type_variable), since=27),
+    *(Evidence(metadata_kind(it), since=27) for it in ("ir.GenericConst", "ir.StringImm")),
+    Evidence(name("T.call_ffi_kernel"), since=27),
+    Evidence(name("T.masked_*"), since=27),
+    *(Evidence(keyword("R.*", it), since=26) for it in ("out_ty", "ty_args")),
+    Evidence(name("R.Any"), since=26),
+    Evidence(keyword("R.*", "out_dtype", _is_set_to(None)), since=26, strength="dump"),
+    Evidence(keyword("T.prim_func", "s_tir"), since=25),
+    *(Evidence(it, since=25) for it in _names("T.let T.alloc_local T.alloc_shared")),
+    *(Evidence(it, since=25) for it in _names("T.device_entry T.cta_id")),
+    Evidence(Spelling("a tile primitive", _tile_primitive), since=25),
+    Evidence(name("T.sblock*"), since=24),
+    Evidence(attribute_key("tirx.*"), since=24, strength="hint"),
+    *(Evidence(metadata_kind(it), until=26) for it in ("relax.expr.Constant", "tirx.StringImm")),
+    Evidence(keyword("*", "predicate", _is_buffer_access), until=26),
+    *(Evidence(keyword("R.*", it), until=25) for it in ("out_sinfo", "sinfo_args", "tir_vars")),
+    Evidence(keyword("T.*", "is_size_var"), until=25),
+    *(Evidence(keyword(it, "axis_separators"), until=25) for it in ("T.*", "R.*")),
+    Evidence(keyword("R.*", "out_dtype", _is_set_to("void")), until=25, strength="hint"),
+    *(Evidence(it, until=23) for it in _names("T.block T.block_attr T.LetStmt T.realize")),
+    *(Evidence(it, until=23) for it in _names("T.allocate T.allocate_const")),
+    Evidence(keyword("R.device", "dev_type"), until=21),
+    Evidence(name("R.nn.pad", _has_argument(1, "R.const")), until=19),
+    Evidence(attribute_key("tir.noalias"), until=23, strength="hint"),
+    Evidence(BLOCK_WITHOUT_S_TIR, since=24, until=24, strength="hint"),
+    # What TVM printed, and still reads.
+    *(Evidence(it, until=25, strength="dump") for it in _names("R.Object R.Prim R.prim_value")),
+    Evidence(name("T.match_buffer", _matches_handle, r"\s*\(\s*\w+\s*,"), None, 25, "dump"),
+    Evidence(BUFFER_WITH_DATA, until=25, strength="dump"),
+    Evidence(
+        name("T.handle", lambda _, use: _strings(use) == ["void", "global"], r"\s*\(\s*.void"),
+        until=25,
+        strength="dump",
+    ),
+    Evidence(NULL_REDUCE_SCOPE, until=25, strength="dump"),
+    *(Evidence(it, until=26, strength="dump") for it in _names("T.shift_* T.bitwise_*")),
+    *(Evidence(it, None, 26, "dump") for it in _names("T.ptx.mma.legacy T.ptx.ldmatrix_legacy")),
+    Evidence(Spelling("a quoted dimension", _quoted_symbol), until=26, strength="dump"),
+)
+# The versions up to 0.23 read these alike. They only tell how to print the text in its own style.
+EARLY_STYLES = (
+    Evidence(name("T.float*", _has_integer, r"\d+\(\s*-?\d+\s*[,)]"), until=17, strength="hint"),
+    Evidence(attribute_key("tir.noalias", _is_boxed), until=20, strength="hint"),
+)
+
+
+class Ambiguity(NamedTuple):
+    """A spelling that had another meaning up to a version. `parse` warns only of a `severe` one."""
+
+    spelling: Spelling
+    until: int
+    message: str
+    severe: bool = False
+
+
+def _declared_local(units: Units) -> tree.Tree | None:
+    for parts in units.around(":", r"\s*\w+\.\w+\s*=(?!=)"):
+        if isinstance(parts[-1], tree.AnnAssign) and _in_bare_function(units, parts):
+            return parts[-1].annotation
+    return None
+
+
+# The most harmful come first, since only one is reported.
+AMBIGUITIES = (
+    Ambiguity(
+        name("T.alloc_buffer"),
+        23,
+        "T.alloc_buffer is read as a lowered allocation, but up to TVM 0.23 it made a buffer of "
+        "the enclosing block",
+        severe=True,
+    ),
+    Ambiguity(
+        Spelling("an annotated local", _declared_local, ".prim_func"),
+        24,
+        "this is read as a mutable local, but up to TVM 0.24 it was a let",
+    ),
+    Ambiguity(
+        Spelling("@T.prim_func", _first_bare_decorator, ".prim_func"),
+        24,
+        "this is read as a function of the tile dialect, but up to TVM 0.24 it meant what "
+        "@T.prim_func(s_tir=True) means now",
+    ),
+    Ambiguity(NULL_REDUCE_SCOPE, 25, "up to TVM 0.25, a null pointer here meant what 0 means now"),
+    Ambiguity(BUFFER_WITH_DATA, 25, "up to TVM 0.25, a T.Buffer with data meant T.decl_buffer"),
+    *(
+        Ambiguity(
+            name(path, _lacks("count_include_pad", 6)),
+            20,
+            f"{path} counts the padding by default, but up to TVM 0.20 it did not",
+        )
+        for path in ("R.nn.avg_pool1d", "R.nn.avg_pool3d")
+    ),
+    Ambiguity(
+        name("R.image.resize2d", _lacks("cubic_alpha", 7)),
+        20,
+        "cubic_alpha is -0.75 by default, but up to TVM 0.20 it was -0.5",
+    ),
+)
