@@ -1,11 +1,12 @@
 """The part of the reference interpreter that knows no dialect. Importing it loads no NumPy."""
 
 from .errors import Fault, LimitExceeded, RunError, Unsupported
-from .machine import EXPRESSIONS, FUNCTIONS, Limits, Machine, run
+from .machine import FUNCTIONS, NODES, SCALARS, Limits, Machine, run
 
 __all__ = [
-    "EXPRESSIONS",
     "FUNCTIONS",
+    "NODES",
+    "SCALARS",
     "Fault",
     "LimitExceeded",
     "Limits",

@@ -31,4 +31,5 @@ def numpy_dtype(dtype: str) -> DType:
 
     if not hasattr(ml_dtypes, element):
         raise Unsupported(f"cannot compute with the dtype {dtype}")
-    return np.dtype(getattr(ml_dtypes, element))
+    found: DType = np.dtype(getattr(ml_dtypes, element))
+    return found

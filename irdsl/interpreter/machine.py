@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from irdsl.ir.errors import suggestion
-from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, Variable
+from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, MetadataRef, Variable
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.registry import Table
@@ -16,6 +16,7 @@ from irdsl.ir.registry import Table
 from .errors import LimitExceeded, RunError, Unsupported
 
 if TYPE_CHECKING:
+    from .arrays import Array
     from .memory import Heap
 
 MAX_CALL_DEPTH = 100
@@ -24,25 +25,28 @@ MAX_CALL_DEPTH = 100
 class Limits(NamedTuple):
     """A step is one operation on arrays, and a large one counts for more. `memory` is in bytes."""
 
-    steps: int = 5_000_000
+    steps: int = 2_000_000
     memory: int = 2 << 30
 
 
-def _refuse(machine: Machine, node: Node, given: object) -> NoReturn:
-    raise Unsupported(f"cannot run a {node.type_key}", node)
+def _refuse(context: object, node: Node, *given: object) -> NoReturn:
+    raise Unsupported(f"the node {node.type_key} has no meaning to run", node)
 
 
 # A rule takes the machine, a function and its arguments, and gives the result.
 FUNCTIONS: Table[Callable[..., object]] = Table("run", _refuse)
 # A rule takes the machine, a scalar expression and the values of its variables.
-EXPRESSIONS: Table[Callable[..., object]] = Table("run", _refuse)
+SCALARS: Table[Callable[..., object]] = Table("run", _refuse)
+# A rule takes the frame of the running function, and a statement or an expression in its body.
+NODES: Table[Callable[..., object]] = Table("run", _refuse)
 
 
 class Machine:
     """Runs the functions of one unit, within limits.
 
     `externs` are Python functions for the packed and external calls of those names.
-    `progress` is called now and then with the number of steps so far.
+    `progress` is called now and then with the number of steps so far. Without `check_races`,
+    threads run in lockstep and parallel loops in order, whatever they share.
     """
 
     ELEMENTS_PER_STEP = 4096
@@ -55,6 +59,7 @@ class Machine:
         limits: Limits | None = None,
         externs: Mapping[str, Callable[..., object]] | None = None,
         progress: Callable[[int], None] | None = None,
+        check_races: bool = True,
     ) -> None:
         if not (find_spec("numpy") and find_spec("ml_dtypes")):
             raise Unsupported("running needs NumPy and ml_dtypes: pip install 'irdsl[run]'")
@@ -64,9 +69,10 @@ class Machine:
         self.limits = limits or Limits()
         self.externs = externs or {}
         self.progress = progress
+        self.check_races = check_races
         self.steps = 0
         self._next_report = 0
-        self._depth = 0
+        self.depth = 0
 
     @cached_property
     def heap(self) -> Heap:
@@ -97,27 +103,48 @@ class Machine:
 
         with np.errstate(all="ignore"):  # overflow wraps, and floats follow IEEE 754
             try:
-                return self.call(self.function(function), args)
+                result = self.call(self.function(function), args)
             except MemoryError:
                 raise LimitExceeded("the run is out of memory", code="memory-limit") from None
             except RecursionError:
                 raise LimitExceeded("the program nests too deeply", code="depth-limit") from None
+        pending = [result, *args]
+        for value in pending:
+            if isinstance(value, np.ndarray):
+                self.heap.require_untainted(value)
+            elif isinstance(value, tuple | list):
+                pending += value
+        return result
 
     def call(self, function: BaseFunc, args: Sequence[object]) -> object:
-        if self._depth >= MAX_CALL_DEPTH:
+        if self.depth >= MAX_CALL_DEPTH:
             raise LimitExceeded(f"calls nest over {MAX_CALL_DEPTH} deep", function, "depth-limit")
-        self._depth += 1
+        self.depth += 1
         try:
             self.step()
             return FUNCTIONS[type(function)](self, function, args)
         except RunError as error:
-            raise error.at(function) from error.__cause__
+            error.at(function)
+            raise
         finally:
-            self._depth -= 1
+            self.depth -= 1
 
     def evaluate(self, expr: Expr, values: Mapping[Variable, object]) -> object:
         """The Python int, float or bool that a scalar expression gives."""
-        return EXPRESSIONS[type(expr)](self, expr, values)
+        return SCALARS[type(expr)](self, expr, values)
+
+    def omitted_constant(self, ref: MetadataRef) -> Array:
+        """The contents of a constant that the dump left out. A subclass may supply them."""
+        message = f'the dump omits metadata["{ref.kind}"][{ref.index}]'
+        raise Unsupported(f"{message}; print it with show_meta=True", ref, "omitted-constant")
+
+    def observe(self, node: Node, operands: Sequence[object], result: object) -> None:
+        """Told of each finished call in a graph-level function. A subclass may record it."""
+
+    def expect(self, elements: int) -> None:
+        """Refuse at once to begin work on more elements than the remaining steps allow."""
+        if self.steps + elements // self.ELEMENTS_PER_STEP > self.limits.steps:
+            self.step(elements)
 
     def step(self, elements: int = 0) -> None:
         """Count an operation on so many elements. Call it before doing the work."""
@@ -138,11 +165,14 @@ def run(
     limits: Limits | None = None,
     externs: Mapping[str, Callable[..., object]] | None = None,
     progress: Callable[[int], None] | None = None,
+    check_races: bool = True,
 ) -> object:
     """Interpret a function over NumPy arrays, or raise `RunError`.
 
     A Relax function returns its result, and a PrimFunc writes into the arrays that it is given.
     In a module, `function` defaults to `main`, or else to the only public function.
     """
-    machine = Machine(unit, limits=limits, externs=externs, progress=progress)
+    machine = Machine(
+        unit, limits=limits, externs=externs, progress=progress, check_races=check_races
+    )
     return machine.run(*args, function=function)

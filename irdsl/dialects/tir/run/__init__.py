@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Mapping
 
-from irdsl.interpreter import EXPRESSIONS, Machine, Unsupported
+from irdsl.interpreter import SCALARS, Machine, Unsupported
 from irdsl.ir.expr import Cast, FloatImm, IntImm, PrimExpr, Var, Variable
 
 from ..nodes import prim
@@ -19,7 +19,7 @@ _OPERATORS = {
 }
 
 
-@EXPRESSIONS.register(PrimExpr)
+@SCALARS.register(PrimExpr)
 def _evaluate(machine: Machine, expr: PrimExpr, values: Mapping[Variable, object]) -> object:
     if isinstance(expr, IntImm | FloatImm):
         return expr.value
