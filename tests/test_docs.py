@@ -7,8 +7,9 @@ the language, as in `tvmscript error` or `python fragment`, marks a block that c
 
 import doctest
 import re
-import runpy
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -54,12 +55,13 @@ def test_wrong_script_is_found_out(text):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_python_runs(page, tmp_path, monkeypatch):
+def test_python_runs(page, tmp_path):
     script = tmp_path / "page.py"
     script.write_text("\n".join(text for _, text in blocks(page, "python")), encoding="utf-8")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    assert runpy.run_path(str(script), run_name=f"docs_{page.stem}")
+    # A page may declare dialects and operators, which must not outlive it.
+    result = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
 
 
 @pytest.mark.parametrize(("command", "shown"), list(commands()))

@@ -20,6 +20,7 @@ from irdsl.syntax import tree
 from irdsl.verify.checker import LINTS, Lint, lints_for
 
 from .calls import CallSyntax, print_undeclared, read_undeclared
+from .evidence import Evidence
 from .keywords import KEYWORDS, OPERATOR_SIGNS, OperatorSyntax
 
 N = TypeVar("N", bound=type[Node])
@@ -35,6 +36,7 @@ class Dialect(Library):
 
     A large dialect names its `package`, whose modules `nodes`, `read`, `print`, `check` and `run`
     are then imported on first need. It lists the `decorators` of its functions beforehand.
+    `evidence` lists the spellings that tell which TVM version wrote a unit.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class Dialect(Library):
         header: Iterable[str] | None = None,
         decorators: Iterable[str] = (),
         package: str | None = None,
+        evidence: Iterable[Evidence] = (),
     ) -> None:
         dialects()  # the built-in ones come first
         super().__init__(
@@ -58,6 +61,7 @@ class Dialect(Library):
             decorators=decorators,
             package=package,
         )
+        self.evidence = list(evidence)
         self.statements = dict(PLAIN_STATEMENTS)  # of the functions that `syntax` declares
         lints_for.cache_clear()
 

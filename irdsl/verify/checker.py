@@ -32,6 +32,7 @@ IR.codes |= {
     "out-of-scope": "A variable is used outside the construct that defines it.",
     "redefined-variable": "One variable is defined twice.",
     "duplicate-parameter": "Two parameters have one name.",
+    "duplicate-symbol": "Two functions of a module have one global_symbol.",
     "unknown-function": "The module has no function of this name.",
     "unknown-operator": "No dialect knows this operator. A fork of TVM may.",
     "unknown-target": "No version of TVM knows this kind of target, or this option.",

@@ -37,6 +37,7 @@ def findings(
     outside.targets((node.attrs, node.global_infos))
     found = outside.findings
     outside.lint(node)
+    _distinct_symbols(node, outside)
     unread = {it.name for it in incomplete if isinstance(it, GlobalVar)}
     unread |= {name for name, function in node.functions.items() if function in incomplete}
     for name, function in node.functions.items():
@@ -47,6 +48,15 @@ def findings(
         checker.function_name = name
         found += checker.run(function)
     return found
+
+
+def _distinct_symbols(module: IRModule, checker: Checker) -> None:
+    owners: dict[object, str] = {}
+    for name, function in module.functions.items():
+        symbol = function.attrs.get("global_symbol")
+        if symbol and (first := owners.setdefault(symbol, name)) != name:
+            message = f"the functions '{first}' and '{name}' both have the global_symbol '{symbol}'"
+            checker.warn("duplicate-symbol", message, checker.name(name))
 
 
 def in_order(found: Iterable[Diagnostic]) -> list[Diagnostic]:

@@ -15,6 +15,7 @@ from irdsl.ir.span import Span
 from irdsl.ir.traverse import bottom_up
 from irdsl.verify.checker import CHECKERS, Checker, Note
 
+from . import lints  # noqa: F401
 from .arith.refold import operands
 from .arith.simplify import prove_different
 from .intrinsics import table
@@ -28,7 +29,6 @@ TIR.codes |= {
     "buffer-rank": "A buffer is given another number of indices than it has dimensions.",
     "stride-count": "A buffer has another number of strides than dimensions.",
     "buffer-mismatch": "A matched buffer does not fit the region that it views.",
-    "out-of-bounds": "An index lies outside its buffer.",
     "float-index": "A buffer is indexed by a float.",
     "shadowing-assignment": "An assignment makes a new variable, and leaves the old unchanged.",
     "bad-operands": "An intrinsic or a cast cannot take these operands.",
