@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
 
@@ -14,7 +15,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.registry import ALIASES, DialectInfo, dialects, load_extensions
 from irdsl.ir.types import HANDLE, VOID, Type, prim_type
 
-from .context import Reader
+from .context import BAD_VALUE, Reader
 from .python import MODULE_MEMBERS
 from .scope import Namespace
 from .values import Contextual, Value
@@ -40,6 +41,11 @@ class Library(DialectInfo):
 
     @cached_property
     def values(self) -> dict[str, object]:
+        return {}
+
+    @cached_property
+    def overloads(self) -> dict[str, Callable[..., object]]:
+        """Functions for the calls of an earlier dialect's names that do not fit those."""
         return {}
 
     def define(self, values: Mapping[str, object]) -> None:
@@ -181,3 +187,18 @@ def type_or_dtype(value: object) -> Type:
     if isinstance(value, str):
         return HANDLE if value == "handle" else prim_type(value)
     return as_type(value)
+
+
+def overloaded(reader: Reader, name: str, args: list[object], options: dict[str, object]) -> object:
+    """A call by a later dialect of the same prefix, where the usual one refuses these arguments.
+
+    It is None if no such dialect takes them.
+    """
+    head, _, word = name.partition(".")
+    root = reader.scope.values.get(head)
+    for library in libraries(root.path)[1:] if isinstance(root, Namespace) else ():
+        library.load("read")
+        if function := library.overloads.get(word):
+            with suppress(*BAD_VALUE):
+                return function(*args, **options)
+    return None
