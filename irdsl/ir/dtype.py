@@ -14,6 +14,7 @@ SMALL_FLOATS = (
     *("float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu", "float6_e2m3fn", "float6_e3m2fn"),
     "float4_e2m1fn",
 )
+OLD_NAMES = {"e4m3_float8": "float8_e4m3fn", "e5m2_float8": "float8_e5m2"}  # up to TVM 0.19
 _SPELLING = (
     r"(?P<element>(?P<kind>u?int|b?float|bool|handle|void|custom\[\w+\])(?P<bits>[1-9]\d{0,2})?"
     r"(?P<format>_e\dm\d\w*?)?)(?:x(?P<scalable>vscalex)?(?P<lanes>[1-9]\d{0,4}))?"
@@ -52,7 +53,8 @@ class DataType(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def data_type(dtype: str) -> DataType:
-    found = re.fullmatch(_SPELLING, dtype, re.ASCII) if isinstance(dtype, str) else None
+    element, x, lanes = dtype.partition("x") if isinstance(dtype, str) else ("", "", "")
+    found = re.fullmatch(_SPELLING, OLD_NAMES.get(element, element) + x + lanes, re.ASCII)
     if not found or (found["format"] and found["element"] not in SMALL_FLOATS):
         raise IRError(f"unknown dtype {dtype!r}")
     kind, element = found["kind"], found["element"]

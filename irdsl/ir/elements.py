@@ -67,20 +67,28 @@ def pack(values: Sequence[Number], dtype: str) -> bytes:
 
 def unpack(data: bytes, dtype: str, count: int) -> list[Number]:
     found = data_type(dtype)
-    if len(data) != byte_count(dtype, count):
+    if len(data) not in (byte_count(dtype, count), stored_size(dtype, count)):
         raise IRError(f"{len(data)} bytes are not {count} values of dtype {dtype}")
     if code := STRUCT_CODES.get(dtype):
         return list(struct.unpack(f"<{count}{code}", data))
-    if dtype not in FLOAT_FORMATS and not (found.is_integer and found.bits < 8):
+    if dtype not in FLOAT_FORMATS and not (found.is_integer and found.is_scalar and found.bits < 8):
         raise IRError(f"cannot read values of dtype {dtype}")
-    codes = _unpack_codes(data, found.bits)[:count]
+    packed = len(data) == byte_count(dtype, count)
+    stored = _unpack_codes(data, found.bits if packed else 8)[:count]
+    codes = [code % (1 << found.bits) for code in stored]
     if found.is_float:
         return [_decode(code, dtype) for code in codes]
     half = 1 << (found.bits - 1) if found.kind == "int" else 0
     return [(code ^ half) - half for code in codes]
 
 
+def stored_size(dtype: str, count: int) -> int:
+    """The bytes that TVM writes for a tensor. It packs no elements, and counts no lanes."""
+    return count * ((data_type(dtype).bits + 7) // 8)
+
+
 def byte_count(dtype: str, count: int) -> int:
+    """The bytes that a tensor takes in memory."""
     found = data_type(dtype)
     count *= found.lanes
     return (count + 1) // 2 if found.bits == 4 else count * ((found.bits + 7) // 8)
@@ -138,7 +146,7 @@ def _decode(code: int, dtype: str) -> float:
 
 
 @cache
-def _ladder(dtype: str) -> list[float]:
+def _finite_values(dtype: str) -> list[float]:
     """The finite values from code 0 up, and then the step that would follow the largest."""
     form = FLOAT_FORMATS[dtype]
     codes = range(1 << (form.exponent_bits + form.fraction_bits))
@@ -148,16 +156,16 @@ def _ladder(dtype: str) -> list[float]:
 
 
 def _encode(value: float, dtype: str) -> int:
-    form, ladder, size = FLOAT_FORMATS[dtype], _ladder(dtype), abs(value)
+    form, steps, size = FLOAT_FORMATS[dtype], _finite_values(dtype), abs(value)
     sign_bit = 1 << (form.exponent_bits + form.fraction_bits)
-    overflow = len(ladder) - 1
+    overflow = len(steps) - 1
     if isnan(value) or (value <= 0 and not form.fraction_bits):
         if form.top == "finite":
             raise IRError(f"{dtype} has no NaN")
         return overflow + (1 << form.fraction_bits >> 1 if form.top == "ieee" else 0)
-    code = min(bisect_left(ladder, size), overflow)
+    code = min(bisect_left(steps, size), overflow)
     if code:
-        below, above = size - ladder[code - 1], ladder[code] - size
+        below, above = size - steps[code - 1], steps[code] - size
         code -= below < above or (below == above and code % 2 == 1)
     if form.top == "finite":
         code = min(code, overflow - 1)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 from binascii import a2b_base64, b2a_base64
+from collections.abc import Callable
 from math import isfinite
-from typing import Any
+from typing import TypedDict
 
+from . import opaque  # noqa: F401 (no dialect declares its node)
 from .attrs import Attrs
 from .collector import paused_gc
 from .errors import ParseError
@@ -20,6 +22,11 @@ from .traverse import bottom_up, children, gather
 FORMAT = "irdsl"
 VERSION = 1
 MAX_EXPANSION = 2000  # how many times larger than its table the tree may be, through sharing
+
+
+class Row(TypedDict):
+    type: str
+    fields: dict[str, object]
 
 
 def to_json(node: Node, indent: int | None = None) -> str:
@@ -40,7 +47,7 @@ def _held(node: Node) -> list[Node]:
     return found
 
 
-def _encoded(value: Any, positions: dict[Node, int]) -> object:
+def _encoded(value: object, positions: dict[Node, int]) -> object:
     if isinstance(value, Node):
         return {"node": positions[value]}
     if isinstance(value, tuple):
@@ -66,7 +73,7 @@ def from_json(text: str, filename: str | None = None) -> Node:
         raise ParseError(f"this JSON holds no valid IR: {error}", Span(source, 0, 0)) from None
 
 
-def _rows(document: Any) -> list[Any]:
+def _rows(document: object) -> list[Row]:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise IRError("irdsl did not write it")
     if document.get("version") != VERSION:
@@ -76,7 +83,7 @@ def _rows(document: Any) -> list[Any]:
     return list(document["nodes"])
 
 
-def _built(rows: list[Any]) -> Node:
+def _built(rows: list[Row]) -> Node:
     nodes: list[Node] = []
     sizes: dict[Node, int] = {}
     for row in rows:
@@ -84,7 +91,8 @@ def _built(rows: list[Any]) -> Node:
             fields = {name: _decoded(value, nodes) for name, value in row["fields"].items()}
             if "span" in fields:
                 raise IRError("spans are not stored")
-            node = node_class(row["type"])(**fields)
+            build: Callable[..., Node] = node_class(row["type"])
+            node = build(**fields)
         except (TypeError, ValueError, AttributeError, LookupError) as error:
             raise IRError(f"node {len(nodes)}: {error}") from None
         size = 1 + sum(sizes.get(child, 1) for child in children(node))
@@ -95,7 +103,7 @@ def _built(rows: list[Any]) -> Node:
     return nodes[-1]
 
 
-def _decoded(value: Any, nodes: list[Node]) -> Any:
+def _decoded(value: object, nodes: list[Node]) -> object:
     match value:
         case list():
             return tuple([_decoded(item, nodes) for item in value])

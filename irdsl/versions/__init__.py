@@ -28,7 +28,9 @@ class Version:
     constant_slices = Until(17)  # the bounds of R.strided_slice are attributes
     padding_operand = Until(19)  # R.nn.pad takes its value as a tensor
     boxed_attributes = Until(20)  # {"key": T.bool(True)}
+    early_float_codes = Until(20)  # stored tensors number the small floats from 6
     counts_llvm_operands = Until(21)  # the number of operands follows an LLVM intrinsic's name
+    one_bit_bools = Until(22)  # a stored boolean is a uint1
     unit_steps = Until(22)  # a loop has no step
     tir_namespace = Until(23)  # `tir` for `tirx`, in the header and in attribute keys
     signed_symbols = Until(23)  # type rules do not take a symbolic dimension to be a size

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from irdsl.ir.dtype import SMALL_FLOATS
+from irdsl.ir.dtype import OLD_NAMES, SMALL_FLOATS
 
 from . import NEWEST, OLDEST, Version
 
@@ -37,10 +37,7 @@ KEYWORDS = (
     Renamed(25, "annotate_struct_info", "annotate_ty"),
 )
 DEVICE_KEYWORDS = (Renamed(21, "dev_type", "device_type"), Renamed(21, "dev_id", "index"))
-DTYPES = (
-    Renamed(19, "e4m3_float8", "float8_e4m3fn"),
-    Renamed(19, "e5m2_float8", "float8_e5m2"),
-)
+DTYPES = tuple(Renamed(19, old, new) for old, new in OLD_NAMES.items())
 # The version that brought each dtype.
 NEW_DTYPES = dict.fromkeys(SMALL_FLOATS, 21)
 NEW_DTYPES |= {"float8_e4m3fn": 13, "float8_e5m2": 13, "float4_e2m1fn": 20}
@@ -52,6 +49,12 @@ def old_to_new(rows: tuple[Renamed, ...], version: Version) -> dict[str, str]:
 
 def new_to_old(rows: tuple[Renamed, ...], version: Version) -> dict[str, str]:
     return {new: old for old, new in old_to_new(rows, version).items()}
+
+
+def dtype_name(dtype: str, version: Version) -> str:
+    """How a version spells a dtype, which may have lanes."""
+    element, x, lanes = dtype.partition("x")
+    return new_to_old(DTYPES, version).get(element, element) + x + lanes
 
 
 class Attribute(NamedTuple):

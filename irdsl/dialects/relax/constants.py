@@ -1,14 +1,13 @@
-"""Constant tensors: from Python numbers, back to them, and in TVM's binary form."""
+"""Constant tensors: from Python numbers, and back to them."""
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Sequence
 from math import prod
 
 from irdsl.ir.attrs import describe
-from irdsl.ir.dtype import SMALL_FLOATS, as_dtype, data_type, with_lanes
-from irdsl.ir.elements import Number, byte_count, pack, unpack
+from irdsl.ir.dtype import as_dtype
+from irdsl.ir.elements import Number, byte_count, pack, stored_size, unpack
 from irdsl.ir.expr import FloatImm, IntImm
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node, node
@@ -17,11 +16,6 @@ from irdsl.ir.tensor_types import ShapeExpr, TensorType, as_dims
 from .nodes import Constant
 from .types import DTensorType
 
-MAGIC = 0xDD5E40F096B4A13F
-# The magic number, a reserved word, the device's type and number, the rank, and the dtype.
-HEADER = struct.Struct("<QQiiiBBH")
-TYPE_CODES = ("int", "uint", "float", "handle", "bfloat", "complex", "bool", *SMALL_FLOATS)
-CPU = 1
 NOT_FINITE = ("inf", "-inf", "nan")
 MOST_ELEMENTS = 10_000_000
 
@@ -35,8 +29,8 @@ class Tensor(Node):
     dtype: str
 
     def _settle(self) -> None:
-        size = byte_count(self.dtype, prod(self.shape))
-        if min(self.shape, default=0) < 0 or len(self.data) != size:
+        sizes = (size(self.dtype, prod(self.shape)) for size in (byte_count, stored_size))
+        if min(self.shape, default=0) < 0 or len(self.data) not in sizes:
             raise IRError(f"{len(self.data)} bytes do not fill this {self.dtype} tensor")
 
     def values(self) -> list[Number]:
@@ -93,30 +87,3 @@ def _number(value: object) -> Number:
 def _default_dtype(numbers: list[Number]) -> str:
     kinds = {type(number) for number in numbers}
     return "bool" if kinds == {bool} else "int32" if kinds and float not in kinds else "float32"
-
-
-def to_bytes(tensor: Tensor, one_bit_bool: bool = False) -> bytes:
-    """Old versions of TVM store a boolean as a `uint1`."""
-    found = data_type(tensor.dtype)
-    kind, bits = (found.element if found.element in SMALL_FLOATS else found.kind), found.bits
-    if kind == "bool" and one_bit_bool:
-        kind, bits = "uint", 1
-    if kind not in TYPE_CODES:
-        raise IRError(f"cannot store a tensor of dtype {tensor.dtype}")
-    rank = len(tensor.shape)
-    header = HEADER.pack(MAGIC, 0, CPU, 0, rank, TYPE_CODES.index(kind), bits, found.lanes)
-    return header + struct.pack(f"<{rank + 1}q", *tensor.shape, len(tensor.data)) + tensor.data
-
-
-def from_bytes(stream: bytes) -> Tensor:
-    try:
-        magic, _, _, _, rank, code, bits, lanes = HEADER.unpack_from(stream)
-        if magic != MAGIC or rank not in range(256):
-            raise IRError("the data is not a tensor")
-        *shape, size = struct.unpack_from(f"<{rank + 1}q", stream, HEADER.size)
-        kind = "bool" if (code, bits) == (TYPE_CODES.index("uint"), 1) else TYPE_CODES[code]
-    except (struct.error, IndexError):
-        raise IRError("a tensor's header is broken") from None
-    element = kind if kind in ("bool", "handle", *SMALL_FLOATS) else f"{kind}{bits}"
-    start = HEADER.size + 8 * (rank + 1)
-    return Tensor(stream[start : start + size], tuple(shape), as_dtype(with_lanes(element, lanes)))

@@ -1,14 +1,14 @@
-"""The table that `tvm.ir.load_json` holds: a JSON graph of what has no spelling in a script.
-
-Up to 0.21 a node is `{"type_key", "attrs"}` with every field a string. Later it is
-`{"type", "data"}`. In both, a field that holds an object is the position of another node.
-"""
+"""Reading the table that `tvm.ir.load_json` holds."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import Any
+import json
+import re
+import struct
+from binascii import a2b_base64
+from collections.abc import Callable
 
+from irdsl.dialects.relax.constants import Tensor, tensor_of
 from irdsl.dialects.relax.nodes import Constant, DataTypeImm
 from irdsl.dialects.relax.types import DTensorType
 from irdsl.ir.attrs import Attrs, describe, freeze
@@ -16,19 +16,24 @@ from irdsl.ir.expr import FloatImm, IntImm, Range, StringImm, Var
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import DeviceMesh, Target, VDevice
 from irdsl.ir.node import CLASSES, Node
+from irdsl.ir.registry import dialects
 from irdsl.ir.tensor_types import ShapeExpr, TensorType
 from irdsl.ir.types import PrimType
 from irdsl.reader.limits import Refusal
-from irdsl.versions import METADATA
+from irdsl.versions import METADATA, NEWEST, Version
+
+from .formats import Json, UnknownKind, from_bytes
+from .unknown import kept, key_of
 
 DEEPEST = 64
 SHARDED = 0
+# The first words of TVM's own type keys. A fork's kind may share the last word with one of those.
+NAMESPACES = ("", "ffi", "ir", "object", "prim", "relax", "runtime", "target", "tir", "tirx")
+_BROKEN = (RecursionError, struct.error)
 
 
-def load_json(text: object) -> Any:
+def load_json(text: object) -> object:
     """The value at the root of a graph; for a dump, a map from kinds to tuples of entries."""
-    import json
-
     if not isinstance(text, str):
         raise IRError(f"load_json takes a string, not {describe(text)}")
     try:
@@ -41,25 +46,31 @@ def load_json(text: object) -> Any:
         raise Refusal(f"the metadata is not JSON: {error}") from None
     except KeyError as error:
         raise Refusal(f"the metadata lacks a field {error}") from None
-    except (ArithmeticError, AttributeError, IndexError, RecursionError, TypeError, ValueError):
+    except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError, *_BROKEN):
         raise Refusal("the metadata is not a graph of nodes as TVM writes it") from None
 
 
 class _Graph:
     """Builds each node when it is first needed, so unused ones, such as spans, cost nothing."""
 
-    def __init__(self, document: dict[str, Any]) -> None:
+    def __init__(self, document: Json) -> None:
         self.document = document
         self.nodes = document["nodes"]
-        self.built: dict[int, tuple[Any, int]] = {}
+        about = document.get("metadata") or document.get("attrs") or {}
+        stated = re.match(r"0\.(\d+)", about.get("tvm_version", ""))
+        self.version = Version(int(stated[1])) if stated else NEWEST
+        self.built: dict[int, tuple[object, int]] = {}
         self.heights: dict[int, int] = {}  # of the nodes being built, outermost first
 
-    def at(self, position: Any) -> Any:
+    def at(self, position: Json) -> Json:
         position = int(position)
         if position not in self.built:
             self._enter(position)
-            value = self.build(self.nodes[position])
-            self.built[position] = value, self.heights.pop(position)
+            try:
+                value = self._entry(position)
+            finally:
+                height = self.heights.pop(position)
+            self.built[position] = value, height
         value, height = self.built[position]
         if self.heights:
             parent = next(reversed(self.heights))
@@ -77,23 +88,38 @@ class _Graph:
             raise IRError(f"nodes nest more than {DEEPEST} deep")
         self.heights[position] = 0
 
-    def build(self, entry: dict[str, Any]) -> Any:
+    def _entry(self, position: int) -> object:
+        """An object with an unknown kind anywhere inside it is kept whole."""
+        try:
+            return self.build(self.nodes[position])
+        except UnknownKind:
+            around = (key_of(self.nodes[it]) for it in self.heights if it != position)
+            if not all(key.endswith(("Array", "Map")) for key in around):
+                raise
+            return kept(self.nodes, position)
+
+    def build(self, entry: Json) -> object:
         return self.make(entry["type"], entry.get("data"))
 
-    def make(self, key: str, data: Any) -> Any:
-        name = key.rpartition(".")[2]
+    def make(self, key: str, data: Json) -> object:
+        namespace, _, name = key.rpartition(".")
+        if namespace.partition(".")[0] not in NAMESPACES:
+            raise UnknownKind
         if name in BUILDERS:
             return BUILDERS[name](self, data)
-        from irdsl.dialects.tile import nodes as tile  # noqa: F401  (it declares the layouts that a buffer's type holds)
+        for dialect in dialects():
+            dialect.load("nodes")
+        if not (cls := CLASSES.get(key) or CLASSES.get(f"tirx.{name}")):
+            raise UnknownKind
+        fields = self._fields(cls, data)
+        try:
+            return cls(**fields)
+        except TypeError:  # this version of TVM gives it other fields
+            raise UnknownKind from None
 
-        cls: Any = CLASSES.get(key) or CLASSES.get(f"tirx.{name}")
-        if cls is None:
-            raise IRError(f"cannot read a node of type {key[:80]!r}")
-        return cls(**self._fields(cls, data))
-
-    def _fields(self, cls: type[Node], data: Mapping[str, Any]) -> dict[str, Any]:
+    def _fields(self, cls: type[Node], data: Json) -> dict[str, Json]:
         """Of a node whose fields have TVM's names."""
-        fields: dict[str, Any] = {}
+        fields: dict[str, Json] = {}
         for field in cls.declared:
             name, (item, many, _) = field.name, field.form
             if name not in cls.positional:
@@ -105,87 +131,104 @@ class _Graph:
                 fields[name] = self.number(data[name]) if inline else self.at(data[name])
         return fields
 
-    def number(self, value: Any) -> Any:
+    def number(self, value: Json) -> Json:
         return value
 
-    def text(self, value: Any) -> Any:
+    def text(self, value: Json) -> Json:
         return self.at(value)
 
-    def tensor(self, value: Any) -> Any:
-        return self.at(value)
+    def stream(self, value: Json) -> bytes | None:
+        """The binary form of a constant's tensor, unless it holds something else."""
+        entry = self.nodes[value]
+        return a2b_base64(entry["data"]) if entry["type"] == "ffi.Tensor" else None
 
-    def dtype(self, data: Mapping[str, Any]) -> Any:
+    def dtype(self, data: Json) -> Json:
         """A string up to 0.25, and then a type."""
         found = data.get("dtype", data.get("ty"))
         return found if isinstance(found, str) else getattr(self.at(found), "dtype", None)
 
-    def integer(self, value: Any) -> Any:
+    def integer(self, value: Json) -> Json:
         """From 0.27 on, the value of an IntImm is a node, since it may be very wide."""
-        version = self.document.get("metadata", {}).get("tvm_version", "0.27").split(".")
-        return self.at(value) if (int(version[0]), int(version[1])) >= (0, 27) else value
+        return self.at(value) if self.version.minor >= 27 else value
 
-    def field(self, data: Mapping[str, Any], *names: str) -> Any:
+    def field(self, data: Json, *names: str) -> Json:
         """The first of a field's names that is there."""
         return self.at(data[next((name for name in names if name in data), names[0])])
 
 
 class _OldGraph(_Graph):
-    def build(self, entry: dict[str, Any]) -> Any:
-        key = entry["type_key"].removeprefix("runtime.")
+    def at(self, position: Json) -> Json:
+        return None if position == "null" else super().at(position)
+
+    def build(self, entry: Json) -> object:
+        key = entry["type_key"]
         if "keys" in entry:
             return Attrs(zip(entry["keys"], map(self.at, entry.get("data", [])), strict=True))
-        if key.endswith(("String", "TargetKind")):
-            return self._string(entry)
+        if read := FROM_BYTES.get(key.rpartition(".")[2]):
+            return read(self, _repr_bytes(entry))
+        if key in ("int", "bool", "float", "DataType"):
+            (text,) = entry["attrs"].values()
+            return self.make(key, text if key == "DataType" else self.number(text))
         return self.make(key or "None", entry.get("attrs", entry.get("data", [])))
 
-    def _string(self, entry: dict[str, Any]) -> Any:
-        if "repr_b64" in entry:
-            return _from_base64(entry["repr_b64"])[8:].decode("utf-8", "replace")
-        return entry.get("repr_str", "")
-
-    def number(self, value: Any) -> Any:
+    def number(self, value: Json) -> Json:
         return int(value) if value.lstrip("-").isdecimal() else float(value)
 
     integer = number
 
-    def text(self, value: Any) -> Any:
+    def text(self, value: Json) -> Json:
         return self.at(value) if value.isdecimal() else value
 
-    def tensor(self, value: Any) -> Any:
-        return _tensor(self, self.document["b64ndarrays"][int(value)])
+    def stream(self, value: Json) -> bytes:
+        if tensors := self.document.get("b64ndarrays"):
+            return a2b_base64(tensors[int(value)])
+        return a2b_base64(_repr_bytes(self.nodes[int(value)]))
 
 
-def _from_base64(text: str) -> bytes:
-    from binascii import a2b_base64
-
-    return a2b_base64(text)
-
-
-def _tensor(_: _Graph, data: str) -> Node:
-    from irdsl.dialects.relax.constants import from_bytes
-
-    return from_bytes(_from_base64(data))
+def _repr_bytes(entry: Json) -> bytes:
+    """Those that are not printable are stored in base 64, after their length."""
+    if "repr_b64" in entry:
+        return a2b_base64(entry["repr_b64"])[8:]
+    return str(entry.get("repr_str", "")).encode()
 
 
-def _constant(graph: _Graph, data: Mapping[str, Any]) -> Node:
-    from irdsl.dialects.relax.constants import tensor_of
+def _shape(stream: bytes) -> object:
+    return struct.unpack_from(f"<{len(stream) // 8 - 1}q", stream, 8)
 
-    value = graph.tensor(data["value"] if "value" in data else data["data"])
-    if isinstance(value, PrimType):
+
+def _tensor(graph: _Graph, data: str | bytes) -> Tensor:
+    return from_bytes(a2b_base64(data), graph.version)
+
+
+def _constant(graph: _Graph, data: Json) -> Node:
+    held = data["value"] if "value" in data else data["data"]
+    if (stream := graph.stream(held)) is None:
+        if not isinstance(value := graph.at(held), PrimType):
+            raise UnknownKind
         return DataTypeImm(value.dtype)
-    constant = Constant(value.data, graph.field(data, "ty", "struct_info_"))
+    ty = graph.field(data, "ty", "struct_info_")
+    declared = (ty.tensor_ty if isinstance(ty, DTensorType) else ty).dtype
+    tensor = from_bytes(stream, graph.version, declared)
+    constant = Constant(tensor.data, ty)
     described = tensor_of(constant)
-    if (described.shape, described.dtype) != (value.shape, value.dtype):
+    if (described.shape, described.dtype) != (tensor.shape, tensor.dtype):
         raise IRError("a constant's type does not describe its data")
     return constant
 
 
-def _map(graph: _Graph, data: list[Any]) -> Attrs:
+def _variable(graph: _Graph, data: Json) -> Var:
+    """Only a scalar one has a node that stands without its definition."""
+    if "name" not in data or not (dtype := graph.dtype(data)):
+        raise UnknownKind
+    return Var(graph.text(data["name"]), dtype)
+
+
+def _map(graph: _Graph, data: Json) -> Attrs:
     items = [graph.at(position) for position in data]
     return Attrs(zip(items[::2], items[1::2], strict=True))
 
 
-def _target(graph: _Graph, data: Mapping[str, Any]) -> Target:
+def _target(graph: _Graph, data: Json) -> Target:
     config = {name: graph.at(data[name]) for name in ("kind", "tag", "keys")}
     options = graph.at(data["attrs"]).items()
     config |= {name: v.value if isinstance(v, IntImm) else v for name, v in options}
@@ -194,26 +237,31 @@ def _target(graph: _Graph, data: Mapping[str, Any]) -> Target:
     return Target(Attrs.convert(config))
 
 
-def _tensor_type(graph: _Graph, data: Mapping[str, Any]) -> TensorType:
+def _tensor_type(graph: _Graph, data: Json) -> TensorType:
     shape, vdevice = graph.at(data["shape"]), graph.at(data["vdevice"])
     return TensorType(shape, graph.dtype(data), vdevice, graph.number(data["ndim"]))
 
 
-def _distributed_type(graph: _Graph, data: Mapping[str, Any]) -> DTensorType:
+def _distributed_type(graph: _Graph, data: Json) -> DTensorType:
     tensor = graph.field(data, "tensor_ty", "tensor_sinfo")
     return DTensorType(tensor, graph.at(data["device_mesh"]), graph.at(data["placement"]))
 
 
-def _placement(graph: _Graph, data: Mapping[str, Any]) -> str:
+def _mesh(graph: _Graph, data: Json) -> DeviceMesh:
+    ids = [it.value if isinstance(it, IntImm) else it for it in graph.at(data["device_ids"])]
+    return DeviceMesh(graph.at(data["shape"]), tuple(ids), graph.at(data["device_range"]))
+
+
+def _placement(graph: _Graph, data: Json) -> str:
     return f"S[{graph.number(data['axis'])}]" if graph.number(data["kind"]) == SHARDED else "R"
 
 
-def _from_fields(cls: Callable[..., Any], *names: str) -> Callable[[_Graph, Any], Any]:
+def _from_fields(cls: Callable[..., object], *names: str) -> Callable[[_Graph, Json], object]:
     return lambda graph, data: cls(*[graph.at(data[name]) for name in names])
 
 
 # By the last part of the type key, since the prefixes change between versions.
-BUILDERS: dict[str, Callable[[_Graph, Any], Any]] = {
+BUILDERS: dict[str, Callable[[_Graph, Json], object]] = {
     "None": lambda graph, data: None,
     **dict.fromkeys(("String", "SmallStr", "TargetKind", "Axis"), lambda graph, data: "" + data),
     **dict.fromkeys(("int", "BigInt"), lambda graph, data: int(data)),
@@ -229,14 +277,15 @@ BUILDERS: dict[str, Callable[[_Graph, Any], Any]] = {
     "StringImm": lambda graph, data: StringImm(graph.text(data["value"])),
     "IntImm": lambda graph, data: IntImm(graph.dtype(data), graph.integer(data["value"])),
     "FloatImm": lambda graph, data: FloatImm(graph.dtype(data), graph.number(data["value"])),
-    "Var": lambda graph, data: Var(graph.text(data["name"]), graph.dtype(data)),
+    "Var": _variable,
+    "Bytes": lambda graph, data: a2b_base64(data),
     "ShapeExpr": _from_fields(ShapeExpr, "values"),
     "Range": _from_fields(Range, "min", "extent"),
     "TensorType": _tensor_type,
     "TensorStructInfo": _tensor_type,
     "DTensorType": _distributed_type,
     "DTensorStructInfo": _distributed_type,
-    "DeviceMesh": _from_fields(DeviceMesh, "shape", "device_ids", "device_range"),
+    "DeviceMesh": _mesh,
     "Placement": _from_fields(tuple, "dim_specs"),
     "PlacementSpec": _placement,
     "Target": _target,
@@ -244,6 +293,15 @@ BUILDERS: dict[str, Callable[[_Graph, Any], Any]] = {
         graph.at(data["target"]), graph.number(data["vdevice_id"]), graph.text(data["memory_scope"])
     ),
 }
-
+# What an old table stores as a string of bytes.
+FROM_BYTES: dict[str, Callable[[_Graph, bytes], object]] = {
+    **dict.fromkeys(("String", "TargetKind"), lambda graph, data: data.decode("utf-8", "replace")),
+    **dict.fromkeys(("Shape", "ShapeTuple"), lambda graph, data: _shape(a2b_base64(data))),
+    "NDArray": _tensor,
+    "Bytes": lambda graph, data: data,
+    "BoxInt": lambda graph, data: int(data),
+    "BoxFloat": lambda graph, data: float.fromhex(data.decode()),
+    "BoxBool": lambda graph, data: data == b"true",
+}
 
 METADATA.define({"load_json": lambda json_str: load_json(json_str)})

@@ -1,10 +1,14 @@
-"""The metadata table: what has no spelling in a script, as the JSON graph that TVM loads."""
+"""Writing the table: what has no spelling in a script, as the JSON graph that TVM loads."""
 
 from __future__ import annotations
 
+import json
+import struct
+from binascii import b2a_base64
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from irdsl.dialects.relax.constants import Tensor, tensor_of
 from irdsl.dialects.relax.nodes import Constant
 from irdsl.dialects.relax.types import DTensorType
 from irdsl.ir.attrs import describe
@@ -12,71 +16,38 @@ from irdsl.ir.expr import FloatImm, IntImm, MetadataRef, PrimExpr, Range, String
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import DeviceMesh, Target
 from irdsl.ir.node import Node
+from irdsl.ir.opaque import Opaque
 from irdsl.ir.tensor_types import ShapeExpr, TensorType
 from irdsl.ir.types import STRING, OmittedType, PrimType, Type, prim_type
 from irdsl.printer import BlockString
 from irdsl.syntax import tree
+from irdsl.versions import version_named
+from irdsl.versions.differences import dtype_name
+
+from .formats import Format, Json, format_of, to_bytes
+from .unknown import entries_of
 
 NAME = "metadata"
 OMITTED_NOTE = "# Metadata omitted. Use show_meta=True in script() method to show it."
 
 
-class Format(NamedTuple):
-    """How one version of TVM writes the graph."""
-
-    keys: Mapping[str, str]  # its type keys and field names, where they are not ours
-    typed: bool = True  # a dtype is a PrimType node
-    boxed: bool = False  # the value of an IntImm is a node
-    textual: bool = False  # every field is a string, and tensors stand apart
-    version: str = ""
-
-
-_STRUCT_INFO = {
-    "ty": "struct_info_",
-    "tensor_ty": "tensor_sinfo",
-    "relax.TensorType": "relax.TensorStructInfo",
-    "relax.ShapeType": "relax.ShapeStructInfo",
-    "relax.DTensorType": "relax.DTensorStructInfo",
-}
-_BEFORE_FFI = {
-    **{f"ir.{name}": name for name in ("IntImm", "FloatImm", "Range")},
-    **{"ffi.Array": "Array", "ffi.Map": "Map", "ffi.String": "runtime.String"},
-    **{"ir.StringImm": "tir.StringImm", "relax.VDevice": "VDevice"},
-    **{"target.Target": "Target", "target.TargetKind": "TargetKind"},
-}
-# Each serves the versions from the one below it up to its own.
-FORMATS = {
-    "0.27": Format({"relax.expr.Constant": "ir.GenericConst"}, boxed=True),
-    "0.26": Format({"ir.StringImm": "tirx.StringImm"}),
-    "0.25": Format({"ir.StringImm": "tirx.StringImm", **_STRUCT_INFO}, typed=False),
-    "0.23": Format({"ir.StringImm": "tir.StringImm", **_STRUCT_INFO}, typed=False),
-    "0.20": Format(_BEFORE_FFI | _STRUCT_INFO, typed=False, textual=True),
-}
-
-
-def format_of(version: str) -> Format:
-    form = FORMATS[min(last for last in FORMATS if last >= version)]
-    return form._replace(version=f"{version}.0")
-
-
 class Metadata:
     """The entries that one print refers to."""
 
-    def __init__(self, version: str = "0.27") -> None:
-        self.format = format_of(version)
+    def __init__(self, version: str) -> None:
+        self.format = format_of(version_named(version))
         self.entries: dict[str, dict[object, int]] = {}
         # All references to omitted entries share this name, which changes if there is a table.
         self.omitted: tree.Name | None = None
 
-    def reference(self, value: Node | str) -> tree.Expr:
+    def reference(self, value: Node | str | bytes) -> tree.Expr:
         """`metadata[kind][index]` for a node, a string, or an entry that was left out."""
         if isinstance(value, MetadataRef | OmittedType):
             table = self.omitted = self.omitted or tree.Name(NAME)
             ours = "relax.expr.Constant" if value.kind == "ir.GenericConst" else value.kind
             kind, index = self.format.keys.get(ours, ours), value.index
         else:
-            kind = "ffi.String" if isinstance(value, str) else value.type_key
-            kind = self.format.keys.get(kind, kind)
+            kind = self.format.keys.get(ours := _kind(value), ours)
             known = self.entries.setdefault(kind, {})
             table, index = tree.Name(NAME), known.setdefault(value, len(known))
         return tree.Subscript(tree.Subscript(table, tree.Constant(kind)), tree.Constant(index))
@@ -93,25 +64,47 @@ class Metadata:
         return [tree.Assign([tree.Name(NAME)], loaded), *statements]
 
 
-def save_json(value: object, form: Format) -> str:
-    import json
+def _kind(value: Node | str | bytes) -> str:
+    if isinstance(value, Node):
+        return value.kind if isinstance(value, Opaque) else value.type_key
+    return "ffi.String" if isinstance(value, str) else "ffi.Bytes"
 
+
+def save_json(table: Mapping[str, tuple[object, ...]], form: Format) -> str:
     graph = _OldGraph(form) if form.textual else _Graph(form)
-    return json.dumps(graph.document(graph.add(value)), indent=2)
+    graph.copy([it for entries in table.values() for it in entries if isinstance(it, Opaque)])
+    return json.dumps(graph.document(graph.add(dict(table))), indent=2)
 
 
 class _Graph:
     def __init__(self, form: Format) -> None:
         self.format = form
-        self.nodes: list[dict[str, Any]] = []
+        self.nodes: list[Json] = []
         self.positions: dict[object, int] = {}
-        self.none = self.add(None)
 
-    def document(self, root: int) -> dict[str, Any]:
-        about = {"tvm_version": self.format.version}
+    def copy(self, values: list[Opaque]) -> None:
+        """Put the nodes of unknown entries where they were. This comes before all else.
+
+        One that comes from a table of another format, or whose place is taken, is later written
+        by its fields, which only irdsl reads.
+        """
+        empty = self.entry("None", None)
+        placed = {0: empty} if self.format.textual else {}
+        for value in values:
+            entries = entries_of(value)
+            fits = all(placed.get(position, it) == it for position, it in entries.items())
+            if entries and fits and all(it.keys() >= empty.keys() for it in entries.values()):
+                placed |= entries
+                self.positions[value] = next(iter(entries))
+        self.nodes = [placed.get(n, empty) for n in range(max(placed, default=-1) + 1)]
+        self.none = self.nodes.index(empty) if empty in self.nodes else self.node("None", None)
+        self.positions[None] = self.none
+
+    def document(self, root: int) -> Json:
+        about = {"tvm_version": f"{self.format.version.name}.0"}
         return {"root_index": root, "nodes": self.nodes, "metadata": about}
 
-    def add(self, value: Any) -> int:
+    def add(self, value: object) -> int:
         """The position of a value's node. Nodes are shared by identity, and strings by content."""
         if not isinstance(value, Node | str | None):
             return self._add_plain(value)
@@ -119,7 +112,7 @@ class _Graph:
             self.positions[value] = self._add_plain(value)
         return self.positions[value]
 
-    def _add_plain(self, value: Any) -> int:
+    def _add_plain(self, value: object) -> int:
         if isinstance(value, Node):
             return WRITERS.get(value.type_key, _by_fields)(self, value)
         if isinstance(value, tuple):
@@ -130,6 +123,8 @@ class _Graph:
             return self.node("None" if value is None else "ffi.String", value)
         if isinstance(value, int | float):
             return self.scalar(value)
+        if isinstance(value, bytes):
+            return self.node("ffi.Bytes", value if self.format.textual else _base64(value))
         raise IRError(f"cannot print {describe(value)}")
 
     def scalar(self, value: int | float) -> int:
@@ -137,32 +132,38 @@ class _Graph:
             return self.node("ffi.BigInt", str(value))
         return self.node(type(value).__name__, value)
 
-    def map(self, items: Mapping[Any, Any]) -> int:
+    def map(self, items: Mapping[object, object]) -> int:
         return self.node("ffi.Map", [self.add(part) for pair in items.items() for part in pair])
 
-    def tensor(self, encoded: str) -> int:
-        return self.node("ffi.Tensor", encoded)
+    def shape(self, extents: tuple[int, ...]) -> int:
+        return self.node("ffi.Shape", list(extents))
 
-    def node(self, key: str, data: Any) -> int:
+    def constant_data(self, tensor: Tensor) -> int:
+        return _tensor(self, tensor)
+
+    def node(self, key: str, data: object) -> int:
         names = self.format.keys
         if isinstance(data, dict):
             data = {names.get(name, name): value for name, value in data.items()}
         self.nodes.append(self.entry(names.get(key, key), data))
         return len(self.nodes) - 1
 
-    def entry(self, key: str, data: Any) -> dict[str, Any]:
+    def entry(self, key: str, data: object) -> Json:
         return {"type": key} if data is None else {"type": key, "data": data}
 
     def spanned(self, key: str, **fields: object) -> int:
         return self.node(key, {"span": self.none, **fields})
 
     def dtype(self, dtype: str | None) -> object:
-        return self.add(dtype and prim_type(dtype)) if self.format.typed else dtype or ""
+        return self.add(dtype and prim_type(dtype)) if self.format.typed else self.spelled(dtype)
+
+    def spelled(self, dtype: str | None) -> str:
+        return dtype_name(dtype, self.format.version) if dtype else ""
 
     def typed(self, value: PrimExpr) -> dict[str, object]:
         """The field in which a scalar has its dtype."""
         if not self.format.typed:
-            return {"dtype": value.dtype}
+            return {"dtype": self.spelled(value.dtype)}
         untyped_string = value.ty is STRING and not self.format.boxed
         return {"ty": self.add(prim_type("void") if untyped_string else value.ty)}
 
@@ -172,33 +173,42 @@ class _OldGraph(_Graph):
         self.tensors: list[str] = []
         super().__init__(form)
 
-    def document(self, root: int) -> dict[str, Any]:
-        about = {"tvm_version": self.format.version}
+    def document(self, root: int) -> Json:
+        about = {"tvm_version": f"{self.format.version.name}.0"}
         return {"root": root, "nodes": self.nodes, "b64ndarrays": self.tensors, "attrs": about}
 
     def scalar(self, value: int | float) -> int:
-        return self.add(PrimExpr.convert(value))
+        if self.format.tensors_apart:
+            return self.add(PrimExpr.convert(value))
+        slot = "v_float64" if isinstance(value, float) else "v_int64"
+        return self.node(type(value).__name__, {slot: value + 0})
 
-    def map(self, items: Mapping[Any, Any]) -> int:
+    def map(self, items: Mapping[object, object]) -> int:
         position = self.node("ffi.Map", [self.add(item) for item in items.values()])
         self.nodes[position]["keys"] = list(items)
         return position
 
-    def tensor(self, encoded: str) -> int:
-        self.tensors.append(encoded)
+    def shape(self, extents: tuple[int, ...]) -> int:
+        stream = struct.pack(f"<Q{len(extents)}q", len(extents), *extents)
+        return self.node("ffi.Shape", _base64(stream))
+
+    def constant_data(self, tensor: Tensor) -> int:
+        if not self.format.tensors_apart:
+            return super().constant_data(tensor)
+        self.tensors.append(_base64(to_bytes(tensor, self.format.version)))
         return len(self.tensors) - 1
 
-    def entry(self, key: str, data: Any) -> dict[str, Any]:
+    def entry(self, key: str, data: object) -> Json:
         if isinstance(data, dict):
-            if "struct_info_" in data:
+            if "struct_info_" in data and self.format.tensors_apart:
                 data["_checked_type_"] = self._static_type(self.nodes[data["struct_info_"]])
             return {"type_key": key, "attrs": {name: str(data[name]) for name in sorted(data)}}
-        if isinstance(data, str):
-            raw = data.encode("utf-8", "replace")
+        if isinstance(data, str | bytes):
+            raw = data.encode("utf-8", "replace") if isinstance(data, str) else data
             return {"type_key": key, "repr_b64": _base64(len(raw).to_bytes(8, "little") + raw)}
         return {"type_key": ""} if data is None else {"type_key": key, "data": data}
 
-    def _static_type(self, info: dict[str, Any]) -> int:
+    def _static_type(self, info: Json) -> int:
         kept = {name: v for name, v in info["attrs"].items() if name in ("dtype", "ndim", "span")}
         key = "relax.DynTensorType" if "dtype" in kept else "relax.ShapeType"
         self.nodes.append(self.entry(key, kept))
@@ -206,8 +216,6 @@ class _OldGraph(_Graph):
 
 
 def _base64(data: bytes) -> str:
-    from binascii import b2a_base64
-
     return b2a_base64(data, newline=False).decode()
 
 
@@ -237,17 +245,13 @@ def _prim_type(graph: _Graph, ty: PrimType) -> int:
     return graph.spanned(ty.type_key, dtype="" if ty.dtype == "void" else ty.dtype)
 
 
-def _tensor(graph: _Graph, tensor: Any) -> int:
-    from irdsl.dialects.relax.constants import to_bytes
-
-    return graph.tensor(_base64(to_bytes(tensor, one_bit_bool=graph.format.textual)))
+def _tensor(graph: _Graph, tensor: Tensor) -> int:
+    return graph.node(tensor.type_key, _base64(to_bytes(tensor, graph.format.version)))
 
 
 def _constant(graph: _Graph, constant: Constant) -> int:
-    from irdsl.dialects.relax.constants import tensor_of
-
     fields = {"ty": graph.add(constant.ty)}
-    fields["value" if graph.format.boxed else "data"] = _tensor(graph, tensor_of(constant))
+    fields["value" if graph.format.boxed else "data"] = graph.constant_data(tensor_of(constant))
     return graph.spanned(constant.type_key, **fields)
 
 
@@ -275,7 +279,7 @@ def _distributed_type(graph: _Graph, ty: DTensorType) -> int:
 
 def _mesh(graph: _Graph, mesh: DeviceMesh) -> int:
     fields = {name: graph.add(getattr(mesh, name)) for name in ("device_ids", "device_range")}
-    return graph.node(mesh.type_key, {"shape": graph.node("ffi.Shape", list(mesh.shape)), **fields})
+    return graph.node(mesh.type_key, {"shape": graph.shape(mesh.shape), **fields})
 
 
 def _target(graph: _Graph, target: Target) -> int:
@@ -295,7 +299,7 @@ WRITERS: dict[str, Callable[[_Graph, Any], int]] = {
     FloatImm.type_key: _number,
     StringImm.type_key: _string,
     PrimType.type_key: _prim_type,
-    "ffi.Tensor": _tensor,
+    Tensor.type_key: _tensor,
     Constant.type_key: _constant,
     ShapeExpr.type_key: _shape,
     TensorType.type_key: _tensor_type,

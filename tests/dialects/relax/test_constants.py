@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from irdsl.dialects.relax.constants import const, from_bytes, tensor_of, to_bytes
-from irdsl.ir.elements import FLOAT_FORMATS, STRUCT_CODES, byte_count, pack, unpack
+from irdsl.dialects.relax.constants import const, tensor_of
+from irdsl.ir.elements import FLOAT_FORMATS, byte_count, pack, unpack
 from irdsl.ir.fields import IRError
 
 
@@ -34,12 +34,6 @@ def test_every_code_of_a_small_float_comes_back(dtype):
     values = unpack(codes, dtype, count)
     again = unpack(pack(values, dtype), dtype, count)
     assert list(map(repr, again)) == list(map(repr, values))
-
-
-@pytest.mark.parametrize("dtype", [*STRUCT_CODES, *FLOAT_FORMATS, "uint4"])
-def test_binary_form(dtype):
-    tensor = from_bytes(to_bytes(tensor_of(const([[1, 1, 1]], dtype))))
-    assert (tensor.shape, tensor.dtype, tensor.values()) == ((1, 3), dtype, [1, 1, 1])
 
 
 @pytest.mark.parametrize(
