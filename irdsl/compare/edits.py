@@ -57,6 +57,8 @@ class Edit:
 def _path_part(step: Step) -> str:
     if step.parent and isinstance(step.parent.value, Node):
         return f".{step.key}"
+    if isinstance(step.key, Variable):
+        return f"[{step.key.name}]"
     return f"[{json.dumps(step.key) if isinstance(step.key, str) else repr(step.key)}]"
 
 

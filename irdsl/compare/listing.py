@@ -16,7 +16,7 @@ from .edits import Edit
 from .explain import explain, explain_briefly
 from .marks import Mark
 from .outline import WHOLE, Item
-from .places import Place, Sides, locate, with_decorators
+from .places import MOST_MARKED, Place, Sides, locate, with_decorators
 
 # A function with few edits gets full notes. A block with few edits or rows is no rewrite.
 FEW_EDITS, FEW_ROWS = 3, 8
@@ -195,7 +195,8 @@ class _Column:
     def add(self, edit: Edit, place: Place) -> int:
         """Mark an edit's lines as changed, and give the first of them."""
         span, marks = place
-        if marks and self.row(span.end) - self.row(span.start) >= LONGEST_STATEMENT:
+        is_long = self.row(span.end) - self.row(span.start) >= LONGEST_STATEMENT
+        if is_long and marks and len(edit.differences) <= MOST_MARKED:
             span = span._replace(start=marks[0][0], end=marks[-1][1])
         self.change(span)
         self.edits[first := self.row(span.start)].append(edit)
@@ -207,7 +208,7 @@ class _Column:
         return first
 
     def is_amid_changes(self, row: int) -> bool:
-        return row - 1 in self.changed and (row + 1 in self.changed or row + 1 == self.rows.stop)
+        return row - 1 in self.changed and row + 1 in self.changed
 
     def lines(self) -> dict[int, Line]:
         """Each line without the indentation that all have in common."""

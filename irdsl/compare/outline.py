@@ -53,10 +53,10 @@ def _has_line_per_field(cls: type) -> bool:
 
 @_cached_by_class
 def _is_definition(cls: type) -> bool:
-    """Whether a class is a statement that defines variables for those after it, as a let does."""
+    """Whether a class is a statement that defines a variable for those after it, as a let does."""
     fields = cls.compared if issubclass(cls, Node) and is_statement(cls) else ()
     has_body = any(field.form.item and is_statement(field.form.item) for field in fields)
-    return not has_body and any(field.role != "compared" for field in fields)
+    return not has_body and any(it.role != "compared" and not it.form.many for it in fields)
 
 
 class Item:

@@ -242,6 +242,13 @@ def _push_contents(pair: Pair, stack: list[Pair]) -> bool:
             stack += [Pair(left[n], right[n], n, pair, role, inferred) for n in places]
         return len(left) == len(right)
     if isinstance(left, Attrs) and isinstance(right, Attrs):
+        if len(left) == len(right) and any(isinstance(key, Node) for key in left):
+            # Keys such as buffers are never the same objects, so they pair in order, as in equality.
+            entries = zip(reversed(left.ordered()), reversed(right.ordered()), strict=True)
+            for (key, value), (other_key, other_value) in entries:
+                stack.append(Pair(value, other_value, key, pair, role, inferred))
+                stack.append(Pair(key, other_key, key, pair, role, inferred))
+            return True
         shared = [key for key in reversed(left) if key in right]
         stack += [Pair(left[key], right[key], key, pair, role, inferred) for key in shared]
         return len(left) == len(right) == len(shared)

@@ -256,7 +256,6 @@ def _statement_span(statement: object, span: Span, outer: Span | None) -> Span:
         opening = text.rfind("with", 0, max(text.rfind(".dataflow(", 0, span.start), 0))
     elif isinstance(statement, SBlockRealize) and statement.block.body.span == span and outer:
         opening = text.rfind("# with ", outer.start, span.start)
-        opening += len("# ") * (opening >= 0)
     return span._replace(start=opening) if opening >= 0 else span
 
 
