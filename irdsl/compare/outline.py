@@ -11,10 +11,10 @@ from functools import cache
 from typing import TypeVar
 
 from irdsl.dialects.relax.nodes import Binding, BindingBlock, DataflowBlock, SeqExpr
-from irdsl.dialects.tir.nodes.stmt import SBlock, SBlockRealize, SeqStmt, Stmt
+from irdsl.dialects.tir.nodes.stmt import SBlock, SBlockRealize, SeqStmt
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.equality.canonical import Step
-from irdsl.ir.expr import BaseFunc, GlobalVar, Variable
+from irdsl.ir.expr import BaseFunc, GlobalVar, Statement, Variable
 from irdsl.ir.fields import Role
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
@@ -42,7 +42,7 @@ def is_statement(cls: type) -> bool:
     """Whether a class's nodes have lines of their own in a script, as opposed to operands."""
     if issubclass(cls, BaseFunc):
         return any(role != "compared" for _, role in compared_fields(cls))
-    return issubclass(cls, Stmt | Binding | BindingBlock | SeqExpr)
+    return issubclass(cls, Statement | Binding | BindingBlock | SeqExpr)
 
 
 @_cached_by_class

@@ -243,7 +243,7 @@ def _push_contents(pair: Pair, stack: list[Pair]) -> bool:
         return len(left) == len(right)
     if isinstance(left, Attrs) and isinstance(right, Attrs):
         if len(left) == len(right) and any(isinstance(key, Node) for key in left):
-            # Keys such as buffers are never the same objects, so they pair in order, as in equality.
+            # Keys such as buffers are not the same objects, so they pair in order, as in equality.
             entries = zip(reversed(left.ordered()), reversed(right.ordered()), strict=True)
             for (key, value), (other_key, other_value) in entries:
                 stack.append(Pair(value, other_value, key, pair, role, inferred))

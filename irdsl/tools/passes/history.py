@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from irdsl.api import only_unit, read
+from irdsl.api import only_unit
 from irdsl.compare import Change
 from irdsl.compare.changes import changes_between
 from irdsl.compare.ignoring import Ignored
 from irdsl.compare.places import Side
 from irdsl.dialects.tir.nodes.stmt import PrimFunc
-from irdsl.ir.attrs import Attrs
 from irdsl.ir.equality import structural_equal
 from irdsl.ir.errors import Diagnostic, ParseError
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source
+from irdsl.reuse import Revision, reread
 from irdsl.syntax.parser import parse_tree
 from irdsl.tools.comparing import as_module
 
@@ -43,32 +43,47 @@ class Snapshot:
     `error` is set if the dump is complete but its IR is wrong, which is the fault of a pass.
     """
 
-    def __init__(self, source: Source | None, version: str | None, problem: str = CUT_OFF) -> None:
+    def __init__(self, source: Source | None = None, problem: str = CUT_OFF) -> None:
         self.source = source
+        self.revision: Revision | None = None
         self.module: IRModule | None = None
         self.problem: str | None = problem
         self.error: Diagnostic | None = None
-        if source:
-            self._read(source, version)
 
-    def _read(self, source: Source, version: str | None) -> None:
-        try:
-            file = parse_tree(source)
-        except ParseError as error:
-            self.problem = f"{CUT_OFF} at line {error.line}"
+    def read(self, previous: Revision | None, version: str | None) -> None:
+        """Read the dump, but for the functions that are as in a previous one."""
+        if not (source := self.source):
             return
         try:
-            unit = only_unit(source, read(source, file, version=version))
+            revision = reread(source, previous, version=version)
+            self.module = as_module(only_unit(source, revision.reading))
+            self.revision, self.problem = revision, None
         except ParseError as error:
-            if not _stops_short(source.text, error):
+            if syntax_error := _syntax_error(source):
+                self.problem = f"{CUT_OFF} at line {syntax_error.line}"
+            elif not _stops_short(source.text, error):
                 self.problem, self.error = "the dump cannot be read", error.diagnostic
-            return
-        self.module = as_module(unit)
-        self.problem = None
+
+    def with_own_spans(self, names: Collection[str]) -> IRModule:
+        """The module, in which some functions are sure to have the lines of this very dump."""
+        assert self.source and self.revision and self.module is not None
+        if self.revision.source is self.source and self.revision.fresh >= self.names & set(names):
+            return self.module
+        version = self.revision.reading.version
+        revision = reread(self.source, self.revision, version=version, afresh=names)
+        return as_module(only_unit(self.source, revision.reading))
 
     @property
     def names(self) -> set[str]:
         return set(self.module or ())
+
+
+def _syntax_error(source: Source) -> ParseError | None:
+    try:
+        parse_tree(source)
+    except ParseError as error:
+        return error
+    return None
 
 
 def _stops_short(text: str, error: ParseError) -> bool:
@@ -132,30 +147,39 @@ class Pass:
         return any(self.functions.values()) or not structural_equal(a, b, True)
 
     @cached_property
+    def _names_to_compare(self) -> set[str]:
+        """A function that was reused is the same node on both sides, and cannot have changed."""
+        a, b = self.modules or (IRModule(), IRModule())
+        if self.options.ignored.private_names and a is not b:  # any may be renamed or be a caller
+            return self.names
+        differing = {n for n in (*a, *b) if a.functions.get(n) is not b.functions.get(n)}
+        return {name for name in differing if self.options.function in (None, name)}
+
+    @cached_property
     def _compared(self) -> tuple[IRModule, IRModule]:
-        if self.modules is None or self.modules[0] is self.modules[1]:
-            return IRModule(), IRModule()
-        return self._narrowed(*self.modules)
+        return self._narrowed(*self.modules) if self.modules else (IRModule(), IRModule())
 
     def _narrowed(self, a: IRModule, b: IRModule) -> tuple[IRModule, IRModule]:
-        a, b = self.options.ignored.removed_from(a, b)
+        """Two modules without what need not be compared."""
+        names = self._names_to_compare
+        a, b = self.options.ignored.removed_from(_with_only(a, names), _with_only(b, names))
         if name := self.options.function:
-            a, b = (
-                IRModule(Attrs({name: it[name]} if name in it else {}), span=it.span)
-                for it in (a, b)
-            )
+            a, b = (IRModule(_with_only(it, {name}).functions, span=it.span) for it in (a, b))
         return a, b
 
     def changes(self) -> list[Change]:
         if not (self.changed and self.before and self.after):
             return []
-        # A module may stem from an earlier dump of the same text, whose lines are not these.
-        one, other = (Snapshot(it.source, self.options.version) for it in (self.before, self.after))
-        assert one.module is not None and other.module is not None and one.source and other.source
-        a, b = self._narrowed(one.module, other.module)
-        return changes_between(
-            Side(a, one.source.filename, True), Side(b, other.source.filename, True)
+        snapshots = self.before, self.after
+        modules = self._narrowed(*(it.with_own_spans(self._names_to_compare) for it in snapshots))
+        left, right = (
+            Side(it, it.span.filename if it.span else "", as_read=True) for it in modules
         )
+        return changes_between(left, right)
+
+
+def _with_only(module: IRModule, names: Collection[str]) -> IRModule:
+    return module.replace(functions={name: module[name] for name in module if name in names})
 
 
 class _Baselines:
@@ -223,7 +247,7 @@ def _steps(dumps: Iterable[Dump], options: Options) -> Iterator[Pass]:
 
 def _snapshots(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dump, Snapshot]]:
     """Most passes leave the text as it is, and then it is not read again."""
-    snapshot = Snapshot(None, version)
+    snapshot, recent = Snapshot(), deque[Revision](maxlen=MOST_MODULES)
     for dump, following in pairwise(chain(dumps, [None])):
         assert dump
         before, is_last = snapshot, following is None
@@ -232,12 +256,20 @@ def _snapshots(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dum
             snapshot = copy(before)
             snapshot.source = dump.source
         elif is_last and _is_cut_prefix(new, old):
-            snapshot = Snapshot(None, version, dump.problem)
+            snapshot = Snapshot(problem=dump.problem)
         else:
-            snapshot = Snapshot(dump.source, version, dump.problem)
+            snapshot = Snapshot(dump.source, dump.problem)
+            snapshot.read(_most_alike(recent, new), version)
+            recent.extend(filter(None, [snapshot.revision]))
             if is_last and _lacks_its_end(snapshot.module, before.module):
-                snapshot = Snapshot(None, version)
+                snapshot = Snapshot()
         yield dump, snapshot
+
+
+def _most_alike(revisions: Sequence[Revision], text: str) -> Revision | None:
+    """The latest revision of about the same length. Those between are of other modules."""
+    alike = (it for it in reversed(revisions) if 0.5 < len(text) / len(it.source.text) < 2)
+    return next(alike, revisions[-1] if revisions else None)
 
 
 def _is_cut_prefix(new: str, old: str) -> bool:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from irdsl.ir.errors import counted, shorten
 from irdsl.tools.comparing import Json
 from irdsl.tools.external import Command
-from irdsl.verify import check
 
 from .history import Pass, Snapshot
 
@@ -60,7 +59,7 @@ class CheckSearch(Search):
     key = "first_failure"
 
     def _examine(self, snapshot: Snapshot) -> Failure | None:
-        found = [snapshot.error] if snapshot.module is None else check(snapshot.module)
+        found = snapshot.revision.findings() if snapshot.revision else [snapshot.error]
         errors = [it for it in found if it and it.severity == "error"]
         lines = [str(it) for it in errors[:MOST_ERRORS]]
         if len(errors) > MOST_ERRORS:

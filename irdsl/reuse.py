@@ -1,0 +1,307 @@
+"""Reading a module again after a change, without reading or checking its unchanged functions.
+
+The text is cut into the members of its class. Each unchanged function is replaced by a stub of the
+same length, so that the others keep their offsets, and the reader takes it from the earlier
+revision. The cut is a guess that the parser confirms: a piece is kept only if it was read as
+exactly one function, and is used only if its stub is read as a member of the module.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from irdsl.api import Reading, read
+from irdsl.dialects.tir.nodes.stmt import PrimFunc
+from irdsl.dialects.tir.purity import is_pure_kernel
+from irdsl.ir.collector import paused_gc
+from irdsl.ir.equality import structural_equal
+from irdsl.ir.errors import Diagnostic, ParseError, Unreadable
+from irdsl.ir.expr import BaseFunc, GlobalVar
+from irdsl.ir.module import IRModule
+from irdsl.ir.span import Source, Span
+from irdsl.sources.units.report import check_reading
+from irdsl.syntax.parser import parse_tree
+from irdsl.verify.suppression import unsuppressed
+from irdsl.verify.units import in_order
+
+MOST_ROUNDS = 4  # a changed type goes up the callers one step a round; after these, all is read
+MOST_SOURCES = 16  # a function keeps alive the whole text that it was read from
+
+_STUB = "():0"
+_HEAD = re.compile(r"[ \t]+(@[\w.]+)(?:.*\n)+?[ \t]+def[ \t]+(\w+)(?=[(\[](?s:.{4}))")
+_NO_CODE = re.compile(r"(?:\s+|#.*)*+")
+
+
+def reread(
+    source: Source,
+    previous: Revision | None = None,
+    *,
+    version: str | None = None,
+    recover: bool = False,
+    afresh: Collection[str] = (),
+) -> Revision:
+    """What `api.read` gives, at the cost of the functions that differ from a previous revision.
+
+    The functions named in `afresh` are read in any case, and so get spans in this source.
+    """
+    layout = Layout(source.text)
+    with paused_gc():
+        for _ in range(MOST_ROUNDS):
+            kept = previous.reusable(layout, afresh) if previous else {}
+            if not (previous and kept):
+                break
+            revision = _read_partly(source, layout, kept, version, recover)
+            if revision is None or revision.context != previous.context:
+                break
+            if not (afresh := revision.outdated(previous)):
+                return revision
+            previous = revision
+        return Revision(source, layout, read(source, version=version, recover=recover), {})
+
+
+def _read_partly(
+    source: Source, layout: Layout, kept: Mapping[str, _Entry], version: str | None, recover: bool
+) -> Revision | None:
+    known = {name: entry.function for name, entry in kept.items()}
+    syntax_errors: list[ParseError] = []
+    try:
+        file = parse_tree(Source(layout.with_stubs(kept)), syntax_errors if recover else None)
+        reading = read(source, file, version=version, recover=recover, known=known)
+    except ParseError:
+        return None
+    errors = [type(it)(it.message, it.span._replace(source=source)) for it in syntax_errors]
+    errors = sorted([*errors, *reading.errors], key=lambda error: error.span.start)
+    revision = Revision(source, layout, reading._replace(errors=errors), kept)
+    return revision if kept.keys() <= revision.module.functions.keys() else None
+
+
+class Piece(NamedTuple):
+    """The text of a `def`, from its decorator on. `head` is its length up to the name's end."""
+
+    start: int
+    text: str
+    head: int
+
+    def holds(self, offset: int) -> bool:
+        return 0 <= offset - self.start < len(self.text)
+
+
+class Layout:
+    """A text cut into the `pieces` of a module's functions, and the `frame` around them."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.pieces: dict[str, Piece] = {}
+        self.frame: list[str] = []
+        decorators, done = set(), 0
+        for start, end in pairwise(_member_starts(text)):
+            head = _HEAD.match(text, start, end)
+            if head and head[2] not in self.pieces:
+                self.pieces[head[2]] = Piece(start, text[start:end], head.end() - start)
+                self.frame += filter(None, [text[done:start]])
+                decorators.add(head[1])  # one may introduce a prefix that other functions use
+                done = end
+        self.frame += [text[done:], *sorted(decorators)]
+
+    def with_stubs(self, names: Collection[str]) -> str:
+        parts, done = [], 0
+        for name, (start, text, head) in self.pieces.items():
+            if name in names:
+                parts += [self.text[done : start + head], _STUB.ljust(len(text) - head - 1), "\n"]
+                done = start + len(text)
+        return "".join([*parts, self.text[done:]])
+
+
+def _member_starts(text: str) -> list[int]:
+    """The lines on which a statement of the class, or one after it, seems to start."""
+    first = re.search(r"\n([ \t]+)@", text)
+    if not first or "function_names" in text:  # then a function's name is not that of its `def`
+        return []
+    start = re.compile(rf"\n(?:{first[1]})?+(?!def )[^\s#)\]}}]")
+    return [*(found.start() + 1 for found in start.finditer(text, first.start())), len(text)]
+
+
+class _Entry:
+    """A function that was read with no error from `piece`, which lay in `source`."""
+
+    def __init__(self, function: BaseFunc, piece: Piece, source: Source) -> None:
+        self.function, self.piece, self.source = function, piece, source
+        self.warnings: list[Diagnostic] | None = None  # if they are all that `check` finds in it
+
+    @cached_property
+    def words(self) -> set[str]:
+        return _words(self.piece.text)
+
+    def holds(self, span: Span | None) -> bool:
+        return span is not None and span.source is self.source and self.piece.holds(span.start)
+
+
+class Revision:
+    """A text, read. Its functions that are not `fresh` are the nodes of an earlier revision.
+
+    Their spans lie in an earlier text, and `relocated` gives the same place in this one. `module`
+    is empty unless the text's only unit is a module.
+    """
+
+    def __init__(
+        self, source: Source, layout: Layout, reading: Reading, kept: Mapping[str, _Entry]
+    ) -> None:
+        self.source, self.layout, self.reading = source, layout, reading
+        only = reading.units[0].node if len(reading.units) == 1 else None
+        self.module = only if isinstance(only, IRModule) else IRModule()
+        self._entries = dict(kept)
+        for name, piece in layout.pieces.items():
+            if name not in kept and name in self.module and self._fills(self.module[name], piece):
+                self._entries[name] = _Entry(self.module[name], piece, source)
+        older = {name for name, entry in kept.items() if entry.source is not source}
+        self.fresh = self.module.functions.keys() - older
+
+    def _fills(self, function: BaseFunc, piece: Piece) -> bool:
+        """Whether a piece holds a function with no error, and nothing else."""
+        span, end = function.span, piece.start + len(piece.text)
+        if not (span and piece.holds(span.start)) or function in self.reading.incomplete:
+            return False
+        has_error = any(piece.holds(error.span.start) for error in self.reading.errors)
+        is_all = span.end <= end and _NO_CODE.fullmatch(self.source.text, span.end, end)
+        return bool(is_all) and not has_error
+
+    def relocated(self, span: Span) -> Span:
+        if span.source is self.source:
+            return span
+        name = self._owner(span)  # with none, it stands before the functions and has not moved
+        shift = self.layout.pieces[name].start - self._entries[name].piece.start if name else 0
+        return Span(self.source, span.start + shift, span.end + shift)
+
+    def _owner(self, span: Span | None) -> str | None:
+        return next((name for name, entry in self._entries.items() if entry.holds(span)), None)
+
+    def findings(self) -> list[Diagnostic]:
+        """What `check` finds in the units, with spans in this text."""
+        checked = {name for name, entry in self._entries.items() if entry.warnings is not None}
+        earlier = [it for name in checked for it in self._entries[name].warnings or ()]
+        found = check_reading(self.reading, checked)
+        self._remember(found, self._entries.keys() - checked)
+        return in_order(unsuppressed(map(self._relocated_finding, [*found, *earlier])))
+
+    def _remember(self, found: list[Diagnostic], names: set[str]) -> None:
+        """An error may name other functions, so a function with one is checked every time."""
+        by_owner: dict[str | None, list[Diagnostic]] = {}
+        for finding in found:
+            by_owner.setdefault(self._owner(finding.span), []).append(finding)
+        for name in names if None not in by_owner else ():
+            entry, own = self._entries[name], by_owner.get(name, [])
+            notes = (span for finding in own for _, span in finding.notes)
+            if all(it.severity == "warning" for it in own) and all(map(entry.holds, notes)):
+                entry.warnings = own
+
+    def _relocated_finding(self, finding: Diagnostic) -> Diagnostic:
+        notes = tuple((note, self.relocated(span)) for note, span in finding.notes)
+        return finding._replace(span=finding.span and self.relocated(finding.span), notes=notes)
+
+    @cached_property
+    def _macros(self) -> dict[str, str]:
+        """The text of each `def` of the module that is no function."""
+        unread = {it.name for it in self.reading.incomplete if isinstance(it, GlobalVar)}
+        pieces = self.layout.pieces.items()
+        return {n: it.text for n, it in pieces if n not in self.module and n not in unread}
+
+    @property
+    def context(self) -> tuple[str, dict[str, str]]:
+        """What every function may depend on, besides the frame."""
+        return self.reading.version, self._macros
+
+    def reusable(self, layout: Layout, afresh: Collection[str]) -> dict[str, _Entry]:
+        """The functions that a new text can take over, as far as the texts alone tell."""
+        old, new = self.layout.pieces, layout.pieces
+        names = (old.keys() | new.keys()) - self._macros.keys()
+        helpers = [*self._macros.values(), *(it for it in layout.frame if "def " in it)]
+        hides_calls = any(_words(it) & names for it in helpers)
+        is_reordered = [it for it in old if it in new] != [it for it in new if it in old]
+        if layout.frame != self.layout.frame or is_reordered or hides_calls:
+            return {}
+        kept = {
+            name: entry
+            for name, entry in self._entries.items()
+            if name in new and new[name].text == entry.piece.text and name not in afresh
+        }
+        sources = dict(Counter(entry.source for entry in kept.values()).most_common(MOST_SOURCES))
+        kept = {name: entry for name, entry in kept.items() if entry.source in sources}
+        tied = _tied_by_scalars([*old.items(), *new.items()]) & names
+        while True:
+            needed = _callees_to_read(layout, kept) | (tied if tied - kept.keys() else set())
+            if needed.isdisjoint(kept):
+                return kept
+            kept = {name: entry for name, entry in kept.items() if name not in needed}
+
+    def outdated(self, previous: Revision) -> set[str]:
+        """The functions that were taken over, but may have come out otherwise if read."""
+        names = list(self.layout.pieces)
+        kept = {name for name, it in self._entries.items() if it is previous._entries.get(name)}
+        outdated = set()
+        for error in self.reading.errors:
+            if isinstance(error, Unreadable):  # recovery from it may reach into its neighbours
+                after = sum(it.start <= error.span.start for it in self.layout.pieces.values())
+                outdated.update(names[max(after - 2, 0) : after + 1])
+        for callee in {*names, *previous.layout.pieces} - kept - self._macros.keys():
+            old, new = previous._entries.get(callee), self._entries.get(callee)
+            if old and new and _has_same_interface(old.function, new.function):
+                is_same = _has_fixed_type(new.function) or old.piece.text == new.piece.text
+                callers = [] if is_same else names[: names.index(callee)]
+            else:
+                callers = names
+            outdated.update(
+                it for it in callers if it in kept and callee in self._entries[it].words
+            )
+        return outdated & kept
+
+
+def _words(text: str) -> set[str]:
+    """They include the name of each function that the text calls."""
+    return set(re.findall(r"\w+", text))
+
+
+def _has_fixed_type(function: BaseFunc) -> bool:
+    """Whether callers see the same type before and after the function's body is read."""
+    return isinstance(function, PrimFunc) and function.ty.ret is function.ret_type
+
+
+def _has_same_interface(old: BaseFunc, new: BaseFunc) -> bool:
+    """Whether a caller is read and checked the same with either function."""
+    if type(old) is not type(new) or not structural_equal(old.ty, new.ty, map_free_vars=True):
+        return False
+    if isinstance(old, PrimFunc) and isinstance(new, PrimFunc):
+        is_same = structural_equal((old.params, old.ret_type), (new.params, new.ret_type), True)
+        return is_same and is_pure_kernel(old) == is_pure_kernel(new)
+    return True
+
+
+def _callees_to_read(layout: Layout, kept: Mapping[str, _Entry]) -> set[str]:
+    """The kept functions that a caller must see as they are declared, not as they were inferred.
+
+    That is any function below its caller, and a kernel that returns a pointer.
+    """
+    callers = [(it.start, it.text) for name, it in layout.pieces.items() if name not in kept]
+    callers += [(0, it) for it in layout.frame[1:]]  # a wrong cut leaves a function's end there
+    needed = set()
+    for start, text in callers:
+        for callee in _words(text) & kept.keys():
+            function = kept[callee].function
+            is_declared = layout.pieces[callee].start > start or isinstance(function, PrimFunc)
+            if is_declared and not _has_fixed_type(function):
+                needed.add(callee)
+    return needed
+
+
+def _tied_by_scalars(pieces: Iterable[tuple[str, Piece]]) -> set[str]:
+    """A call with `tir_vars` reorders its kernel's parameters, so both are read or neither is."""
+    tied = set()
+    for name, piece in pieces:
+        for call in piece.text.split("call_tir") if "tir_vars" in piece.text else ():
+            if "tir_vars" in call:
+                tied |= {name, *_words(call)}
+    return tied
