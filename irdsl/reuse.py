@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from irdsl.api import Reading, read
@@ -25,15 +26,17 @@ from irdsl.ir.expr import BaseFunc, GlobalVar
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source, Span
 from irdsl.sources.units.report import check_reading
+from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 from irdsl.verify.suppression import unsuppressed
 from irdsl.verify.units import in_order
+from irdsl.versions.detect import Detection, detect
 
 MOST_ROUNDS = 4  # a changed type goes up the callers one step a round; after these, all is read
 MOST_SOURCES = 16  # a function keeps alive the whole text that it was read from
 
-_STUB = "():0"
-_HEAD = re.compile(r"[ \t]+(@[\w.]+)(?:.*\n)+?[ \t]+def[ \t]+(\w+)(?=[(\[](?s:.{4}))")
+_STUB = "():0#"  # the lexer passes over a comment faster than over spaces
+_HEAD = re.compile(r"[ \t]+(@[\w.]+)(?:.*\n)+?[ \t]+def[ \t]+(\w+)(?=[(\[](?s:.{5}))")
 _NO_CODE = re.compile(r"(?:\s+|#.*)*+")
 
 
@@ -42,42 +45,62 @@ def reread(
     previous: Revision | None = None,
     *,
     version: str | None = None,
+    fitting: Detection | None = None,
     recover: bool = False,
     afresh: Collection[str] = (),
 ) -> Revision:
     """What `api.read` gives, at the cost of the functions that differ from a previous revision.
 
-    The functions named in `afresh` are read in any case, and so get spans in this source.
+    While functions are taken over, so is the evidence for the previous revision's version. The
+    version also agrees with `fitting`, the evidence of other texts, if it can. The functions
+    named in `afresh` are read in any case, and so get spans in this source.
     """
     layout = Layout(source.text)
+
+    def attempt(kept: Mapping[str, _Entry], evidence: Detection | None) -> Revision | None:
+        try:
+            reading = _read(source, layout, kept, version, evidence, recover)
+        except ParseError:
+            return None
+        return Revision(source, layout, reading, kept)
+
     with paused_gc():
         for _ in range(MOST_ROUNDS):
             kept = previous.reusable(layout, afresh) if previous else {}
-            if not (previous and kept):
+            if not (previous and kept and (revision := attempt(kept, previous.reading.detection))):
                 break
-            revision = _read_partly(source, layout, kept, version, recover)
-            if revision is None or revision.context != previous.context:
+            if revision.context != previous.context or kept.keys() - set(revision.module):
                 break
             if not (afresh := revision.outdated(previous)):
                 return revision
             previous = revision
-        return Revision(source, layout, read(source, version=version, recover=recover), {})
+        # The last resort has no shortcut, so that it reports an error as `api.read` does.
+        return attempt({}, fitting) or Revision(
+            source, layout, read(source, version=version, recover=recover), {}
+        )
 
 
-def _read_partly(
-    source: Source, layout: Layout, kept: Mapping[str, _Entry], version: str | None, recover: bool
-) -> Revision | None:
-    known = {name: entry.function for name, entry in kept.items()}
+def _read(
+    source: Source,
+    layout: Layout,
+    kept: Mapping[str, _Entry],
+    version: str | None,
+    evidence: Detection | None,
+    recover: bool,
+) -> Reading:
     syntax_errors: list[ParseError] = []
-    try:
-        file = parse_tree(Source(layout.with_stubs(kept)), syntax_errors if recover else None)
-        reading = read(source, file, version=version, recover=recover, known=known)
-    except ParseError:
-        return None
+    file = layout.parse(kept, syntax_errors if recover else None)
+    detection = detect(source, file, version)
+    if evidence and (minors := [it for it in detection.minors if it in evidence.minors]):
+        detection = detection._replace(minors=range(minors[0], minors[-1] + 1))
+    known = {name: entry.function for name, entry in kept.items()}
+    reading = read(source, file, version=detection.version.name, recover=recover, known=known)
     errors = [type(it)(it.message, it.span._replace(source=source)) for it in syntax_errors]
-    errors = sorted([*errors, *reading.errors], key=lambda error: error.span.start)
-    revision = Revision(source, layout, reading._replace(errors=errors), kept)
-    return revision if kept.keys() <= revision.module.functions.keys() else None
+    errors += map(detection.explained, reading.errors)
+    errors.sort(key=lambda error: error.span.start)
+    return reading._replace(
+        errors=errors, detection=detection, warnings=detection.warnings, notes=detection.notes
+    )
 
 
 class Piece(NamedTuple):
@@ -86,6 +109,7 @@ class Piece(NamedTuple):
     start: int
     text: str
     head: int
+    decorator: str
 
     def holds(self, offset: int) -> bool:
         return 0 <= offset - self.start < len(self.text)
@@ -98,23 +122,41 @@ class Layout:
         self.text = text
         self.pieces: dict[str, Piece] = {}
         self.frame: list[str] = []
-        decorators, done = set(), 0
+        done = 0
         for start, end in pairwise(_member_starts(text)):
             head = _HEAD.match(text, start, end)
             if head and head[2] not in self.pieces:
-                self.pieces[head[2]] = Piece(start, text[start:end], head.end() - start)
+                self.pieces[head[2]] = Piece(start, text[start:end], head.end() - start, head[1])
                 self.frame += filter(None, [text[done:start]])
-                decorators.add(head[1])  # one may introduce a prefix that other functions use
                 done = end
-        self.frame += [text[done:], *sorted(decorators)]
+        # A decorator may introduce a prefix that other functions use.
+        self.frame += [text[done:], *sorted({it.decorator for it in self.pieces.values()})]
 
-    def with_stubs(self, names: Collection[str]) -> str:
-        parts, done = [], 0
-        for name, (start, text, head) in self.pieces.items():
-            if name in names:
-                parts += [self.text[done : start + head], _STUB.ljust(len(text) - head - 1), "\n"]
-                done = start + len(text)
-        return "".join([*parts, self.text[done:]])
+    def parse(self, stubbed: Collection[str], errors: list[ParseError] | None) -> tree.File:
+        """The syntax tree, with an empty definition for each of some functions.
+
+        Of a run of such functions with one decorator, only the first stub goes through the parser.
+        """
+        parts, others, done, decorator = [], [], 0, ""
+        for name, piece in self.pieces.items():
+            if name not in stubbed:
+                continue
+            head_end, end = piece.start + piece.head, piece.start + len(piece.text)
+            if piece.start == done and piece.decorator == decorator:
+                start = head_end - len(name)
+                stub = tree.FunctionDef([], tree.Name(name, start, head_end), [], [], None, [])
+                stub.start, stub.end = start, head_end
+                others.append(stub)
+                parts.insert(-1, " " * len(piece.text))
+            else:
+                parts += [self.text[done:head_end], _STUB.ljust(end - head_end - 1), "\n"]
+            done, decorator = end, piece.decorator
+        text = "".join([*parts, self.text[done:]])
+        file = parse_tree(Source(text), errors, share=errors is None)
+        for statement in file.body if others else ():
+            if isinstance(statement, tree.ClassDef):
+                statement.body = sorted([*statement.body, *others], key=attrgetter("start"))
+        return file
 
 
 def _member_starts(text: str) -> list[int]:

@@ -6,7 +6,6 @@ import json
 from collections.abc import Container, Iterator
 from typing import Literal
 
-from irdsl.dialects.tir.arith.regions import infer_regions
 from irdsl.dialects.tir.arith.simplify import same
 from irdsl.dialects.tir.nodes.prim import IterVar
 from irdsl.dialects.tir.nodes.stmt import DeclBuffer, For, SBlock
@@ -240,6 +239,8 @@ def _is_in_view_type(item: Item, difference: Difference) -> bool:
 
 def _is_inferred_region(item: Item) -> bool:
     """Whether a block's reads or writes are those that its body implies."""
+    from irdsl.dialects.tir.arith.regions import infer_regions  # which is slow to load
+
     if not isinstance(block := _holder(item), SBlock):
         return False
     try:

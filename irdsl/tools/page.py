@@ -15,10 +15,10 @@ from irdsl.compare import Change
 from irdsl.compare.hunks import Style
 from irdsl.compare.listing import Block, Line, Listing, Row, indentation, is_whole_function
 from irdsl.compare.view import listings, summary, tally
-from irdsl.ir.errors import counted, shorten
+from irdsl.ir.errors import counted
 from irdsl.ir.span import Source
 
-from .lexer import TVMScriptLexer
+from .console import printable
 
 CONTEXT = 3  # unchanged lines that stay in view beside a change
 LONGEST_OPEN = 40  # lines of an added or removed function; a longer one starts folded
@@ -244,6 +244,8 @@ class _Column:
 
 def _css_classes(lines: list[str], whole_text: str) -> list[dict[int, str]]:
     """For each line, the columns at which another CSS class starts."""
+    from .lexer import TVMScriptLexer  # which is slow to load
+
     # The imports at the top of the text tell the lexer which prefixes are those of dialects.
     header = re.findall(r"(?m)^(?:# *)?(?:from|import) .*", whole_text[:2000])
     text = Source("\n".join([*header, *lines]), first_line=-len(header))
@@ -263,4 +265,4 @@ def _css_class(kind: token._TokenType) -> str:
 
 
 def _text(text: str) -> str:
-    return escape(text if text.isprintable() else shorten(text, len(text)))
+    return escape(printable(text))

@@ -34,7 +34,7 @@ class Module:
         return f
 """
 KERNEL = """\
-@T.prim_func
+@T.prim_func(s_tir=True)
 def main(A: T.Buffer((8, 8), "int32"), B: T.Buffer((8, 8), "int32"), n: T.int32):
     for i, j in T.grid(8, 8):
         with T.sblock("copy"):

@@ -16,7 +16,7 @@ from irdsl.compare.places import Side
 from irdsl.ir.errors import MESSAGE_WIDTH, ParseError, shorten
 from irdsl.tools import comparing, page
 from irdsl.tools.comparing import Json
-from irdsl.tools.console import UsageError, note, use_colour
+from irdsl.tools.console import UsageError, note, printable, use_colour
 from irdsl.tools.files import (
     add_version_argument,
     display_name,
@@ -213,4 +213,4 @@ def _print_line_diff(files: tuple[str, str], path: str) -> None:
         print(f"binary file differs: {shorten(path, MESSAGE_WIDTH)}")
         return
     for line in "\n".join(unified_diff(old, new, path)).split("\n"):
-        print(shorten(line, len(line)))
+        print(printable(line))

@@ -7,9 +7,7 @@ import json
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
-
-from tqdm import tqdm
+from contextlib import closing, contextmanager
 
 from irdsl.compare import view
 from irdsl.compare.hunks import Style
@@ -19,12 +17,15 @@ from irdsl.tools import comparing, page
 from irdsl.tools.comparing import Json
 from irdsl.tools.console import UsageError, note, use_colour
 from irdsl.tools.external import Command, add_timeout_argument
-from irdsl.tools.files import add_version_argument, display_name, write_output
-from irdsl.tools.passes.dumps import newest_run, read_dumps, total_size
+from irdsl.tools.files import check_output, display_name, protect, write_output
+from irdsl.tools.passes.dumps import Progress, newest_run, read_dumps, total_size
 from irdsl.tools.passes.history import Options, Pass, passes
 from irdsl.tools.passes.searches import CheckSearch, CommandSearch, Search
+from irdsl.tools.settings import add_read_arguments, read_options
 
 NAME_WIDTH, MOST_NAMES = 32, 4
+
+Write = Callable[[str], object]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_timeout_argument(parser)
     comparing.add_ignore_arguments(parser)
     comparing.add_style_arguments(parser)
-    add_version_argument(parser)
+    add_read_arguments(parser)
 
 
 def _words(command: str) -> list[str]:
@@ -75,15 +76,28 @@ def run(options: argparse.Namespace) -> int:
     if options.json and options.html == "-":
         raise UsageError("--json and --html cannot both go to standard output; give --html a path")
     path = newest_run(options.path)
+    protect(path)
+    check_output(options.html)
     ignored = Ignored(options.ignore_private_names, options.ignore_attrs)
-    is_quiet = not sys.stderr.isatty()
-    bar = tqdm(total=total_size(path), unit="B", unit_scale=True, leave=False, disable=is_quiet)
-    report = _Report(options, lambda text: bar.write(text, sys.stdout))
-    with bar, closing(read_dumps(path, bar.update)) as dumps:
-        found = passes(dumps, Options(options.version, ignored, options.function))
+    version = read_options(options).version_for(path)
+    with _progress_bar(path) as (progress, write), closing(read_dumps(path, progress)) as dumps:
+        report = _Report(options, write)
+        found = passes(dumps, Options(version, ignored, options.function))
         for each in _chosen(found, options):
             report.add(each)
     return report.finish()
+
+
+@contextmanager
+def _progress_bar(path: str) -> Iterator[tuple[Progress, Write]]:
+    """A function that advances the bar, and one that prints a line above it."""
+    if not sys.stderr.isatty():
+        yield lambda size: None, print
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=total_size(path), unit="B", unit_scale=True, leave=False) as bar:
+        yield bar.update, bar.write
 
 
 def _chosen(found: Iterable[Pass], options: argparse.Namespace) -> Iterator[Pass]:
@@ -112,7 +126,7 @@ def _chosen(found: Iterable[Pass], options: argparse.Namespace) -> Iterator[Pass
 class _Report:
     """Prints each pass as it comes, and gathers the JSON and the page."""
 
-    def __init__(self, options: argparse.Namespace, write: Callable[[str], object]) -> None:
+    def __init__(self, options: argparse.Namespace, write: Write) -> None:
         self.options = options
         self.write = (lambda text: None) if options.json or options.html == "-" else write
         self.style = comparing.style_of(options, use_colour())

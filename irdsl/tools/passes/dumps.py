@@ -5,9 +5,7 @@ from __future__ import annotations
 import io
 import os
 import re
-import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import nullcontext
 from glob import glob
 from itertools import chain
 from typing import NamedTuple, cast
@@ -17,7 +15,7 @@ from irdsl.sources.text.lines import plain
 from irdsl.sources.text.passages import find_passages
 from irdsl.sources.text.pasted import decode_lines
 from irdsl.tools.console import note
-from irdsl.tools.files import display_name
+from irdsl.tools.files import open_input, source_name
 
 CUT_OFF = "the dump is cut off or damaged"
 NO_DUMP_AFTER = "there is no dump after it"
@@ -52,16 +50,17 @@ class Dump(NamedTuple):
 
 def read_dumps(path: str, progress: Progress) -> Generator[Dump, None, None]:
     if not os.path.isdir(path):
-        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
-            name = display_name(path)
+        with open_input(path) as stream:
+            name = source_name(path)
             lines = decode_lines(cast(io.BufferedReader, stream), name)
             yield from _Log(lines, name, progress).dumps()
         return
     for dump in _in_folder(path):
-        if os.path.exists(dump.filename):
+        if os.path.isfile(dump.filename):
             progress(os.path.getsize(dump.filename))
-            with open(dump.filename, "rb") as stream:
-                dump = dump._replace(source=_first_unit(decode_lines(stream, dump.filename), dump))
+            with open_input(dump.filename) as stream:
+                lines = decode_lines(cast(io.BufferedReader, stream), dump.filename)
+                dump = dump._replace(source=_first_unit(lines, dump))
         yield dump
 
 
@@ -72,7 +71,7 @@ def total_size(path: str) -> int | None:
 
 def dump_files(folder: str) -> list[str]:
     """The files that DumpIR or TL_LOWER_TRACE wrote, in the order of their passes."""
-    return [dump.filename for dump in _in_folder(folder) if os.path.exists(dump.filename)]
+    return [dump.filename for dump in _in_folder(folder) if os.path.isfile(dump.filename)]
 
 
 def newest_run(path: str) -> str:
@@ -94,7 +93,7 @@ def _in_folder(folder: str) -> Iterator[Dump]:
         yield Dump(name, False, path)
         # Code generation leaves no IR, and a pass that raised an error leaves an empty file.
         after = path.removesuffix("before.tir") + "after.tir"
-        if not os.path.exists(after):
+        if not os.path.isfile(after):
             yield Dump(name, True, after, problem=NO_DUMP_AFTER)
         else:
             yield Dump(
@@ -106,7 +105,8 @@ def _numbered(folder: str, files: Iterable[str], pattern: re.Pattern[str]) -> li
     """The name of the pass and the path of each file that fits a pattern, by their numbers."""
     matches = ((pattern.fullmatch(os.path.basename(file)), file) for file in files)
     ordered = sorted((int(it["number"]), file, it["name"]) for it, file in matches if it)
-    return [(name, os.path.join(folder, file)) for _, file, name in ordered]
+    paths = ((name, os.path.join(folder, file)) for _, file, name in ordered)
+    return [(name, path) for name, path in paths if os.path.isfile(path)]
 
 
 class _Log:

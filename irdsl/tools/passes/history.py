@@ -23,6 +23,7 @@ from irdsl.ir.span import Source
 from irdsl.reuse import Revision, reread
 from irdsl.syntax.parser import parse_tree
 from irdsl.tools.comparing import as_module
+from irdsl.versions.detect import Detection, common_version
 
 from .dumps import CUT_OFF, NO_DUMP_AFTER, Dump
 
@@ -50,12 +51,14 @@ class Snapshot:
         self.problem: str | None = problem
         self.error: Diagnostic | None = None
 
-    def read(self, previous: Revision | None, version: str | None) -> None:
+    def read(
+        self, previous: Revision | None, version: str | None, fitting: Detection | None
+    ) -> None:
         """Read the dump, but for the functions that are as in a previous one."""
         if not (source := self.source):
             return
         try:
-            revision = reread(source, previous, version=version)
+            revision = reread(source, previous, version=version, fitting=fitting)
             self.module = as_module(only_unit(source, revision.reading))
             self.revision, self.problem = revision, None
         except ParseError as error:
@@ -63,6 +66,13 @@ class Snapshot:
                 self.problem = f"{CUT_OFF} at line {syntax_error.line}"
             elif not _stops_short(source.text, error):
                 self.problem, self.error = "the dump cannot be read", error.diagnostic
+
+    def adopt_version_of(self, later: Snapshot) -> None:
+        """Read the dump again, if a later one shows that both come from an older TVM."""
+        if self.revision and later.revision:
+            ours, theirs = self.revision.reading, later.revision.reading
+            if common_version(ours.detection, theirs.detection) not in (None, ours.version):
+                self.read(None, theirs.version, None)
 
     def with_own_spans(self, names: Collection[str]) -> IRModule:
         """The module, in which some functions are sure to have the lines of this very dump."""
@@ -111,6 +121,8 @@ class Pass:
         self.index = 0
         self.name, self.filename, self.line = dump.name, dump.filename, dump.line
         self.before, self.after = snapshots
+        if self.before and self.after:
+            self.before.adopt_version_of(self.after)
         self.note = note
         self.options = options
 
@@ -259,7 +271,8 @@ def _snapshots(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dum
             snapshot = Snapshot(problem=dump.problem)
         else:
             snapshot = Snapshot(dump.source, dump.problem)
-            snapshot.read(_most_alike(recent, new), version)
+            evidence = recent[-1].reading.detection if recent else None
+            snapshot.read(_most_alike(recent, new), version, evidence)
             recent.extend(filter(None, [snapshot.revision]))
             if is_last and _lacks_its_end(snapshot.module, before.module):
                 snapshot = Snapshot()
