@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
 
+from .meaning import Array, np
 from .shapes import Dims, dim, require_rank, require_same, simplified
 
 _BLOCK = r"([1-9]\d{0,8})([a-z])"
@@ -53,6 +55,29 @@ class Layout:
             else dim(_size(axis))
             for axis in self.axes
         ]
+
+    def unpack(self, x: Array) -> Array:
+        """An array that has this layout, in the standard one."""
+        outer = {axis: n for axis, n in zip(self.axes, x.shape, strict=True) if axis.isupper()}
+        extents, order = self._split(outer)
+        standard = [outer[axis] * self.factors[axis] for axis in self.standard]
+        return x.reshape(extents).transpose(order).reshape(standard)
+
+    def pack(self, x: Array) -> Array:
+        """A standard array in this layout. Zeros fill a last block that is not whole."""
+        spare = [(0, -n % size) for n, size in zip(x.shape, self.factors.values(), strict=True)]
+        x = np.pad(x, spare) if any(map(any, spare)) else x
+        outer = {a: n // self.factors[a] for a, n in zip(self.standard, x.shape, strict=True)}
+        extents, order = self._split(outer)
+        blocks = x.reshape([extents[part] for part in order]).transpose(np.argsort(order))
+        return blocks.reshape([outer.get(axis, _size(axis)) for axis in self.axes])
+
+    def _split(self, outer: Mapping[str, int]) -> tuple[list[int], list[int]]:
+        """The extent of each whole axis and each block, and their order in the standard layout."""
+        parts = re.findall(r"(\d*)([a-zA-Z])", self.text)
+        keys = [(self.standard.index(name.upper()), bool(size)) for size, name in parts]
+        extents = [int(size) if size else outer[name] for size, name in parts]
+        return extents, sorted(range(len(parts)), key=keys.__getitem__)
 
 
 def _size(axis: str) -> int:

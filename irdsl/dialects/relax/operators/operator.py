@@ -17,6 +17,7 @@ from irdsl.ir.span import Span
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import ANY, Type
 
+from .meaning import Control, Meaning
 from .parameters import TYPES, VALUE, Parameter
 from .sharding import ShardRule, distributed_result
 from .values import as_types
@@ -79,7 +80,8 @@ class Spelling(NamedTuple):
 class Operator:
     """A row of the table. `parameters` are in the order of the script function's signature.
 
-    The rule gets the operands by position, and the attributes and `ty_args` by name.
+    The rule gets the operands by position, and the attributes and `ty_args` by name. The `meaning`
+    computes the result, and the `summary` describes it in one line.
     `order` names the parameters that come first in the call, where that differs from the
     signature. An `open` operator takes any further keyword as an attribute.
     """
@@ -90,6 +92,8 @@ class Operator:
         rule: Rule,
         parameters: Mapping[str, Parameter],
         *,
+        summary: str = "",
+        meaning: Meaning | Control | None = None,
         pure: bool = True,
         open: bool = False,
         order: Sequence[str] = (),
@@ -99,7 +103,9 @@ class Operator:
     ) -> None:
         self.script_name = name
         self.name = PREFIX + name
+        self.summary = summary
         self.rule = rule
+        self.meaning = meaning
         self.parameters = parameters
         self.pure = pure
         self.open = open

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from typing import Any
 
 from irdsl.dialects.relax.nodes import Call
 from irdsl.ir.errors import suggestion
@@ -11,6 +12,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.registry import load_extensions
 from irdsl.ir.types import ANY, TupleType, Type
 
+from .meaning import Control, Meaning
 from .operator import PREFIX, Operator, Parts, Rule, Spelling
 from .parameters import TYPES, VALUES, Parameter
 from .sharding import ShardRule
@@ -23,11 +25,15 @@ FAMILIES = (
 )
 
 OPERATORS: dict[str, Operator] = {}
+# Parameters that several rows share. A narrower type would clash with the options of `row`.
+Shared = dict[str, Any]
 
 
 def row(
-    names: str,
+    name: str,
+    summary: str,
     rule: Rule,
+    meaning: Meaning | Control | None,
     /,
     *,
     pure: bool = True,
@@ -38,19 +44,20 @@ def row(
     shards: ShardRule | None = None,
     **parameters: Parameter,
 ) -> None:
-    """Declare operators, named apart by blanks, that differ in nothing but their names."""
-    for name in names.split():
-        OPERATORS[name] = Operator(
-            name,
-            rule,
-            parameters,
-            pure=pure,
-            open=open,
-            order=order,
-            finish=finish,
-            respell=respell,
-            shards=shards,
-        )
+    """Declare an operator. With no meaning, it cannot be run."""
+    OPERATORS[name] = Operator(
+        name,
+        rule,
+        parameters,
+        summary=summary,
+        meaning=meaning,
+        pure=pure,
+        open=open,
+        order=order,
+        finish=finish,
+        respell=respell,
+        shards=shards,
+    )
 
 
 def built_in(name: str) -> Operator | None:

@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from functools import partial
 
 from irdsl.dialects.relax.nodes import Call, ExternFunc
 from irdsl.dialects.relax.operators.algebra import Fit, fit
+from irdsl.dialects.relax.operators.meaning import (
+    Array,
+    BoundFunction,
+    Control,
+    Frame,
+    OperandError,
+    Shape,
+)
 from irdsl.dialects.relax.operators.operator import Parts, Spelling
 from irdsl.dialects.relax.operators.parameters import (
     FUNCTION,
@@ -209,39 +219,105 @@ def _spell_format(call: Call, spelling: Spelling) -> Spelling:
     return spelling
 
 
-NO_FORMAT = StringImm("")
+@Control
+def _call_with_outputs(frame: Frame, call: Call, callee: object, args: Sequence[object]) -> object:
+    """The outputs follow the arguments, apart from those that overwrite one."""
+    types = fields_of(call.ty_args[0])
+    places = call.attrs.get("inplace_indices") or [-1] * len(types)
+    outputs = [frame.allocate(t) if i < 0 else args[i] for t, i in zip(types, places, strict=True)]
+    fresh = [output for output, i in zip(outputs, places, strict=True) if i < 0]
+    frame.invoke(callee, [*args, *fresh], call)
+    return tuple(outputs) if isinstance(call.ty_args[0], TupleType) else outputs[0]
 
-row(
-    "call_tir dist.call_tir_local_view",
+
+@Control
+def _call_with_rest(frame: Frame, call: Call, callee: object, *args: object) -> object:
+    return frame.invoke(callee, args, call)
+
+
+@Control
+def _call_with_tuple(frame: Frame, call: Call, callee: object, args: Sequence[object]) -> object:
+    return frame.invoke(callee, args, call)
+
+
+@Control
+def _call_with_extents(frame: Frame, call: Call, callee: object, args: Sequence[object]) -> object:
+    *tensors, last = args
+    return frame.invoke(callee, [*tensors, *(last if isinstance(last, Shape) else [last])], call)
+
+
+def _formatted(text: str, values: Sequence[object]) -> str:
+    """Only empty fields are filled, since `str.format` would let a script read attributes."""
+    rest = iter(values)
+    filled = re.sub(r"\{\}", lambda field: str(next(rest, field[0])), text)
+    return filled if text else " ".join(map(str, values))
+
+
+@Control
+def _print(frame: Frame, call: Call, text: str, *values: object) -> object:
+    print(_formatted(text, values))
+    return ()
+
+
+@Control
+def _assert(frame: Frame, call: Call, condition: Array, text: str, *values: object) -> object:
+    if not condition:
+        detail = _formatted(text, values)
+        raise OperandError("the condition is false" + (detail and f": {detail}"), "assertion")
+    return ()
+
+
+NO_FORMAT = StringImm("")
+_kernel_call = partial(row, gvar=FUNCTION, args=ARGUMENTS, respell=_spell_outputs)
+_packed_call = partial(row, func=FUNCTION, args=VALUES, respell=_named_callee)
+_closure_call = partial(row, closure=VALUE, args=ARGUMENTS, ty_args=TYPES())
+
+_kernel_call(
+    "call_tir",
+    "Allocates the outputs, and calls a kernel with the arguments followed by them.",
     _kernel,
-    gvar=FUNCTION,
+    _call_with_outputs,
+    out_ty=OUTPUTS,
+)
+_kernel_call(
+    "dist.call_tir_local_view",
+    "Calls a kernel on each worker's own shards.",
+    _kernel,
+    None,
+    out_ty=OUTPUTS,
+)
+row(
+    "dist.call_tir",
+    "R.call_tir, for distributed tensors.",
+    _kernel,
+    _call_with_outputs,
+    func=FUNCTION,
     args=ARGUMENTS,
     out_ty=OUTPUTS,
-    respell=_spell_outputs,
+    finish=_finish_kernel,
 )
-row("dist.call_tir", _kernel, func=FUNCTION, args=ARGUMENTS, out_ty=OUTPUTS, finish=_finish_kernel)
-row(
+_kernel_call(
     "call_tir_inplace",
+    "Calls a kernel that writes some of its outputs over its arguments.",
     _kernel_in_place,
-    gvar=FUNCTION,
-    args=ARGUMENTS,
+    _call_with_outputs,
     inplace_indices=INTS,
     out_ty=OUTPUTS,
-    respell=_spell_outputs,
 )
-row(
+_kernel_call(
     "call_tir_with_grad",
+    "R.call_tir, with the name of a registered gradient.",
     _kernel,
-    gvar=FUNCTION,
-    args=ARGUMENTS,
+    _call_with_outputs,
     out_ty=OUTPUTS,
     te_grad_name=TEXT,
     te_grad_kwargs=attribute(Attrs.convert)({}),
-    respell=_spell_outputs,
 )
 row(
     "call_dps_packed",
+    "Allocates the outputs, and calls a packed function with the arguments followed by them.",
     _outputs,
+    _call_with_outputs,
     func=FUNCTION,
     args=ARGUMENTS,
     out_ty=OUTPUTS,
@@ -249,18 +325,20 @@ row(
 )
 row(
     "call_py_func",
+    "Calls a registered Python function.",
     _outputs,
+    _call_with_tuple,
     py_func_name=VALUE,
     args=VALUES,
     out_ty=Parameter("option", _as_outputs)(),
     ty_args=TYPES(),
     finish=_finish_python,
 )
-row(
+_packed_call(
     "call_packed",
+    "Calls a packed function, which may have side effects.",
     from_ty_args,
-    func=FUNCTION,
-    args=VALUES,
+    _call_with_rest,
     attrs_type_key=TEXT(),
     ty_args=TYPES(),
     pure=False,
@@ -268,33 +346,55 @@ row(
     finish=_finish_packed,
     respell=_spell_packed,
 )
-row("call_pure_packed", _packed, func=FUNCTION, args=VALUES, ty_args=TYPES(), respell=_named_callee)
-row(
+_packed_call(
+    "call_pure_packed",
+    "Calls a packed function that has no side effects.",
+    _packed,
+    _call_with_rest,
+    ty_args=TYPES(),
+)
+_packed_call(
     "call_inplace_packed",
+    "Calls a packed function that writes its results over some of its arguments.",
     _packed_in_place,
-    func=FUNCTION,
-    args=VALUES,
+    _call_with_rest,
     inplace_indices=INTS,
     ty_args=TYPES(),
-    respell=_named_callee,
 )
-row(
+_packed_call(
     "call_builtin_with_ctx",
+    "Calls a built-in function of the virtual machine.",
     _builtin,
-    func=FUNCTION,
+    _call_with_tuple,
     args=ARGUMENTS,
     ty_args=TYPES(),
     pure=False,
-    respell=_named_callee,
 )
-row("vm.call_tir_dyn", nothing, func=VALUE, args=VALUE, pure=False)
-row("make_closure", anything, func=VALUE, args=ARGUMENTS)
-row("invoke_closure", from_ty_args, closure=VALUE, args=ARGUMENTS, ty_args=TYPES(), pure=False)
-row("invoke_pure_closure", from_ty_args, closure=VALUE, args=ARGUMENTS, ty_args=TYPES())
-row("null_value", anything)
+row(
+    "vm.call_tir_dyn",
+    "Calls a kernel, with the last argument, a shape, unpacked into numbers.",
+    nothing,
+    _call_with_extents,
+    func=VALUE,
+    args=VALUE,
+    pure=False,
+)
+row(
+    "make_closure",
+    "A function with its last arguments bound.",
+    anything,
+    Control(lambda frame, call, callee, args: BoundFunction(callee, args)),
+    func=VALUE,
+    args=ARGUMENTS,
+)
+_closure_call("invoke_closure", "Calls a closure.", from_ty_args, _call_with_tuple, pure=False)
+_closure_call("invoke_pure_closure", "Calls a pure closure.", from_ty_args, _call_with_tuple)
+row("null_value", "The null object.", anything, Control(lambda frame, call: None))
 row(
     "print",
+    "Prints values when the program runs.",
     nothing,
+    _print,
     values=VALUES,
     format=VALUE(NO_FORMAT),
     pure=False,
@@ -303,7 +403,9 @@ row(
 )
 row(
     "assert_op",
+    "Stops the program with a message unless the condition holds.",
     _assertion,
+    _assert,
     condition=VALUE,
     values=VALUES,
     format_args=Parameter(

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial, reduce
+from math import prod
 
 from irdsl.dialects.relax.operators.layouts import Layout
+from irdsl.dialects.relax.operators.meaning import (
+    Array,
+    CallInfo,
+    OperandError,
+    divide,
+    lowest,
+    np,
+    widened,
+)
 from irdsl.dialects.relax.operators.parameters import (
     BOOL,
     COUNT,
@@ -27,7 +36,7 @@ from irdsl.dialects.relax.operators.shapes import (
     simplified,
     tensor,
 )
-from irdsl.dialects.relax.operators.table import row
+from irdsl.dialects.relax.operators.table import Shared, row
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.expr import PrimExpr
 from irdsl.ir.fields import IRError
@@ -48,7 +57,7 @@ def _convolution(
     kernel_layout: str,
     out_layout: str,
     out_dtype: str | None,
-    **window: Any,
+    **window: Sequence[int],
 ) -> Type:
     spatial, transposed = _spatial(len(window["strides"])), "output_padding" in window
     x = Layout(data_layout, "NC" + spatial).read(data, "the data")
@@ -62,17 +71,19 @@ def _convolution(
     require_same(x[1], taken, "the channels of the data and those that the weight takes")
     require_multiple(w[1] if transposed else w[0], groups, "the number of the weight's channels")
     channels = fold.mul(w[0], groups) if transposed else w[0]
-    extents = (_spread if transposed else _positions)(x[2:], w[2:], **window)
+    extents = (
+        _spread(x[2:], w[2:], **window) if transposed else _positions(x[2:], w[2:], False, **window)
+    )
     return tensor(out.write((x[0], channels, *extents)), dtype, device)
 
 
 def _positions(
     extents: Dims,
     kernel: Dims,
+    ceil_mode: bool,
     strides: Sequence[int],
     padding: Sequence[int],
     dilation: Sequence[int],
-    ceil_mode: bool = False,
 ) -> Iterable[PrimExpr]:
     """How many places a window takes along each axis."""
     for i, (extent, size, stride) in enumerate(zip(extents, kernel, strides, strict=True)):
@@ -114,11 +125,14 @@ def _pool(
     count_include_pad: bool,
     layout: str,
     out_layout: str,
-    **window: Any,
+    ceil_mode: bool,
+    **window: Sequence[int],
 ) -> Type:
     standard = "NC" + _spatial(len(pool_size))
     x, out = Layout(layout, standard).read(data, "the data"), Layout(out_layout, standard)
-    dims = x and out.write((*x[:2], *_positions(x[2:], [*map(dim, pool_size)], **window)))
+    dims = x and out.write(
+        (*x[:2], *_positions(x[2:], [*map(dim, pool_size)], ceil_mode, **window))
+    )
     return shaped(data, dims, out.ndim)
 
 
@@ -133,16 +147,140 @@ def _adaptive_pool(
     return shaped(data, out.write((*x[:2], *map(dim, output_size)) if output_size else x))
 
 
+class Window:
+    """A kernel that slides over the last axes of an array, and stops at `positions` places."""
+
+    def __init__(
+        self,
+        kernel: Sequence[int],
+        positions: Sequence[int],
+        strides: Sequence[int],
+        padding: Sequence[int],
+        dilation: Sequence[int],
+    ) -> None:
+        if min(*kernel, *strides, *dilation) < 1:
+            raise OperandError("a kernel, a stride or a dilation is below 1", "bad-operand")
+        self.kernel, self.positions, self.strides = kernel, positions, strides
+        self.before, self.after = padding[: len(kernel)], padding[len(kernel) :]
+        self.dilation = dilation
+
+    def padded(self, x: Array, fill: float = 0) -> Array:
+        """With `ceil_mode`, the last window may reach past the padding that was asked for."""
+        extents = x.shape[-len(self.kernel) :]
+        parts = (extents, self.before, self.kernel, self.positions, self.strides, self.dilation)
+        widths = [
+            (before, max((count - 1) * stride + (size - 1) * step + 1 - before - extent, 0))
+            for extent, before, size, count, stride, step in zip(*parts, strict=True)
+        ]
+        return np.pad(x, [(0, 0)] * (x.ndim - len(widths)) + widths, constant_values=fill)
+
+    def unpadded(self, x: Array, extents: Sequence[int]) -> Array:
+        return x[..., *(slice(a, a + n) for a, n in zip(self.before, extents, strict=True))]
+
+    def taps(self, padded: Array) -> Iterator[Array]:
+        """For each element of the kernel, a view of what it meets at each position."""
+        for tap in np.ndindex(*self.kernel):
+            parts = zip(tap, self.dilation, self.positions, self.strides, strict=True)
+            yield padded[..., *(slice(i * d, i * d + n * s, s) for i, d, n, s in parts)]
+
+    def counts(self, extents: Sequence[int], include_padding: bool) -> Array:
+        """How many elements an average takes in at each position."""
+        window, ones = self, np.ones(extents, "int64")
+        if include_padding:
+            ones = np.pad(ones, list(zip(self.before, self.after, strict=True)), constant_values=1)
+            none = [0] * 2 * len(extents)
+            window = Window(self.kernel, self.positions, self.strides, none, self.dilation)
+        return np.maximum(reduce(np.add, window.taps(window.padded(ones))), 1)
+
+
+def _convolve(
+    data: Array,
+    weight: Array,
+    *,
+    strides: Sequence[int],
+    padding: Sequence[int],
+    dilation: Sequence[int],
+    groups: int,
+    data_layout: str,
+    kernel_layout: str,
+    out_layout: str,
+    output_padding: Sequence[int] | None = None,
+    call: CallInfo,
+) -> object:
+    """Each element of the kernel costs one matrix product. A transposed one scatters its result."""
+    spatial = _spatial(len(strides))
+    x = Layout(data_layout, "NC" + spatial).unpack(widened(data.astype(call.dtype)))
+    w = Layout(kernel_layout, "OI" + spatial).unpack(widened(weight.astype(call.dtype)))
+    out = Layout(out_layout, "NC" + spatial)
+    extents = [call.shape[out.axes.index(axis)] for axis in spatial]
+    positions = extents if output_padding is None else x.shape[2:]
+    window = Window(w.shape[2:], positions, strides, padding, dilation)
+    call.charge(len(x) * prod(positions) * w.size, scratch=prod(call.shape))
+    by_group = (len(x), groups, x.shape[1] // groups, prod(positions))
+    matrices = np.moveaxis(w.reshape(*w.shape[:2], -1), -1, 0)
+    if output_padding is None:
+        result = np.zeros((len(x), len(w), *extents), x.dtype)
+        for matrix, tap in zip(matrices, window.taps(window.padded(x)), strict=True):
+            grouped = matrix.reshape(groups, -1, by_group[2]).copy()
+            result += (grouped @ tap.reshape(by_group)).reshape(result.shape)
+        return out.pack(result)
+    result = window.padded(np.zeros((len(x), len(w) * groups, *extents), x.dtype))
+    for matrix, tap in zip(matrices, window.taps(result), strict=True):
+        grouped = matrix.reshape(-1, groups, by_group[2]).swapaxes(0, 1).copy()
+        tap += (grouped @ x.reshape(by_group)).reshape(tap.shape)
+    return out.pack(window.unpadded(result, extents))
+
+
+def _apply_pool(
+    kind: str,
+    data: Array,
+    *,
+    pool_size: Sequence[int],
+    strides: Sequence[int],
+    padding: Sequence[int],
+    dilation: Sequence[int],
+    count_include_pad: bool,
+    layout: str,
+    out_layout: str,
+    call: CallInfo,
+) -> object:
+    spatial = _spatial(len(strides))
+    x = Layout(layout, "NC" + spatial).unpack(widened(data))
+    out = Layout(out_layout, "NC" + spatial)
+    positions = [call.shape[out.axes.index(axis)] for axis in spatial]
+    window = Window(pool_size, positions, strides, padding, dilation)
+    call.charge(32 * prod(pool_size) * max(prod(call.shape), 4096))
+    if kind == "max":
+        return out.pack(reduce(np.maximum, window.taps(window.padded(x, lowest(data)))))
+    total = reduce(np.add, window.taps(window.padded(x)))
+    return out.pack(divide(total, window.counts(x.shape[2:], count_include_pad).astype(x.dtype)))
+
+
+def _apply_adaptive_pool(
+    count: int, data: Array, output_size: Sequence[int] | None, layout: str, out_layout: str
+) -> object:
+    standard = "NC" + _spatial(count)
+    x, sizes = Layout(layout, standard).unpack(widened(data)), np.ones((), "int32")
+    for axis, bins in enumerate(output_size or x.shape[2:], 2):
+        extent = x.shape[axis]
+        spans = [np.arange(i * extent // bins, -(-(i + 1) * extent // bins)) for i in range(bins)]
+        x = np.stack([x.take(span, axis).sum(axis, x.dtype) for span in spans], axis)
+        sizes = np.multiply.outer(sizes, [len(span) for span in spans])
+    return Layout(out_layout, standard).pack(divide(x, sizes.astype(x.dtype)))
+
+
 def _declare(count: int) -> None:
     spatial, each = _spatial(count), ints(count)
-    for suffix, channels, more in (
-        ("", "OI", {}),
-        ("_transpose", "IO", {"output_padding": each(0)}),
+    transposed: Shared = {"output_padding": each(0)}
+    for suffix, summary, channels, extra in (
+        ("", f"A {count}-D convolution, with the kernel not flipped.", "OI", {}),
+        ("_transpose", f"The transpose of a {count}-D convolution.", "IO", transposed),
     ):
-        extra: dict[str, Any] = more
         row(
             f"nn.conv{count}d{suffix}",
+            summary,
             _convolution,
+            _convolve,
             data=TENSOR,
             weight=TENSOR,
             strides=each(1),
@@ -155,10 +293,12 @@ def _declare(count: int) -> None:
             out_layout=TEXT(like="data_layout"),
             out_dtype=DTYPE(),
         )
-    for kind in ("max", "avg"):
+    for kind, word in (("max", "maximum"), ("avg", "mean")):
         row(
             f"nn.{kind}_pool{count}d",
+            f"The {word} at each place of a sliding {count}-D window.",
             _pool,
+            partial(_apply_pool, kind),
             data=TENSOR,
             pool_size=each(1),
             strides=each(1),
@@ -172,7 +312,9 @@ def _declare(count: int) -> None:
         )
     row(
         f"nn.adaptive_avg_pool{count}d",
+        f"The means of {count}-D windows that are sized to give output_size.",
         partial(_adaptive_pool, count),
+        partial(_apply_adaptive_pool, count),
         data=TENSOR,
         output_size=each(),
         layout=TEXT("NC" + spatial),

@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import ceil, isfinite
 
+from irdsl.dialects.relax.operators.meaning import (
+    Array,
+    CallInfo,
+    np,
+)
 from irdsl.dialects.relax.operators.operator import Parts
 from irdsl.dialects.relax.operators.parameters import COUNT, DTYPE, INT, SCALAR, SHAPE, TENSOR
 from irdsl.dialects.relax.operators.shapes import (
@@ -105,15 +111,86 @@ def _one_hot(indices: TensorType, on: PrimExpr, off: PrimExpr, depth: int, axis:
     return tensor(dims, on.dtype, indices.vdevice, rank_plus(indices, 1))
 
 
-row("zeros ones", _filled, shape=SHAPE, dtype=DTYPE)
-row("zeros_like ones_like", _like, x=TENSOR, dtype=DTYPE())
-row("full", _full, shape=SHAPE, fill_value=TENSOR, dtype=DTYPE())
-row("full_like", _full_like, x=TENSOR, fill_value=TENSOR, dtype=DTYPE())
-row("eye", _eye, n=SCALAR, m=SCALAR(like="n"), k=SCALAR(0), dtype=DTYPE("float32"))
-row("eye_like", _eye_like, x=TENSOR, k=SCALAR(0), dtype=DTYPE())
+def _zeros(_: object, call: CallInfo) -> object:
+    return np.zeros(call.shape, call.dtype)
+
+
+def _ones(_: object, call: CallInfo) -> object:
+    return np.ones(call.shape, call.dtype)
+
+
+def _fill(_: object, value: Array, call: CallInfo) -> object:
+    return np.broadcast_to(value, call.shape)
+
+
+def _diagonal(*operands: int, call: CallInfo) -> object:
+    rows, columns = call.shape
+    return np.eye(rows, columns, operands[-1], bool)
+
+
+def _count(start: float, end: float, step: float, call: CallInfo) -> object:
+    """Like NumPy's, the step of an integer range is the distance between its first two elements."""
+    if "float" not in call.dtype.name:
+        start, step = int(start), int(start + step) - int(start)
+    return start + step * np.arange(call.shape[0])
+
+
+def _hamming(size: int, periodic: bool, alpha: float, beta: float) -> object:
+    if size == 1:
+        return [1]
+    return alpha - beta * np.cos(2 * np.pi * np.arange(size) / (size if periodic else size - 1))
+
+
+def _mark_classes(indices: Array, on: float, off: float, depth: int, axis: int) -> object:
+    return np.moveaxis(np.where(indices[..., None] == np.arange(depth), on, off), -1, axis)
+
+
+row("zeros", "A tensor of zeros.", _filled, _zeros, shape=SHAPE, dtype=DTYPE)
+row("ones", "A tensor of ones.", _filled, _ones, shape=SHAPE, dtype=DTYPE)
+row("zeros_like", "Zeros, in the shape of a tensor.", _like, _zeros, x=TENSOR, dtype=DTYPE())
+row("ones_like", "Ones, in the shape of a tensor.", _like, _ones, x=TENSOR, dtype=DTYPE())
+row(
+    "full",
+    "A tensor that holds one value throughout.",
+    _full,
+    _fill,
+    shape=SHAPE,
+    fill_value=TENSOR,
+    dtype=DTYPE(),
+)
+row(
+    "full_like",
+    "One value, in the shape of a tensor.",
+    _full_like,
+    _fill,
+    x=TENSOR,
+    fill_value=TENSOR,
+    dtype=DTYPE(),
+)
+row(
+    "eye",
+    "An n by m matrix with ones on the k-th diagonal and zeros elsewhere.",
+    _eye,
+    _diagonal,
+    n=SCALAR,
+    m=SCALAR(like="n"),
+    k=SCALAR(0),
+    dtype=DTYPE("float32"),
+)
+row(
+    "eye_like",
+    "Ones on the k-th diagonal and zeros elsewhere, in the shape of a matrix.",
+    _eye_like,
+    _diagonal,
+    x=TENSOR,
+    k=SCALAR(0),
+    dtype=DTYPE(),
+)
 row(
     "arange",
+    "Evenly spaced numbers from start up to, but not including, end.",
     _arange,
+    _count,
     start=SCALAR,
     end=SCALAR(),
     step=SCALAR(1),
@@ -122,17 +199,27 @@ row(
 )
 row(
     "hamming_window",
+    "The window alpha - beta * cos(2 * pi * i / period).",
     _window,
+    _hamming,
     window_size=SCALAR,
     periodic=SCALAR,
     alpha=SCALAR,
     beta=SCALAR,
     dtype=DTYPE,
 )
-row("tril triu", _triangle, x=TENSOR, k=SCALAR(0))
+_triangular = partial(row, x=TENSOR, k=SCALAR(0))
+_triangular(
+    "tril", "Zeroes what is above the k-th diagonal.", _triangle, lambda x, k: np.tril(x, k)
+)
+_triangular(
+    "triu", "Zeroes what is below the k-th diagonal.", _triangle, lambda x, k: np.triu(x, k)
+)
 row(
     "one_hot",
+    "A new axis that has on_value at each index and off_value elsewhere.",
     _one_hot,
+    _mark_classes,
     indices=TENSOR,
     on_value=SCALAR,
     off_value=SCALAR,

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from functools import partial
 
+from irdsl.dialects.relax.operators.meaning import (
+    ALIAS,
+)
 from irdsl.dialects.relax.operators.operator import Parts
 from irdsl.dialects.relax.operators.parameters import (
     BOOL,
@@ -69,24 +72,59 @@ def _finish_placement(parts: Parts) -> None:
         parts.attrs["device_mesh"] = parts.context.device_mesh(name)
 
 
-PLACED: dict[str, Any] = {
-    "value": VALUE,
-    "device_mesh": one_of('a mesh such as "mesh[0]"', str, DeviceMesh),
-    "placement": attribute(as_placement),
-    "finish": _finish_placement,
-}
+_placed = partial(
+    row,
+    value=VALUE,
+    device_mesh=one_of('a mesh such as "mesh[0]"', str, DeviceMesh),
+    placement=attribute(as_placement),
+    finish=_finish_placement,
+)
 
+# A run has one worker. It holds a distributed tensor whole, and has no others to communicate with.
 row(
     "ccl.allreduce",
+    "Combines the tensors of all workers, and gives each the result.",
     unchanged,
+    None,
     shards=replicated,
     x=TENSOR,
     op_type=choice("sum", "prod", "min", "max", "avg"),
     in_group=BOOL(True),
 )
-row("ccl.allgather", _gathered, x=TENSOR, num_workers=INT, in_group=BOOL(True))
-row("ccl.broadcast_from_worker0", unchanged, shards=same_axes, x=TENSOR)
-row("ccl.scatter_from_worker0", _scattered, x=TENSOR, num_workers=COUNT, axis=INT(0))
-row("dist.redistribute_replica_to_shard", _scattered, input=TENSOR, num_workers=COUNT, axis=INT)
-row("dist.annotate_sharding", lambda value, **_: value.ty, **PLACED)
-row("dist.redistribute", _redistributed, **PLACED)
+row(
+    "ccl.allgather",
+    "Joins the tensors of all workers along the first axis.",
+    _gathered,
+    None,
+    x=TENSOR,
+    num_workers=INT,
+    in_group=BOOL(True),
+)
+row(
+    "ccl.broadcast_from_worker0",
+    "Gives each worker the first worker's tensor.",
+    unchanged,
+    None,
+    shards=same_axes,
+    x=TENSOR,
+)
+row(
+    "ccl.scatter_from_worker0",
+    "Gives each worker an equal part of the first worker's tensor.",
+    _scattered,
+    None,
+    x=TENSOR,
+    num_workers=COUNT,
+    axis=INT(0),
+)
+row(
+    "dist.redistribute_replica_to_shard",
+    "Keeps this worker's part of a replicated tensor.",
+    _scattered,
+    None,
+    input=TENSOR,
+    num_workers=COUNT,
+    axis=INT,
+)
+_placed("dist.annotate_sharding", "Asks for a placement on a mesh.", lambda x, **_: x.ty, ALIAS)
+_placed("dist.redistribute", "Gives a distributed tensor another placement.", _redistributed, ALIAS)

@@ -2,8 +2,23 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from irdsl.dialects.relax.nodes import Call
-from irdsl.dialects.relax.operators.operator import Parts, Spelling
+from irdsl.dialects.relax.operators.meaning import (
+    ALIAS,
+    Array,
+    Meaning,
+    arrays,
+    divide,
+    holds_floats,
+    identity,
+    nonzero,
+    np,
+    require_all,
+    widened,
+)
+from irdsl.dialects.relax.operators.operator import Parts, Rule, Spelling
 from irdsl.dialects.relax.operators.parameters import DTYPE, SCALAR, TENSOR, operand
 from irdsl.dialects.relax.operators.shapes import (
     ONE,
@@ -132,42 +147,168 @@ def _widest(*tensors: TensorType) -> int:
     return UNKNOWN if UNKNOWN in ranks else max(ranks)
 
 
+def _floor_divide(a: Array, b: Array) -> object:
+    return np.floor(a / b) if holds_floats(a) else a // nonzero(b)
+
+
+def _floor_mod(a: Array, b: Array) -> object:
+    return a - np.floor(a / b) * b if holds_floats(a) else a % nonzero(b)
+
+
+def _mod(a: Array, b: Array) -> object:
+    return np.fmod(a, b if holds_floats(a) else nonzero(b))
+
+
+def maximum(a: Array, b: Array | float) -> Array:
+    """Where either is NaN, TVM's CPU code gives `b`."""
+    return np.where(a > b, a, b)
+
+
+def minimum(a: Array, b: Array | float) -> Array:
+    return np.where(a < b, a, b)
+
+
+def _shift(a: Array, count: Array) -> Array:
+    problem = f"{a.dtype} cannot be shifted by {{}} bits"
+    require_all((count >= 0) & (count < 8 * a.itemsize), count, problem, "bad-shift")
+    return count
+
+
+def _clip(x: Array, low: float, high: float) -> object:
+    bounds = np.asarray([low, high]).astype(x.dtype)
+    return maximum(minimum(x, bounds[1]), bounds[0])
+
+
+def sigmoid(x: Array) -> Array:
+    return np.reciprocal(1 + np.exp(-widened(x)))
+
+
+def _rounding(function: str) -> Meaning:
+    """Integers stay as they are, since a detour through floats would lose digits."""
+    return lambda x: getattr(np, function)(x) if holds_floats(x) else x
+
+
+def _binary(name: str, summary: str, meaning: Meaning, rule: Rule = _arithmetic) -> None:
+    row(
+        name,
+        f"{summary}, with broadcasting.",
+        rule,
+        lambda a, b: meaning(np.asarray(a), np.asarray(b)),
+        finish=_settle_integers,
+        respell=_keep_integers,
+        shards=broadcast_axes,
+        x1=OPERAND,
+        x2=OPERAND,
+    )
+
+
+def _unary(name: str, summary: str, meaning: Meaning, rule: Rule = floating) -> None:
+    row(name, f"{summary} of each element.", rule, meaning, shards=same_axes, x=TENSOR)
+
+
+_binary("add", "The sum", lambda a, b: a + b)
+_binary("subtract", "The difference", lambda a, b: a - b)
+_binary("multiply", "The product of each pair of elements", lambda a, b: a * b)
+_binary("divide", "The quotient, which for integers is rounded toward zero", divide)
+_binary("floor_divide", "The quotient rounded down", _floor_divide)
+_binary("mod", "The remainder that has the sign of x1", _mod)
+_binary("floor_mod", "The remainder that has the sign of x2", _floor_mod)
+_binary("power", "x1 to the power x2", lambda a, b: np.power(a, b))
+_binary("atan2", "The angle of the point (x2, x1)", lambda a, b: np.arctan2(a, b))
+_binary("log_add_exp", "log(exp(x1) + exp(x2))", lambda a, b: np.logaddexp(a, b))
+_binary("maximum", "The larger of each pair of elements", maximum)
+_binary("minimum", "The smaller of each pair of elements", minimum)
+_binary("logical_and", "Whether both are true", lambda a, b: np.logical_and(a, b))
+_binary("logical_or", "Whether either is true", lambda a, b: np.logical_or(a, b))
+_binary("logical_xor", "Whether exactly one is true", lambda a, b: np.logical_xor(a, b))
+_binary("bitwise_and", "The bits that are set in both", lambda a, b: a & b)
+_binary("bitwise_or", "The bits that are set in either", lambda a, b: a | b)
+_binary("bitwise_xor", "The bits that are set in exactly one", lambda a, b: a ^ b)
+_binary("left_shift", "x1 shifted left by x2 bits", lambda a, b: a << _shift(a, b))
+_binary("right_shift", "x1 shifted right by x2 bits", lambda a, b: a >> _shift(a, b))
+_binary("equal", "Whether x1 == x2", lambda a, b: a == b, _comparison)
+_binary("not_equal", "Whether x1 != x2", lambda a, b: a != b, _comparison)
+_binary("greater", "Whether x1 > x2", lambda a, b: a > b, _comparison)
+_binary("greater_equal", "Whether x1 >= x2", lambda a, b: a >= b, _comparison)
+_binary("less", "Whether x1 < x2", lambda a, b: a < b, _comparison)
+_binary("less_equal", "Whether x1 <= x2", lambda a, b: a <= b, _comparison)
+
+_unary("abs", "The absolute value", abs, unchanged)
+_unary("negative", "The negative", lambda x: -x, unchanged)
+_unary("square", "The square", lambda x: x * x, unchanged)
+_unary("sign", "The sign (-1, 0 or 1)", lambda x: (x > 0) * 1 - (x < 0), unchanged)
+_unary("bitwise_not", "The inverted bits", lambda x: ~x, unchanged)
+_unary("logical_not", "The logical opposite", lambda x: x == 0, unchanged)
+_unary("ceil", "The ceiling", _rounding("ceil"), unchanged)
+_unary("floor", "The floor", _rounding("floor"), unchanged)
+_unary("trunc", "The integer part", _rounding("trunc"), unchanged)
+_unary("round", "The nearest integer (even, in a tie)", _rounding("rint"), unchanged)
+_unary("acos", "The inverse cosine", lambda x: np.arccos(x))
+_unary("acosh", "The inverse hyperbolic cosine", lambda x: np.arccosh(x))
+_unary("asin", "The inverse sine", lambda x: np.arcsin(x))
+_unary("asinh", "The inverse hyperbolic sine", lambda x: np.arcsinh(x))
+_unary("atan", "The inverse tangent", lambda x: np.arctan(x))
+_unary("atanh", "The inverse hyperbolic tangent", lambda x: np.arctanh(x))
+_unary("cos", "The cosine", lambda x: np.cos(x))
+_unary("cosh", "The hyperbolic cosine", lambda x: np.cosh(x))
+_unary("erf", "The error function", lambda x: arrays.erf(x))
+_unary("exp", "The exponential", lambda x: np.exp(x))
+_unary("log", "The natural logarithm", lambda x: np.log(x))
+_unary("rsqrt", "The reciprocal square root", lambda x: 1 / np.sqrt(x))
+_unary("sigmoid", "The logistic function 1 / (1 + exp(-x))", sigmoid)
+_unary("sin", "The sine", lambda x: np.sin(x))
+_unary("sinh", "The hyperbolic sine", lambda x: np.sinh(x))
+_unary("sqrt", "The square root", lambda x: np.sqrt(x))
+_unary("tan", "The tangent", lambda x: np.tan(x))
+_unary("tanh", "The hyperbolic tangent", lambda x: np.tanh(x))
+
+_predicate = partial(row, shards=same_axes, x=TENSOR)
+_predicate("isfinite", "Whether each element is finite.", _test, lambda x: np.isfinite(x))
+_predicate("isinf", "Whether each element is infinite.", _test, lambda x: np.isinf(x))
+_predicate("isnan", "Whether each element is NaN.", _test, lambda x: np.isnan(x))
+
 row(
-    "add subtract multiply divide floor_divide mod floor_mod power atan2 log_add_exp maximum"
-    " minimum logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor left_shift"
-    " right_shift",
-    _arithmetic,
-    finish=_settle_integers,
-    respell=_keep_integers,
-    shards=broadcast_axes,
-    x1=OPERAND,
-    x2=OPERAND,
-)
-row(
-    "equal not_equal greater greater_equal less less_equal",
-    _comparison,
-    finish=_settle_integers,
-    respell=_keep_integers,
-    shards=broadcast_axes,
-    x1=OPERAND,
-    x2=OPERAND,
-)
-row(
-    "abs bitwise_not ceil floor logical_not negative round sign square trunc",
+    "clip",
+    "Each element, limited to the range from min to max.",
     unchanged,
+    _clip,
     shards=same_axes,
     x=TENSOR,
+    min=SCALAR,
+    max=SCALAR,
+)
+row("astype", "Converts to another dtype.", with_dtype, identity, x=TENSOR, dtype=DTYPE)
+row(
+    "wrap_param",
+    "Converts a parameter to another dtype.",
+    with_dtype,
+    identity,
+    data=TENSOR,
+    dtype=DTYPE("float32"),
 )
 row(
-    "acos acosh asin asinh atan atanh cos cosh erf exp log rsqrt sigmoid sin sinh sqrt tan tanh",
-    floating,
+    "where",
+    "x1 where the condition holds and x2 elsewhere, with broadcasting.",
+    _where,
+    lambda condition, a, b: np.where(condition, a, b),
+    condition=TENSOR,
+    x1=TENSOR,
+    x2=TENSOR,
+)
+row(
+    "ewise_fma",
+    "x1 * x2 + x3, for tensors of one shape.",
+    _multiply_add,
+    lambda a, b, c: a * b + c,
+    x1=TENSOR,
+    x2=TENSOR,
+    x3=TENSOR,
+)
+row(
+    "builtin.stop_lift_params",
+    "The tensor itself. Its uses are not lifted into the transform of the parameters.",
+    unchanged,
+    ALIAS,
     shards=same_axes,
     x=TENSOR,
 )
-row("isfinite isinf isnan", _test, shards=same_axes, x=TENSOR)
-row("clip", unchanged, shards=same_axes, x=TENSOR, min=SCALAR, max=SCALAR)
-row("astype", with_dtype, x=TENSOR, dtype=DTYPE)
-row("wrap_param", with_dtype, data=TENSOR, dtype=DTYPE("float32"))
-row("where", _where, condition=TENSOR, x1=TENSOR, x2=TENSOR)
-row("ewise_fma", _multiply_add, x1=TENSOR, x2=TENSOR, x3=TENSOR)
-row("builtin.stop_lift_params", unchanged, shards=same_axes, x=TENSOR)

@@ -2,9 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import partial
+from math import prod
 
+from irdsl.dialects.relax.operators.meaning import (
+    Array,
+    CallInfo,
+    OperandError,
+    along,
+    divide,
+    in_range,
+    nonzero,
+    np,
+)
 from irdsl.dialects.relax.operators.parameters import (
     BOOL,
     INT,
@@ -210,12 +221,123 @@ def _slice_scatter(x: TensorType, source: TensorType, *bounds: PrimExpr, axis: i
     return x
 
 
-SCATTER: dict[str, Any] = {"data": TENSOR, "indices": TENSOR, "updates": TENSOR}
+Places = tuple[Array, ...]  # an array of indices for each axis
 
-row("take", _take, x=TENSOR, indices=TENSOR_OR_SCALAR, axis=INT(), mode=TEXT("fast"))
+
+def _taken(x: Array, indices: Array | int, axis: int | None, mode: str) -> object:
+    axis = axis or 0
+    wide, extent = np.asarray(indices).astype("int64"), x.shape[axis]
+    if mode == "fast":
+        return x.take(in_range(wide, extent), axis)
+    if mode == "wrap":
+        return x.take(wide % nonzero(np.asarray(extent)), axis)
+    clipped = np.asarray(x.take(wide, axis, mode="clip"))
+    if mode != "nan":
+        return clipped
+    inside = along((wide >= 0) & (wide < extent), range(axis % x.ndim, clipped.ndim), clipped.ndim)
+    return np.where(inside, clipped, np.nan)
+
+
+def _sliced(
+    x: Array,
+    axes: Sequence[int],
+    begin: Sequence[int],
+    end: Sequence[int],
+    strides: Sequence[int] | None = None,
+) -> Array:
+    window = [slice(None)] * x.ndim
+    for axis, *bounds in zip(axes, begin, end, strides or [1] * len(axes), strict=True):
+        if bounds[2] == 0:
+            raise OperandError("a stride is 0", "bad-operand")
+        window[axis] = slice(*bounds)
+    return x[tuple(window)]
+
+
+def _sliced_statically(
+    x: Array, axes: Sequence[int], *bounds: Sequence[int], assume_inbound: bool, call: CallInfo
+) -> object:
+    part = _sliced(x, axes, *bounds)
+    if assume_inbound and part.shape != call.shape:
+        message = f"a slice of {call.shape} that is assumed in bounds leaves {x.shape}"
+        raise OperandError(message, "out-of-bounds")
+    return part
+
+
+def _sliced_dynamically(x: Array, *bounds: Array) -> object:
+    return _sliced(x, range(x.ndim), *(bound.tolist() for bound in bounds))
+
+
+def _checked(indices: Iterable[Array], shape: Sequence[int], from_end: bool = False) -> Places:
+    return tuple(in_range(index, n, from_end) for index, n in zip(indices, shape, strict=False))
+
+
+def _along_axis(x: Array, indices: Array, axis: int, from_end: bool = False) -> Places:
+    """Each element of `indices` names a place that differs from its own only along the axis."""
+    places = list(np.indices(indices.shape, sparse=True))
+    places[axis] = indices
+    return _checked(places, x.shape, from_end)
+
+
+def _gathered_slices(x: Array, indices: Array, batch_dims: int) -> object:
+    batch = np.indices(indices.shape[:-1], sparse=True)[:batch_dims]
+    return x[_checked((*batch, *np.moveaxis(indices, -1, 0)), x.shape)]
+
+
+def _scattered(x: Array, places: Places, updates: Array, reduction: str) -> object:
+    """Updates of one place take effect in order."""
+    result = x.copy()
+    ufuncs = {"add": np.add, "mul": np.multiply, "min": np.minimum, "max": np.maximum}
+    if reduction == "update":
+        result[places] = updates
+    elif reduction == "mean" and len(places) == x.ndim:
+        for *place, update in np.broadcast(*places, updates):
+            result[*place] = divide(np.asarray(result[*place] + update), 2)
+    elif reduction in ufuncs:
+        ufuncs[reduction].at(result, places, updates)
+    else:
+        raise NotImplementedError(f"the reduction {reduction!r} is not known")
+    return result
+
+
+def _put(x: Array, indices: Array | Places, values: Array, accumulate: bool) -> object:
+    places = _checked(indices if isinstance(indices, tuple) else [indices], x.shape, True)
+    shape = np.broadcast(*places).shape
+    updates = values.reshape(shape) if values.size == prod(shape) else values
+    return _scattered(x, places, updates, "add" if accumulate else "update")
+
+
+def _put_elements(x: Array, indices: Array, updates: Array, axis: int, reduction: str) -> object:
+    return _scattered(x, _along_axis(x, indices, axis, True), updates, reduction)
+
+
+def _put_slices(x: Array, indices: Array, updates: Array, reduction: str) -> object:
+    return _scattered(x, _checked(np.moveaxis(indices, -1, 0), x.shape), updates, reduction)
+
+
+def _put_slice(x: Array, source: Array, start: int, end: int, step: int, axis: int) -> object:
+    result = x.copy()
+    places = in_range(np.arange(start, end, step), x.shape[axis])
+    np.moveaxis(result, axis, 0)[places] = np.moveaxis(source, axis, 0)
+    return result
+
+
+_scatter = partial(row, data=TENSOR, indices=TENSOR, updates=TENSOR)
+
+row(
+    "take",
+    "The slices at some indices of an axis.",
+    _take,
+    _taken,
+    x=TENSOR,
+    indices=TENSOR_OR_SCALAR,
+    axis=INT(),
+    mode=TEXT("fast"),
+)
 row(
     "strided_slice",
+    "The slice begin:end:strides of each named axis.",
     _strided_slice,
+    _sliced_statically,
     x=TENSOR,
     axes=VALUE,
     begin=VALUE,
@@ -223,16 +345,72 @@ row(
     strides=VALUE(),
     assume_inbound=BOOL(False),
 )
-row("dynamic_strided_slice", _dynamic_slice, x=TENSOR, begin=TENSOR, end=TENSOR, strides=TENSOR)
-row("index_tensor", _index_tensor, data=TENSOR, indices=TENSORS)
-row("gather_elements", _gather_elements, data=TENSOR, indices=TENSOR, axis=INT(0))
-row("gather_nd", _gather_nd, data=TENSOR, indices=TENSOR, batch_dims=INT(0))
-row("index_put", _index_put, data=TENSOR, indices=VALUE, values=TENSOR, accumulate=BOOL(False))
-row("scatter_elements", _scatter_elements, **SCATTER, axis=INT(0), reduction=TEXT("update"))
-row("scatter_nd", _scatter_nd, **SCATTER, reduction=TEXT("update"))
+row(
+    "dynamic_strided_slice",
+    "The slice begin:end:strides of each axis, with the bounds in tensors.",
+    _dynamic_slice,
+    _sliced_dynamically,
+    x=TENSOR,
+    begin=TENSOR,
+    end=TENSOR,
+    strides=TENSOR,
+)
+row(
+    "index_tensor",
+    "data[indices], with a tensor of indices for each leading axis.",
+    _index_tensor,
+    lambda x, indices: x[_checked(indices, x.shape, True)],
+    data=TENSOR,
+    indices=TENSORS,
+)
+row(
+    "gather_elements",
+    "For each index, the element at that position along an axis.",
+    _gather_elements,
+    lambda x, indices, axis: x[_along_axis(x, indices, axis)],
+    data=TENSOR,
+    indices=TENSOR,
+    axis=INT(0),
+)
+row(
+    "gather_nd",
+    "The slices at the coordinates that the last axis of indices holds.",
+    _gather_nd,
+    _gathered_slices,
+    data=TENSOR,
+    indices=TENSOR,
+    batch_dims=INT(0),
+)
+row(
+    "index_put",
+    "A copy of data with values stored at, or added to, data[indices].",
+    _index_put,
+    _put,
+    data=TENSOR,
+    indices=VALUE,
+    values=TENSOR,
+    accumulate=BOOL(False),
+)
+_scatter(
+    "scatter_elements",
+    "A copy of data with each update applied at its index along an axis.",
+    _scatter_elements,
+    _put_elements,
+    axis=INT(0),
+    reduction=TEXT("update"),
+)
+_scatter(
+    "scatter_nd",
+    "A copy of data with updates applied at the coordinates in the last axis of indices.",
+    _scatter_nd,
+    _put_slices,
+    reduction=TEXT("update"),
+)
 row(
     "slice_scatter",
+    "A copy of the tensor with src in place of the slice start:end:step of an axis.",
     _slice_scatter,
+    _put_slice,
     input_tensor=TENSOR,
     src=TENSOR,
     start=SCALAR,

@@ -6,6 +6,10 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
 
+from irdsl.dialects.relax.operators.meaning import (
+    Array,
+    np,
+)
 from irdsl.dialects.relax.operators.parameters import (
     FLOAT,
     INT,
@@ -159,15 +163,89 @@ def _pad(x: TensorType, pad_width: Sequence[int], **_: object) -> Type:
     return tensor(dims, x.dtype, None, x.ndim)
 
 
-row("concat", _concat, tensors=TENSORS, axis=optional(as_int)(0))
-row("stack", _stack, tensors=TENSORS, axis=optional(as_int)(0))
-row("split", _split, x=TENSOR, indices_or_sections=attribute(_as_cuts), axis=INT(0))
-row("repeat", _repeat, data=TENSOR, repeats=INT, axis=INT())
-row("tile", _tile, data=TENSOR, repeats=INTS)
-row("meshgrid", _meshgrid, tensors=TENSORS, indexing=optional(as_text)("ij"))
+def _sections(x: Array, indices_or_sections: int | Sequence[int], axis: int) -> object:
+    cuts, extent = indices_or_sections, x.shape[axis]
+    if isinstance(cuts, int):
+        cuts = [-(-extent // cuts) * part for part in range(1, cuts)]
+    parts = np.split(x, [max(cut, 0) for cut in cuts], axis)
+    return tuple(parts) if cuts else x
+
+
+def _coordinate_grids(vectors: Sequence[Array], indexing: str | None) -> object:
+    return tuple(np.meshgrid(*vectors, indexing="xy" if indexing == "xy" else "ij"))
+
+
+def _padded(x: Array, pad_width: Sequence[int], pad_mode: str, pad_value: float) -> object:
+    """A negative width crops."""
+    pairs = list(zip(pad_width[::2], pad_width[1::2], strict=True))
+    widths = np.maximum(pairs, 0)
+    match pad_mode:
+        case "reflect":
+            x = np.pad(x, widths, "reflect")
+        case "replicate":
+            x = np.pad(x, widths, "edge")
+        case "circular":
+            x = np.pad(x, widths, "wrap")
+        case _:
+            x = np.pad(x, widths, constant_values=pad_value)
+    return x[tuple(slice(max(-before, 0), min(after, 0) or None) for before, after in pairs)]
+
+
+row(
+    "concat",
+    "Joins tensors along an existing axis.",
+    _concat,
+    lambda tensors, axis: np.concatenate(tensors, axis),
+    tensors=TENSORS,
+    axis=optional(as_int)(0),
+)
+row(
+    "stack",
+    "Joins tensors of one shape along a new axis.",
+    _stack,
+    lambda tensors, axis: np.stack(tensors, axis or 0),
+    tensors=TENSORS,
+    axis=optional(as_int)(0),
+)
+row(
+    "split",
+    "Cuts an axis into a number of sections, or at given indices.",
+    _split,
+    _sections,
+    x=TENSOR,
+    indices_or_sections=attribute(_as_cuts),
+    axis=INT(0),
+)
+row(
+    "repeat",
+    "Repeats each element along an axis.",
+    _repeat,
+    lambda x, repeats, axis: np.repeat(x, repeats, axis),
+    data=TENSOR,
+    repeats=INT,
+    axis=INT(),
+)
+row(
+    "tile",
+    "Repeats the whole tensor along each axis.",
+    _tile,
+    lambda x, repeats: np.tile(x, repeats),
+    data=TENSOR,
+    repeats=INTS,
+)
+row(
+    "meshgrid",
+    "A grid of coordinates for each of some vectors.",
+    _meshgrid,
+    _coordinate_grids,
+    tensors=TENSORS,
+    indexing=optional(as_text)("ij"),
+)
 row(
     "nn.pad",
+    "Pads each axis with a constant, or by reflecting, replicating or wrapping around.",
     _pad,
+    _padded,
     data=TENSOR,
     pad_width=INTS,
     pad_mode=TEXT("constant"),

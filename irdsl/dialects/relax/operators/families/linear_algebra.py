@@ -4,8 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from math import prod
 
 from irdsl.dialects.relax.nodes import Call
+from irdsl.dialects.relax.operators.meaning import (
+    Array,
+    CallInfo,
+    np,
+    widened,
+)
 from irdsl.dialects.relax.operators.operator import Mismatch, Parts, abbreviation
 from irdsl.dialects.relax.operators.parameters import DTYPE, TENSOR, TENSORS, TEXT
 from irdsl.dialects.relax.operators.shapes import (
@@ -114,12 +121,54 @@ def _step(name: str, *args: Expr, **attrs: object) -> Call:
         return refusal.call
 
 
-row("matmul", _matmul, shards=matmul_axes, x1=TENSOR, x2=TENSOR, out_dtype=DTYPE())
-row("outer", _outer, x1=TENSOR, x2=TENSOR)
-row("einsum", _einsum, operands=TENSORS, subscripts=TEXT)
+def _multiply_matrices(*operands: Array, call: CallInfo) -> object:
+    a, b = (widened(x.astype(call.dtype, copy=False)) for x in operands)
+    call.charge(prod(call.shape) * a.shape[-1])
+    return a @ b
+
+
+def _contract(operands: Sequence[Array], subscripts: str, call: CallInfo) -> object:
+    terms = subscripts.replace(" ", "").partition("->")[0].split(",")
+    extents: dict[str, int] = {}
+    for term, x in zip(terms, operands, strict=True):
+        first, _, last = term.partition("...")
+        extents.update(zip(first, x.shape, strict=False))
+        extents.update(zip(last[::-1], x.shape[::-1], strict=False))
+    call.charge(prod(extents.values()))
+    return np.einsum(subscripts, *map(widened, operands), optimize=len(operands) > 1)
+
+
+row(
+    "matmul",
+    "The matrix product, with batch axes broadcast as in NumPy.",
+    _matmul,
+    _multiply_matrices,
+    shards=matmul_axes,
+    x1=TENSOR,
+    x2=TENSOR,
+    out_dtype=DTYPE(),
+)
+row(
+    "outer",
+    "The outer product of vectors.",
+    _outer,
+    lambda a, b: a[:, None] * b,
+    x1=TENSOR,
+    x2=TENSOR,
+)
+row(
+    "einsum",
+    "A sum of products, in Einstein notation.",
+    _einsum,
+    _contract,
+    operands=TENSORS,
+    subscripts=TEXT,
+)
 row(
     "linear",
+    "Short for the product of data and the transposed weight, plus the bias.",
     abbreviation,
+    None,
     data=TENSOR,
     weight=TENSOR,
     bias=TENSOR(),

@@ -2,10 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import prod
 
+from irdsl.dialects.relax.constants import TYPE_CODES
 from irdsl.dialects.relax.nodes import Call, DataTypeImm
 from irdsl.dialects.relax.operators.devices import Device
+from irdsl.dialects.relax.operators.meaning import (
+    ALIAS,
+    Array,
+    Control,
+    DType,
+    Frame,
+    Meaning,
+    OperandError,
+    Shape,
+    arrays,
+    identity,
+    np,
+)
 from irdsl.dialects.relax.operators.operator import Parts, Spelling
 from irdsl.dialects.relax.operators.parameters import (
     INT,
@@ -36,7 +52,7 @@ from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Expr, IntImm, Op, Tuple, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
-from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.tensor_types import ShapeType, TensorType
 from irdsl.ir.types import AnyType, PrimType, TupleType, Type, prim_type
 
 from .calling import anything, nothing
@@ -61,8 +77,8 @@ def _in_storage(storage: Expr, offset: Expr, shape: Expr, dtype: Expr, *_: Expr)
 
 
 def _in_vm_storage(storage: Expr, offset: Expr, shape: Expr, dtype: Expr, *_: Expr) -> Type:
-    ty = shape.ty
-    return tensor(getattr(ty, "values", None), _dtype_of(dtype), None, getattr(ty, "ndim", -1))
+    ty = shape.ty if isinstance(shape.ty, ShapeType) else ShapeType()
+    return tensor(ty.values, _dtype_of(dtype), None, ty.ndim)
 
 
 def _view(data: TensorType, shape: Expr, dtype: Expr, offset: Expr = ABSENT) -> Type:
@@ -111,10 +127,6 @@ def _finish_view(parts: Parts) -> None:
         parts.args.insert(2, Call(NULL_VALUE))
 
 
-def _scalar_of(dtype: str) -> Callable[..., Type]:
-    return lambda *_: prim_type(dtype)
-
-
 def _extent(x: TensorType, axis: Expr) -> Type:
     if isinstance(axis, IntImm) and (axis.value < 0 or 0 <= x.ndim <= axis.value):
         raise IRError(f"{show(x)} has no axis {axis.value}")
@@ -141,9 +153,83 @@ def _spell_hint(call: Call, spelling: Spelling) -> Spelling:
     return Spelling(name, [*args, Spelling("device", [], kwargs), scope], {})
 
 
+@Control
+def _new_tensor(frame: Frame, call: Call, shape: Shape, dtype: str, *_: object) -> object:
+    return frame.machine.heap.empty(shape, dtype)
+
+
+@Control
+def _new_storage(frame: Frame, call: Call, size: Shape, *_: object) -> object:
+    return frame.machine.heap.empty([prod(size)], "uint8")
+
+
+@Control
+def _new_vm_storage(
+    frame: Frame, call: Call, shape: Shape, _: int, dtype: str, *__: object
+) -> object:
+    return frame.machine.heap.empty([prod(shape) * _size(dtype)], "uint8")
+
+
+def reinterpreted(memory: Array, offset: int, shape: Sequence[int], dtype: DType) -> object:
+    """A tensor that lies at a byte offset in the memory of another."""
+    end = offset + prod(shape) * dtype.itemsize
+    if min(offset, *shape, 0) < 0 or end > memory.nbytes:
+        message = f"the bytes {offset} to {end} are outside a storage of {memory.nbytes}"
+        raise OperandError(message, "out-of-bounds")
+    return memory.reshape(-1).view("uint8")[offset:end].view(dtype).reshape(shape)
+
+
+@Control
+def _place_tensor(
+    frame: Frame, call: Call, storage: Array, offset: int, shape: Shape, dtype: str, *_: object
+) -> object:
+    return reinterpreted(storage, offset, shape, arrays.numpy_dtype(dtype))
+
+
+@Control
+def _make_view(
+    frame: Frame, call: Call, x: Array, shape: object, dtype: object, offset: object = 0
+) -> object:
+    return reinterpreted(
+        x,
+        offset if isinstance(offset, int) else 0,
+        shape if isinstance(shape, Shape) else x.shape,
+        arrays.numpy_dtype(dtype) if isinstance(dtype, str) else x.dtype,
+    )
+
+
+@Control
+def _kill(frame: Frame, call: Call, _: object) -> object:
+    frame.release(call.args[0])
+    return ()
+
+
+def _type_code(x: Array) -> int:
+    found = data_type(x.dtype.name)
+    return TYPE_CODES.index(found.element if found.element in TYPE_CODES else found.kind)
+
+
+def _byte_offset(x: Array) -> int:
+    base = x.base if isinstance(x.base, np.ndarray) else x
+    return x.ctypes.data - base.ctypes.data
+
+
+def _inspection(
+    name: str, summary: str, dtype: str, read: Meaning, kind: Parameter = VALUE
+) -> None:
+    meaning = Control(lambda frame, call, x: read(x))
+    row(f"inspect.tensor_{name}", summary, lambda _: prim_type(dtype), meaning, tensor=kind)
+
+
+_tensor_in = partial(
+    row, storage=VALUE, offset=SCALAR, shape=VALUE, dtype=DTYPE_VALUE, runtime_device_ind=SCALAR(0)
+)
+
 row(
     "builtin.alloc_tensor",
+    "Allocates an uninitialised tensor.",
     _allocated,
+    _new_tensor,
     shape=SHAPE,
     dtype=DTYPE_VALUE,
     runtime_device_index=SCALAR,
@@ -151,7 +237,9 @@ row(
 )
 row(
     "memory.alloc_storage",
+    "Allocates so many bytes of planned storage, which tensors may share.",
     anything,
+    _new_storage,
     size=VALUE,
     virtual_device_index=SCALAR,
     storage_scope=VALUE,
@@ -159,36 +247,41 @@ row(
 )
 row(
     "vm.alloc_storage",
+    "Allocates storage in the virtual machine.",
     anything,
+    _new_vm_storage,
     shape=VALUE,
     runtime_device_index=SCALAR,
     dtype=DTYPE_VALUE,
     storage_scope=VALUE("global"),
 )
-for name, rule in (("memory.alloc_tensor", _in_storage), ("vm.alloc_tensor", _in_vm_storage)):
-    row(
-        name,
-        rule,
-        storage=VALUE,
-        offset=SCALAR,
-        shape=VALUE,
-        dtype=DTYPE_VALUE,
-        runtime_device_ind=SCALAR(0),
-    )
-row("memory.kill_storage", nothing, storage=VALUE, pure=False)
-row("memory.kill_tensor", nothing, tensor=VALUE, pure=False)
-row("vm.kill_object", nothing, obj=VALUE, pure=False)
-row("memory.ensure_zero_offset", unchanged, shards=same_axes, data=TENSOR)
+_tensor_in("memory.alloc_tensor", "A tensor at an offset in a storage.", _in_storage, _place_tensor)
+_tensor_in("vm.alloc_tensor", "A tensor at an offset in a storage.", _in_vm_storage, _place_tensor)
+row("memory.kill_storage", "Ends the use of a storage.", nothing, _kill, storage=VALUE, pure=False)
+row("memory.kill_tensor", "Ends the use of a tensor.", nothing, _kill, tensor=VALUE, pure=False)
+row("vm.kill_object", "Clears the register of an object.", nothing, _kill, obj=VALUE, pure=False)
+row(
+    "memory.ensure_zero_offset",
+    "The tensor, copied if it does not start at the start of its storage.",
+    unchanged,
+    identity,
+    shards=same_axes,
+    data=TENSOR,
+)
 row(
     "to_vdevice",
+    "Copies a tensor to a virtual device.",
     _moved,
+    identity,
     data=TENSOR,
     dst_vdevice=one_of('a device such as "cuda:0"', str, VDevice),
     finish=_finish_move,
 )
 row(
     "hint_on_device",
+    "The tensor itself, with a hint of the device that it should be on.",
     unchanged,
+    ALIAS,
     shards=same_axes,
     data=TENSOR,
     dst_vdevice=Parameter("option", one_of("a device such as R.cuda(0)", Device).convert),
@@ -201,15 +294,40 @@ row(
 )
 row(
     "memory.view",
+    "The same memory with another shape, dtype or offset.",
     _view,
+    _make_view,
     data=TENSOR,
     shape=_or_absent(as_shape),
     dtype=Parameter("operand", as_dtype_value, traced=True)(),
     relative_byte_offset=_or_absent(as_scalar),
     finish=_finish_view,
 )
-row("inspect.tensor_dtype_code inspect.tensor_dtype_bits", _scalar_of("uint8"), tensor=VALUE)
-row("inspect.tensor_dtype_lanes", _scalar_of("uint16"), tensor=VALUE)
-row("inspect.tensor_ndim", _scalar_of("int32"), tensor=VALUE)
-row("inspect.tensor_byte_offset inspect.tensor_elem_offset", _scalar_of("uint64"), tensor=TENSOR)
-row("inspect.tensor_shape_i inspect.tensor_stride_i", _extent, tensor=TENSOR, axis=SCALAR)
+_inspection("dtype_code", "DLPack's code for the kind of a tensor's dtype.", "uint8", _type_code)
+_inspection("dtype_bits", "The bits of one lane.", "uint8", lambda x: data_type(x.dtype.name).bits)
+_inspection("dtype_lanes", "The lanes of one element.", "uint16", lambda x: 1)
+_inspection("ndim", "The rank of a tensor.", "int32", lambda x: x.ndim)
+_inspection("byte_offset", "The offset in its storage, in bytes.", "uint64", _byte_offset, TENSOR)
+_inspection(
+    "elem_offset",
+    "The offset in its storage, in elements.",
+    "uint64",
+    lambda x: _byte_offset(x) // x.itemsize,
+    TENSOR,
+)
+row(
+    "inspect.tensor_shape_i",
+    "The extent of an axis.",
+    _extent,
+    lambda x, axis: x.shape[axis],
+    tensor=TENSOR,
+    axis=SCALAR,
+)
+row(
+    "inspect.tensor_stride_i",
+    "The stride of an axis, in elements.",
+    _extent,
+    lambda x, axis: prod(x.shape[axis + 1 :]),
+    tensor=TENSOR,
+    axis=SCALAR,
+)

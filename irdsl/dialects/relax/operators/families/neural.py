@@ -3,9 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from math import pi, prod
 
 from irdsl.dialects.relax.nodes import Call
+from irdsl.dialects.relax.operators.meaning import (
+    Array,
+    CallInfo,
+    along,
+    arrays,
+    lowest,
+    np,
+    widened,
+)
 from irdsl.dialects.relax.operators.operator import Parts, Spelling, abbreviation
 from irdsl.dialects.relax.operators.parameters import (
     BOOL,
@@ -33,7 +43,7 @@ from irdsl.dialects.relax.operators.shapes import (
     tensor,
 )
 from irdsl.dialects.relax.operators.sharding import same_axes, unreduced_axes
-from irdsl.dialects.relax.operators.table import build, row
+from irdsl.dialects.relax.operators.table import Shared, build, row
 from irdsl.dialects.relax.operators.values import as_float
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.display import show
@@ -42,7 +52,8 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import TupleType, Type
 
-from .elementwise import floating, unchanged
+from .elementwise import floating, maximum, sigmoid, unchanged
+from .reduction import mean, variance
 
 
 def _along_axis(x: TensorType, *_: TensorType, axis: int) -> Type:
@@ -91,11 +102,18 @@ def _instance_norm(
     return x
 
 
-def _group_norm(x: TensorType, *weights: TensorType, num_groups: int, **attrs: Any) -> Type:
+def _group_norm(
+    x: TensorType,
+    *weights: TensorType,
+    num_groups: int,
+    channel_axis: int,
+    axes: Sequence[int],
+    **_: object,
+) -> Type:
     require_float(x, "the data")
-    _instance_norm(x, *weights, **attrs)
+    _instance_norm(x, *weights, channel_axis=channel_axis, axes=axes)
     if x.dims:
-        require_multiple(x.dims[attrs["channel_axis"]], num_groups, "the number of channels")
+        require_multiple(x.dims[channel_axis], num_groups, "the number of channels")
     return x
 
 
@@ -157,32 +175,255 @@ def _as_scale(value: object) -> FloatImm:
     return value if isinstance(value, FloatImm) else FloatImm("float32", as_float(value))
 
 
-NORM: dict[str, Any] = {"epsilon": FLOAT(1e-5), "center": BOOL(True), "scale": BOOL(True)}
-AFFINE: dict[str, Any] = {"data": TENSOR, "gamma": TENSOR, "beta": TENSOR}
-ATTENTION: dict[str, Any] = {
-    "scale": attribute(_as_scale)(),
-    "causal_mask": TEXT(),
-    "window_size": INT(),
-}
+def _gelu(x: Array) -> object:
+    return x * (0.5 + 0.5 * arrays.erf(widened(x) * 0.5**0.5))
 
-row("nn.relu", unchanged, shards=same_axes, data=TENSOR)
-row("nn.relu6", abbreviation, data=TENSOR, finish=lambda p: p.become(build("clip", *p.args, 0, 6)))
-row("nn.gelu nn.gelu_tanh nn.selu nn.silu", floating, shards=same_axes, data=TENSOR)
-row("nn.leakyrelu", floating, shards=same_axes, data=TENSOR, alpha=FLOAT(0.01))
-row("nn.softplus", floating, shards=same_axes, data=TENSOR, beta=FLOAT(1.0), threshold=FLOAT(20.0))
-row("nn.softmax", _along_axis, shards=unreduced_axes, data=TENSOR, axis=INT(-1))
-row("nn.log_softmax", _along_axis, data=TENSOR, axis=INT(-1))
-row("nn.prelu", _along_axis, data=TENSOR, alpha=TENSOR, axis=INT(1))
-row("nn.dropout", lambda x, rate: TupleType((x, x)), data=TENSOR, rate=FLOAT(0.5))
-row("nn.pixel_shuffle", _pixel_shuffle, data=TENSOR, upscale_factor=COUNT)
-row("nn.rms_norm", _norm, data=TENSOR, weight=TENSOR, axes=INTS(-1), epsilon=FLOAT(1e-5))
-row("nn.layer_norm", _norm, **AFFINE, axes=INTS, **NORM)
-row("nn.instance_norm", _instance_norm, **AFFINE, channel_axis=INT, axes=INTS, **NORM)
-row("nn.group_norm", _group_norm, **AFFINE, num_groups=COUNT, channel_axis=INT, axes=INTS, **NORM)
+
+def _gelu_tanh(x: Array) -> object:
+    x = widened(x)
+    return 0.5 * x * (1 + np.tanh((2 / pi) ** 0.5 * x * (1 + 0.044715 * x * x)))
+
+
+def _selu(x: Array) -> object:
+    return 1.0507009873554805 * np.where(x > 0, x, 1.6732632423543772 * np.expm1(widened(x)))
+
+
+def _leaky_relu(x: Array, alpha: Array | float) -> object:
+    return np.where(x > 0, x, x * alpha)
+
+
+def _softplus(x: Array, beta: float, threshold: float) -> object:
+    return np.where(beta * x > threshold, x, np.log1p(np.exp(beta * widened(x))) / beta)
+
+
+def _below_peak(x: Array, axis: int) -> Array:
+    return np.subtract(widened(x), np.max(widened(x), axis, keepdims=True, initial=lowest(x)))
+
+
+def softmax(x: Array, axis: int) -> Array:
+    powers = np.exp(_below_peak(x, axis))
+    return np.divide(powers, powers.sum(axis, keepdims=True))
+
+
+def _log_softmax(x: Array, axis: int) -> object:
+    shifted = _below_peak(x, axis)
+    return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
+
+
+def _shuffled(x: Array, upscale_factor: int, call: CallInfo) -> object:
+    blocks = x.reshape(prod(call.shape[:-2]), upscale_factor, upscale_factor, *x.shape[-2:])
+    return blocks.transpose(0, 3, 1, 4, 2).reshape(call.shape)
+
+
+def _standardized(x: Array, axes: tuple[int, ...], epsilon: float) -> Array:
+    return np.divide(x - mean(x, axes), np.sqrt(variance(x, axes) + epsilon))
+
+
+def _affine(x: Array, gamma: Array, beta: Array, axes: Sequence[int]) -> object:
+    return x * along(gamma, axes, x.ndim) + along(beta, axes, x.ndim)
+
+
+def _apply_rms_norm(x: Array, weight: Array, axes: tuple[int, ...], epsilon: float) -> object:
+    x = widened(x)
+    return x / np.sqrt(mean(x * x, axes) + epsilon) * along(weight, axes, x.ndim)
+
+
+def _apply_layer_norm(
+    x: Array, gamma: Array, beta: Array, axes: tuple[int, ...], epsilon: float
+) -> object:
+    """TVM compiles this norm and the next two with both weights, whatever center and scale say."""
+    return _affine(_standardized(x, axes, epsilon), gamma, beta, axes)
+
+
+def _apply_instance_norm(
+    x: Array, gamma: Array, beta: Array, channel_axis: int, axes: tuple[int, ...], epsilon: float
+) -> object:
+    return _affine(_standardized(x, axes, epsilon), gamma, beta, [channel_axis])
+
+
+def _apply_group_norm(
+    x: Array,
+    gamma: Array,
+    beta: Array,
+    num_groups: int,
+    channel_axis: int,
+    axes: tuple[int, ...],
+    epsilon: float,
+) -> object:
+    at = channel_axis % x.ndim
+    grouped = x.reshape(*x.shape[:at], num_groups, x.shape[at] // num_groups, *x.shape[at + 1 :])
+    within = (at + 1, *(axis + (axis > at) for axis in axes_of(axes, x.ndim)))
+    return _affine(_standardized(grouped, within, epsilon).reshape(x.shape), gamma, beta, [at])
+
+
+def _apply_batch_norm(
+    x: Array,
+    gamma: Array,
+    beta: Array,
+    *moving: Array,
+    axis: int,
+    epsilon: float,
+    center: bool,
+    scale: bool,
+    momentum: float,
+    training: bool,
+) -> object:
+    used = moving
+    if training:
+        others = tuple(other for other in range(x.ndim) if other != axis % x.ndim)
+        used = mean(x, others, False), variance(x, others, False)
+        pairs = zip(moving, used, strict=True)
+        moving = tuple((1 - momentum) * old + momentum * new for old, new in pairs)
+    average, spread = (along(widened(part), [axis], x.ndim) for part in used)
+    gamma, beta = gamma if scale else np.ones_like(gamma), beta if center else np.zeros_like(beta)
+    return _affine((x - average) / np.sqrt(spread + epsilon), gamma, beta, [axis]), *moving
+
+
+def _attend(
+    query: Array,
+    key: Array,
+    value: Array,
+    bias: Array | None = None,
+    *,
+    scale: FloatImm | None,
+    causal_mask: str | None,
+    window_size: int | None,
+    call: CallInfo,
+) -> object:
+    if window_size is not None or causal_mask not in (None, "TopLeft", "BottomRight"):
+        raise NotImplementedError("TVM defines no result for this window_size or causal_mask")
+    (batch, rows, heads, features), columns = query.shape, key.shape[1]
+    count = batch * heads * rows * columns
+    call.charge(count * (features + value.shape[3]), scratch=3 * count)
+    q, k, v = (
+        widened(x).repeat(heads // x.shape[2], 2).swapaxes(1, 2) for x in (query, key, value)
+    )
+    scores = q @ k.swapaxes(2, 3) * (features**-0.5 if scale is None else scale.value)
+    if bias is not None:
+        scores += widened(bias)
+    if causal_mask:
+        offset = abs(rows - columns) if causal_mask == "BottomRight" else 0
+        scores = np.where(np.tri(rows, columns, offset, bool), scores, -np.inf)
+    return (softmax(scores, -1) @ v).swapaxes(1, 2)
+
+
+NORM: Shared = {"epsilon": FLOAT(1e-5), "center": BOOL(True), "scale": BOOL(True)}
+ATTENTION: Shared = {"scale": attribute(_as_scale)(), "causal_mask": TEXT(), "window_size": INT()}
+_activation = partial(row, shards=same_axes, data=TENSOR)
+_normalization = partial(row, data=TENSOR, gamma=TENSOR, beta=TENSOR)
+
+_activation("nn.relu", "max(x, 0).", unchanged, lambda x: maximum(x, np.zeros((), x.dtype)))
 row(
+    "nn.relu6",
+    "Short for R.clip(data, 0, 6).",
+    abbreviation,
+    None,
+    data=TENSOR,
+    finish=lambda p: p.become(build("clip", *p.args, 0, 6)),
+)
+_activation("nn.gelu", "x times the standard normal distribution function at x.", floating, _gelu)
+_activation("nn.gelu_tanh", "GELU, approximated with tanh.", floating, _gelu_tanh)
+_activation("nn.selu", "The scaled exponential linear unit.", floating, _selu)
+_activation("nn.silu", "x * sigmoid(x).", floating, lambda x: x * sigmoid(x))
+_activation(
+    "nn.leakyrelu",
+    "x if it is positive, and else alpha * x.",
+    floating,
+    _leaky_relu,
+    alpha=FLOAT(0.01),
+)
+_activation(
+    "nn.softplus",
+    "log(1 + exp(beta * x)) / beta, or x where beta * x is above the threshold.",
+    floating,
+    _softplus,
+    beta=FLOAT(1.0),
+    threshold=FLOAT(20.0),
+)
+row(
+    "nn.softmax",
+    "Exponentials, scaled to sum to 1 along an axis.",
+    _along_axis,
+    softmax,
+    shards=unreduced_axes,
+    data=TENSOR,
+    axis=INT(-1),
+)
+row(
+    "nn.log_softmax",
+    "The logarithm of the softmax along an axis.",
+    _along_axis,
+    _log_softmax,
+    data=TENSOR,
+    axis=INT(-1),
+)
+row(
+    "nn.prelu",
+    "x if it is positive, and else x times its channel's alpha.",
+    _along_axis,
+    lambda x, alpha, axis: _leaky_relu(x, along(alpha, [axis], x.ndim)),
+    data=TENSOR,
+    alpha=TENSOR,
+    axis=INT(1),
+)
+row(
+    "nn.dropout",
+    "The data and a mask. As compiled, it drops nothing, and the mask is all ones.",
+    lambda x, rate: TupleType((x, x)),
+    lambda x: (x, np.ones_like(x)),
+    data=TENSOR,
+    rate=FLOAT(0.5),
+)
+row(
+    "nn.pixel_shuffle",
+    "Moves channels into blocks of pixels, enlarging the last two axes.",
+    _pixel_shuffle,
+    _shuffled,
+    data=TENSOR,
+    upscale_factor=COUNT,
+)
+row(
+    "nn.rms_norm",
+    "Divides by the root mean square over some axes, and multiplies by the weight.",
+    _norm,
+    _apply_rms_norm,
+    data=TENSOR,
+    weight=TENSOR,
+    axes=INTS(-1),
+    epsilon=FLOAT(1e-5),
+)
+_normalization(
+    "nn.layer_norm",
+    "Standardizes over some axes, then scales by gamma and shifts by beta.",
+    _norm,
+    _apply_layer_norm,
+    axes=INTS,
+    **NORM,
+)
+_normalization(
+    "nn.instance_norm",
+    "Standardizes each channel over some axes, then scales and shifts it.",
+    _instance_norm,
+    _apply_instance_norm,
+    channel_axis=INT,
+    axes=INTS,
+    **NORM,
+)
+_normalization(
+    "nn.group_norm",
+    "Standardizes each group of channels over some axes, then scales and shifts each channel.",
+    _group_norm,
+    _apply_group_norm,
+    num_groups=COUNT,
+    channel_axis=INT,
+    axes=INTS,
+    **NORM,
+)
+_normalization(
     "nn.batch_norm",
+    "Standardizes each channel over the batch. It also gives the new moving mean and variance.",
     _batch_norm,
-    **AFFINE,
+    _apply_batch_norm,
     moving_mean=TENSOR,
     moving_var=TENSOR,
     axis=INT,
@@ -190,19 +431,24 @@ row(
     momentum=FLOAT(0.1),
     training=BOOL(True),
 )
-row(
-    "nn.attention nn.attention_bias",
-    _attention,
-    query=TENSOR,
-    key=TENSOR,
-    value=TENSOR,
-    bias=TENSOR(),
-    **ATTENTION,
-    finish=_finish_attention,
-)
+for name in ("nn.attention", "nn.attention_bias"):
+    row(
+        name,
+        "softmax(query @ key.T * scale + bias) @ value, on axes (batch, position, head, feature).",
+        _attention,
+        _attend,
+        query=TENSOR,
+        key=TENSOR,
+        value=TENSOR,
+        bias=TENSOR(),
+        **ATTENTION,
+        finish=_finish_attention,
+    )
 row(
     "nn.attention_var_len",
+    "Attention over sequences of different lengths that are packed along one axis.",
     _attention,
+    None,
     queries=TENSOR,
     keys=TENSOR,
     values=TENSOR,

@@ -4,6 +4,14 @@ from __future__ import annotations
 
 from functools import partial
 
+from irdsl.dialects.relax.operators.meaning import (
+    Array,
+    CallInfo,
+    along,
+    np,
+    saturated,
+    widened,
+)
 from irdsl.dialects.relax.operators.parameters import DTYPE, INT, TENSOR
 from irdsl.dialects.relax.operators.shapes import (
     ONE,
@@ -51,17 +59,37 @@ def _convert(
     return with_dtype(data, out_dtype)
 
 
-for name, rule, dtype in (
-    ("quantize", partial(_convert, FLOATS, NARROW), "int8"),
-    ("dequantize", partial(_convert, f"{NARROW} int32 {FLOATS}", FLOATS), "float32"),
-):
-    row(
-        name,
-        rule,
-        data=TENSOR,
-        scale=TENSOR,
-        zero_point=TENSOR,
-        axis=INT(-1),
-        out_dtype=DTYPE(dtype),
-        order=["out_dtype"],
-    )
+def _per_channel(parameter: Array, axis: int, ndim: int) -> Array:
+    return parameter.reshape(()) if parameter.size == 1 else along(parameter, [axis], ndim)
+
+
+def _quantize(x: Array, scale: Array, zero_point: Array, axis: int, call: CallInfo) -> object:
+    scaled = x / _per_channel(scale, axis, x.ndim)
+    rounded = scaled if "float" in call.dtype.name else np.rint(scaled)
+    offset = _per_channel(zero_point, axis, x.ndim).astype(scaled.dtype)
+    return saturated(widened(np.asarray(rounded + offset)), call.dtype)
+
+
+def _dequantize(x: Array, scale: Array, zero_point: Array, axis: int, call: CallInfo) -> object:
+    centered = x.astype("float64") - _per_channel(zero_point, axis, x.ndim)
+    values = centered.astype("float32") * _per_channel(scale, axis, x.ndim).astype("float32")
+    return values if call.dtype == "float32" else saturated(values, call.dtype)
+
+
+_conversion = partial(
+    row, data=TENSOR, scale=TENSOR, zero_point=TENSOR, axis=INT(-1), order=["out_dtype"]
+)
+_conversion(
+    "quantize",
+    "round(data / scale) + zero_point, limited to the range of out_dtype.",
+    partial(_convert, FLOATS, NARROW),
+    _quantize,
+    out_dtype=DTYPE("int8"),
+)
+_conversion(
+    "dequantize",
+    "(data - zero_point) * scale.",
+    partial(_convert, f"{NARROW} int32 {FLOATS}", FLOATS),
+    _dequantize,
+    out_dtype=DTYPE("float32"),
+)

@@ -3,7 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import compress
 
+from irdsl.dialects.relax.operators.meaning import (
+    Array,
+    CallInfo,
+    Meaning,
+    divide,
+    highest,
+    in_range,
+    lowest,
+    np,
+    widened,
+)
 from irdsl.dialects.relax.operators.parameters import (
     BOOL,
     DTYPE,
@@ -118,28 +131,148 @@ def _multinomial(prob: TensorType, uniform: TensorType, indices: TensorType, dty
     return tensor(uniform.dims, dtype, prob.vdevice)
 
 
-row(
-    "sum mean prod max min std variance",
-    reduced,
-    shards=unreduced_axes,
-    x=TENSOR,
-    axis=INTS(),
-    keepdims=BOOL(False),
+Axes = tuple[int, ...] | None
+
+
+def _sum(x: Array, axis: Axes, keepdims: bool) -> Array:
+    x = widened(x)
+    return np.asarray(np.add.reduce(x, axis, x.dtype, keepdims=keepdims))
+
+
+def _prod(x: Array, axis: Axes, keepdims: bool) -> object:
+    return np.multiply.reduce(x, axis, x.dtype, keepdims=keepdims)
+
+
+def _max(x: Array, axis: Axes, keepdims: bool) -> object:
+    return np.max(widened(x), axis, keepdims=keepdims, initial=lowest(x))
+
+
+def _min(x: Array, axis: Axes, keepdims: bool) -> object:
+    return np.min(widened(x), axis, keepdims=keepdims, initial=highest(x))
+
+
+def mean(x: Array, axis: Axes, keepdims: bool = True) -> Array:
+    total = _sum(x, axis, keepdims)
+    return divide(total, x.size // max(total.size, 1))
+
+
+def variance(x: Array, axis: Axes, keepdims: bool = True) -> Array:
+    return mean(np.square(widened(x) - mean(x, axis)), axis, keepdims)
+
+
+def _standard_deviation(x: Array, axis: Axes, keepdims: bool) -> object:
+    return np.sqrt(variance(x, axis, keepdims))
+
+
+def _middle(x: Array, axis: Axes, call: CallInfo) -> object:
+    """Of two middle elements it takes the lower."""
+    if axis is not None and len(axis) != 1:
+        raise NotImplementedError("only a median along one axis, or of all elements, is defined")
+    x, at = (x.ravel(), 0) if axis is None else (x, axis[0])
+    position = sort_order(x, at).take([(x.shape[at] - 1) // 2], at)
+    found = np.take_along_axis(x, position, at).reshape(call.shape)
+    return found if axis is None else (found, position.reshape(call.shape))
+
+
+def _scanning(ufunc: str) -> Meaning:
+    def scan(x: Array, axis: int | None, exclusive: bool, call: CallInfo) -> object:
+        combine = getattr(np, ufunc)
+        lines = np.moveaxis(x.ravel() if axis is None else x, axis or 0, 0).astype(call.dtype)
+        if exclusive:
+            lines = np.concatenate([np.full_like(lines[:1], combine.identity), lines[:-1]])
+        return np.moveaxis(combine.accumulate(lines, 0, call.dtype), 0, axis or 0)
+
+    return scan
+
+
+def sort_order(x: Array, axis: int, descending: bool = False) -> Array:
+    """Equal elements keep their order, in either direction."""
+    if not descending:
+        return np.argsort(widened(x), axis, kind="stable")
+    return np.subtract(x.shape[axis] - 1, np.flip(sort_order(np.flip(x, axis), axis), axis))
+
+
+def _sort(x: Array, axis: int, descending: bool) -> object:
+    return np.take_along_axis(x, sort_order(x, axis, descending), axis)
+
+
+def _select_top(x: Array, axis: int, ret_type: str, largest: bool, call: CallInfo) -> object:
+    indices = sort_order(x, axis, largest).take(np.arange(call.shape[axis]), axis)
+    values = np.take_along_axis(x, indices, axis)
+    return {"values": values, "indices": indices}.get(ret_type, (values, indices))
+
+
+def _distinct(
+    x: Array, ordered: bool, index: bool, inverse: bool, counts: bool, axis: int | None = None
+) -> object:
+    values, first, groups, sizes = np.unique(widened(x), True, True, True, axis)
+    order = np.arange(len(first)) if ordered else np.argsort(first)
+    extras = (first[order], np.argsort(order)[groups.ravel()], sizes[order])
+    wanted = list(compress(extras, (index, inverse, counts)))
+    values = values.take(order, axis)
+    return (values, *wanted) if wanted else values
+
+
+def _find_buckets(x: Array, boundaries: Array, right: bool) -> object:
+    return np.searchsorted(widened(boundaries), widened(x), "right" if right else "left")
+
+
+def _sample(prob: Array, uniform: Array, rows: Array) -> object:
+    cumulative = np.cumsum(prob, 1)[in_range(rows[:, 0], len(prob))]
+    return (cumulative[:, :-1] <= uniform).sum(1, keepdims=True)
+
+
+_reduction = partial(row, shards=unreduced_axes, x=TENSOR, axis=INTS(), keepdims=BOOL(False))
+_reduction("sum", "The sum over some axes, or over all.", reduced, _sum)
+_reduction("mean", "The mean over some axes, or over all.", reduced, mean)
+_reduction("prod", "The product over some axes, or over all.", reduced, _prod)
+_reduction("max", "The maximum over some axes, or over all.", reduced, _max)
+_reduction("min", "The minimum over some axes, or over all.", reduced, _min)
+_reduction("variance", "The population variance over some axes, or over all.", reduced, variance)
+_reduction("std", "The square root of R.variance.", reduced, _standard_deviation)
+_reduction(
+    "median", "The lower median, with its index along an axis.", _median, _middle, shards=None
 )
-row("median", _median, x=TENSOR, axis=INTS(), keepdims=BOOL(False))
-row("argmax argmin", _position, x=TENSOR, axis=INT(), keepdims=BOOL(False))
-row(
-    "cumsum cumprod",
-    _scan,
+
+_search = partial(row, x=TENSOR, axis=INT(), keepdims=BOOL(False))
+_search(
+    "argmax",
+    "The index of the first maximum along an axis, or in the flattened tensor.",
+    _position,
+    lambda x, axis, keepdims: np.argmax(widened(x), axis, keepdims=keepdims),
+)
+_search(
+    "argmin",
+    "The index of the first minimum along an axis, or in the flattened tensor.",
+    _position,
+    lambda x, axis, keepdims: np.argmin(widened(x), axis, keepdims=keepdims),
+)
+
+_running = partial(
+    row,
     data=TENSOR,
     axis=INT(),
     dtype=DTYPE(),
     exclusive=attribute(lambda value: as_bool(value or False))(False),
 )
-row("sort", unchanged, shards=same_axes, x=TENSOR, axis=INT(-1), descending=BOOL(False))
+_running("cumsum", "The running sum along an axis.", _scan, _scanning("add"))
+_running("cumprod", "The running product along an axis.", _scan, _scanning("multiply"))
+
+row(
+    "sort",
+    "Sorts along an axis.",
+    unchanged,
+    _sort,
+    shards=same_axes,
+    x=TENSOR,
+    axis=INT(-1),
+    descending=BOOL(False),
+)
 row(
     "argsort",
+    "The indices that sort a tensor along an axis.",
     _argsort,
+    sort_order,
     data=TENSOR,
     axis=INT(-1),
     descending=BOOL(False),
@@ -147,7 +280,9 @@ row(
 )
 row(
     "topk",
+    "The k largest or smallest elements along an axis, and their indices.",
     _topk,
+    _select_top,
     data=TENSOR,
     k=INT(1),
     axis=INT(-1),
@@ -157,7 +292,9 @@ row(
 )
 row(
     "unique",
+    "The distinct elements, and on request their first indices, the inverse and their counts.",
     _unique,
+    _distinct,
     x=TENSOR,
     sorted=SCALAR(True),
     return_index=SCALAR(False),
@@ -165,10 +302,18 @@ row(
     return_counts=SCALAR(False),
     axis=SCALAR(),
 )
-row("nonzero", lambda x: tensor(None, "int64", x.vdevice, 2), x=TENSOR)
+row(
+    "nonzero",
+    "The indices of the elements that are not zero, with a row for each axis.",
+    lambda x: tensor(None, "int64", x.vdevice, 2),
+    lambda x: np.stack(np.nonzero(np.atleast_1d(x))),
+    x=TENSOR,
+)
 row(
     "bucketize",
+    "For each element, its place among the sorted boundaries.",
     _bucketize,
+    _find_buckets,
     input_tensor=TENSOR,
     boundaries=TENSOR,
     out_int32=BOOL(False),
@@ -176,7 +321,9 @@ row(
 )
 row(
     "multinomial_from_uniform",
+    "Draws an index from the chosen rows of probabilities, given uniform samples.",
     _multinomial,
+    _sample,
     prob=TENSOR,
     uniform_sample=TENSOR,
     sample_indices=TENSOR,

@@ -5,6 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from irdsl.dialects.relax.operators.meaning import (
+    Array,
+    CallInfo,
+    Control,
+    Shape,
+    along,
+    in_range,
+    np,
+    widened,
+)
 from irdsl.dialects.relax.operators.operator import Parts
 from irdsl.dialects.relax.operators.parameters import INT, INTS, SHAPE, TENSOR, one_of, tensor_type
 from irdsl.dialects.relax.operators.shapes import (
@@ -241,19 +251,90 @@ def _shape_to_tensor(shape: Expr) -> Type:
     return tensor([dim(shape_type(shape).ndim)], "int64")
 
 
-row("reshape", _reshape, x=TENSOR, shape=SHAPE, finish=_finish_reshape, shards=reshaped_axes)
-row("permute_dims", _permute, x=TENSOR, axes=INTS(), shards=permuted_axes)
-row("expand_dims", _expand_dims, x=TENSOR, axis=INTS)
-row("squeeze", _squeeze, x=TENSOR, axis=INTS())
-row("flatten", _flatten, x=TENSOR)
-row("nn.batch_flatten", _batch_flatten, data=TENSOR)
-row("broadcast_to", _broadcast_to, x=TENSOR, shape=SHAPE)
-row("collapse_sum_to", _collapse_to, data=TENSOR, shape=SHAPE)
-row("collapse_sum_like", _collapse_like, data=TENSOR, collapse_target=TENSOR)
-row("flip", _flip, data=TENSOR, axis=INT)
+def _reshaped(x: Array, *_: object, call: CallInfo) -> object:
+    return x.reshape(call.shape)
+
+
+def _collapsed(x: Array, _: object, call: CallInfo) -> object:
+    wanted = (1,) * (x.ndim - len(call.shape)) + call.shape[-x.ndim :]
+    axes = tuple(axis for axis, extent in enumerate(wanted[: x.ndim]) if extent == 1)
+    return widened(x).sum(axes).reshape(call.shape)
+
+
+def _reverse_prefixes(x: Array, lengths: Array, seq_axis: int, batch_axis: int) -> object:
+    position = along(np.arange(x.shape[seq_axis]), [seq_axis], x.ndim)
+    length = along(np.minimum(lengths, x.shape[seq_axis]), [batch_axis], x.ndim)
+    source = np.where(position < length, length - 1 - position, position)
+    return np.take_along_axis(x, source, seq_axis)
+
+
+def _remapped(
+    x: Array, index_map: prim.IndexMap, pad_value: PrimExpr | None, call: CallInfo
+) -> object:
+    evaluate, values = call.frame.machine.evaluate, dict(call.frame.values)
+    values.update(zip(index_map.initial_indices, np.indices(x.shape, sparse=True), strict=True))
+    result = np.full(call.shape, 0 if pad_value is None else evaluate(pad_value, values), x.dtype)
+    places = [
+        np.broadcast_to(in_range(np.asarray(evaluate(index, values)), extent), x.shape)
+        for index, extent in zip(index_map.final_indices, call.shape, strict=True)
+    ]
+    result[tuple(places)] = x
+    return result
+
+
+row(
+    "reshape",
+    "The same elements in another shape.",
+    _reshape,
+    _reshaped,
+    x=TENSOR,
+    shape=SHAPE,
+    finish=_finish_reshape,
+    shards=reshaped_axes,
+)
+row(
+    "permute_dims",
+    "Reorders the axes. By default it reverses them.",
+    _permute,
+    lambda x, axes: x.transpose(axes),
+    x=TENSOR,
+    axes=INTS(),
+    shards=permuted_axes,
+)
+row("expand_dims", "Inserts axes of extent 1.", _expand_dims, _reshaped, x=TENSOR, axis=INTS)
+row("squeeze", "Removes axes of extent 1.", _squeeze, _reshaped, x=TENSOR, axis=INTS())
+row("flatten", "All elements, along one axis.", _flatten, _reshaped, x=TENSOR)
+row("nn.batch_flatten", "Merges all axes but the first.", _batch_flatten, _reshaped, data=TENSOR)
+row(
+    "broadcast_to",
+    "Repeats a tensor to fill a shape.",
+    _broadcast_to,
+    lambda x, shape: np.broadcast_to(x, shape),
+    x=TENSOR,
+    shape=SHAPE,
+)
+row(
+    "collapse_sum_to",
+    "Sums a tensor down to a shape: the reverse of broadcasting.",
+    _collapse_to,
+    _collapsed,
+    data=TENSOR,
+    shape=SHAPE,
+)
+row(
+    "collapse_sum_like",
+    "Sums a tensor down to the shape of another.",
+    _collapse_like,
+    _collapsed,
+    data=TENSOR,
+    collapse_target=TENSOR,
+)
+row("flip", "Reverses an axis.", _flip, lambda x, axis: np.flip(x, axis), data=TENSOR, axis=INT)
 row(
     "reverse_sequence",
+    "Reverses the first seq_lengths elements of each sequence in a batch.",
     _reverse_sequence,
+    _reverse_prefixes,
     data=TENSOR,
     seq_lengths=TENSOR,
     seq_axis=INT(1),
@@ -261,14 +342,34 @@ row(
 )
 row(
     "layout_transform",
+    "Moves each element to the place that an index map gives, and pads the rest.",
     _layout_transform,
+    _remapped,
     x=TENSOR,
     index_map=one_of("an index map or a lambda", prim.IndexMap),
     pad_value=one_of("a number", int, float, PrimExpr)(),
     finish=_finish_layout_transform,
     open=True,
 )
-row("shape_of", _shape_of, expr=TENSOR)
-row("size", lambda _: tensor((), "int64"), expr=TENSOR)
-row("tensor_to_shape", _tensor_to_shape, expr=TENSOR)
-row("shape_to_tensor", _shape_to_tensor, expr=SHAPE)
+row(
+    "shape_of",
+    "The shape of a tensor.",
+    _shape_of,
+    Control(lambda frame, call, x: Shape(x.shape)),
+    expr=TENSOR,
+)
+row("size", "The number of elements.", lambda _: tensor((), "int64"), lambda x: x.size, expr=TENSOR)
+row(
+    "tensor_to_shape",
+    "A tensor of extents, as a shape.",
+    _tensor_to_shape,
+    lambda x: Shape(map(int, x)),
+    expr=TENSOR,
+)
+row(
+    "shape_to_tensor",
+    "A shape, as a tensor of extents.",
+    _shape_to_tensor,
+    lambda shape: list(shape),
+    expr=SHAPE,
+)

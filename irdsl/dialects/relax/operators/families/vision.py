@@ -3,8 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
+from irdsl.dialects.relax.operators.layouts import Layout
+from irdsl.dialects.relax.operators.meaning import (
+    Array,
+    CallInfo,
+    in_range,
+    lowest,
+    np,
+    widened,
+)
 from irdsl.dialects.relax.operators.parameters import (
     BOOL,
     FLOAT,
@@ -38,6 +47,10 @@ from irdsl.ir.display import show
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import TupleType, Type
+
+from .image import interpolated, linear_taps
+from .neural import softmax
+from .reduction import sort_order
 
 
 def _all_class_suppression(
@@ -82,16 +95,27 @@ def _valid_counts(
     return _results(data, (dims[:1], "int32"), (dims, data.dtype), (dims[:2], "int32"))
 
 
-def _suppression(data: TensorType, counts: TensorType, indices: TensorType, **attrs: Any) -> Type:
-    dims = _boxes(data, attrs["score_index"], attrs["id_index"], attrs["coord_start"])
+def _suppression(
+    data: TensorType,
+    counts: TensorType,
+    indices: TensorType,
+    *,
+    coord_start: int,
+    score_index: int,
+    id_index: int,
+    return_indices: bool,
+    soft_nms_sigma: float,
+    **_: object,
+) -> Type:
+    dims = _boxes(data, score_index, id_index, coord_start)
     for role, x, ndim in (("valid_count", counts, 1), ("indices", indices, 2)):
         require_rank(x, role, ndim)
         require_dtype(x.dtype, role, "int32")
         if data.dims and x.dims and not same_dims(x.dims, dims[:ndim]):
             raise IRError(f"{role} must be {show(dims[:ndim])}, but is {show(x.dims)}")
-    if not attrs["return_indices"]:
+    if not return_indices:
         return shaped(data, data.dims, 3)
-    rescored = [(dims, data.dtype)] * (attrs["soft_nms_sigma"] > 0)
+    rescored = [(dims, data.dtype)] * (soft_nms_sigma > 0)
     return _results(data, *rescored, (dims[:2], "int32"), ((dims[0], ONE), "int32"))
 
 
@@ -137,16 +161,197 @@ def _regions(
     return shaped(data, [extents[axis] for axis in layout])
 
 
-REGIONS: dict[str, Any] = {
-    "data": TENSOR,
-    "rois": TENSOR,
-    "pooled_size": ints(2),
-    "spatial_scale": FLOAT,
-}
+def _overlaps(boxes: Array, chosen: int) -> Array:
+    """The intersection over the union. A box is two opposite corners, in either order."""
+    low, high = np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])
+    areas = (high - low).prod(1)
+    shared = np.maximum(np.minimum(high, high[chosen]) - np.maximum(low, low[chosen]), 0).prod(1)
+    union = areas[chosen] + areas - shared
+    return np.where(union <= 0, 0, shared / union)
+
+
+def _suppress(
+    boxes: Array,
+    scores: Array,
+    classes: Array,
+    floor: float,
+    overlap: float,
+    most: int,
+    sigma: float = 0,
+) -> list[int]:
+    """The boxes that greedy suppression keeps, best first. With `sigma`, scores decay in place."""
+    kept: list[int] = []
+    alive = scores > floor
+    while alive.any() and len(kept) != most:
+        kept.append(best := int(np.where(alive, scores, -np.inf).argmax()))
+        alive[best] = False
+        rivals, iou = alive & (classes == classes[best]), _overlaps(boxes, best)
+        if sigma > 0:
+            scores[rivals] *= np.exp(-0.5 / sigma * iou[rivals] ** 2)
+        alive &= ~(rivals & (iou >= overlap)) & (scores > floor)
+    return kept
+
+
+def _filled_up(rows: Array, length: int, fill: int = -1) -> Array:
+    return np.concatenate([rows, np.full((length - len(rows), *rows.shape[1:]), fill, rows.dtype)])
+
+
+def _select_per_class(
+    boxes: Array, scores: Array, *limits: Array, output_format: str, call: CallInfo
+) -> object:
+    """Like TVM, it cuts the result of the ONNX format down to the boxes that it kept."""
+    batches, classes, count = scores.shape
+    call.charge(32 * scores.size * max(count, 4096))
+    most, overlap, floor = (limit.item() for limit in limits)
+    most = max(most, 0) if overlap > 0 else 0
+    picks = [
+        (b, c, box)
+        for b, c in np.ndindex(batches, classes)
+        for box in _suppress(boxes[b], scores[b, c], np.zeros(count), floor, overlap, most)
+    ]
+    found = np.array(picks, "int64").reshape(-1, 3)
+    if output_format == "onnx":
+        return found, [len(found)]
+    each = [found[found[:, 0] == b] for b in range(batches)]
+    return (
+        [_filled_up(rows[:, 1:], classes * count, 0) for rows in each],
+        [_filled_up(scores[*rows.T], classes * count, 0) for rows in each],
+        [len(rows) for rows in each],
+    )
+
+
+def _keep_valid(data: Array, score_threshold: float, id_index: int, score_index: int) -> object:
+    valid, count = data[..., score_index] > score_threshold, data.shape[1]
+    if id_index >= 0:
+        valid &= data[..., id_index] >= 0
+    rows = [_filled_up(boxes[mask], count) for boxes, mask in zip(data, valid, strict=True)]
+    return valid.sum(1), rows, [_filled_up(np.flatnonzero(mask), count) for mask in valid]
+
+
+def _select_boxes(
+    data: Array,
+    counts: Array,
+    indices: Array,
+    *,
+    max_output_size: int,
+    iou_threshold: float,
+    force_suppress: bool,
+    top_k: int,
+    coord_start: int,
+    score_index: int,
+    id_index: int,
+    return_indices: bool,
+    invalid_to_bottom: bool,
+    soft_nms_sigma: float,
+    score_threshold: float,
+    call: CallInfo,
+) -> object:
+    length, soft = data.shape[1], soft_nms_sigma > 0
+    call.charge(32 * indices.size * max(length, 4096))
+    tables, chosen, totals = [], [], []
+    for rows, count, names in zip(data, in_range(counts, length + 1), indices, strict=True):
+        order = sort_order(rows[:count, score_index], 0, True)[: top_k if top_k > 0 else None]
+        rows = rows[order]
+        classes = np.zeros(len(rows)) if force_suppress or id_index < 0 else rows[:, id_index]
+        boxes, scores = rows[:, coord_start : coord_start + 4], rows[:, score_index]
+        floor, most = score_threshold if soft else 0, max_output_size or -1
+        kept = _suppress(boxes, scores, classes, floor, iou_threshold, most, soft_nms_sigma)
+        if soft or invalid_to_bottom:
+            rows = rows[kept]
+        else:
+            rows = np.where(np.isin(np.arange(len(rows)), kept)[:, None], rows, -1)
+        tables.append(_filled_up(rows, length))
+        chosen.append(_filled_up(names[order[kept]], length))
+        totals.append([len(kept)])
+    if not return_indices:
+        return tables
+    return (tables, chosen, totals) if soft else (chosen, totals)
+
+
+def _decode_boxes(
+    classes: Array,
+    offsets: Array,
+    anchors: Array,
+    *,
+    clip: bool,
+    threshold: float,
+    variances: Sequence[float],
+    keep_background: bool,
+    apply_softmax: bool,
+) -> object:
+    """Anchors and offsets have x before y, and the decoded corners have y before x."""
+    offsets = offsets.reshape(len(classes), -1, 4) * variances
+    low, high = anchors[..., :2], anchors[..., 2:]
+    center = offsets[..., :2] * (high - low) + (low + high) / 2
+    half = np.exp(offsets[..., 2:]) * (high - low) / 2
+    boxes = np.concatenate([(center - half)[..., ::-1], (center + half)[..., ::-1]], -1)
+    scores = softmax(classes, 1) if apply_softmax else classes
+    scores = scores * (scores >= threshold)
+    if not keep_background:
+        scores[:, 0] = 0
+    return np.clip(boxes, 0, 1) if clip else boxes, scores
+
+
+def _align_regions(
+    data: Array,
+    rois: Array,
+    *,
+    pooled_size: Sequence[int],
+    spatial_scale: float,
+    sample_ratio: int,
+    aligned: bool,
+    layout: str,
+    mode: str,
+    call: CallInfo,
+) -> object:
+    arrangement = Layout(layout, "NCHW")
+    images, (rows, columns) = arrangement.unpack(widened(data)), pooled_size
+    result = np.zeros((len(rois), images.shape[1], rows, columns), images.dtype)
+    for out, image, roi in zip(result, in_range(rois[:, 0], len(images)), rois, strict=True):
+        x, (left, top, right, bottom) = images[image], widened(roi[1:]) * spatial_scale
+        for axis, bins, start, end in ((1, rows, top, bottom), (2, columns, left, right)):
+            extent = x.shape[axis]
+            step = (end - start if aligned else max(end - start, 1)) / bins
+            samples = sample_ratio if sample_ratio > 0 else max(int(np.ceil(step)), 0)
+            call.charge(scratch=x.size // extent * bins * samples)
+            at = start + (np.arange(bins * samples, dtype=start.dtype) + 0.5) * step / samples
+            inside = (at >= -1) & (at <= extent)
+            taps = linear_taps(np.clip(at, 0, extent - 1))
+            x = interpolated(x, axis, [(index, weight * inside) for index, weight in taps])
+        cells = x.reshape(len(x), rows, x.shape[1] // rows, columns, x.shape[2] // columns)
+        if mode == "max":
+            out[...] = cells.max((2, 4), initial=lowest(data))
+        elif cells.size:
+            out[...] = cells.mean((2, 4))
+    return arrangement.pack(result)
+
+
+def _pool_regions(
+    data: Array, rois: Array, pooled_size: Sequence[int], spatial_scale: float
+) -> object:
+    def spans(first: float, last: float, bins: int) -> list[slice]:
+        step = np.float32(max(last - first + 1, 1)) / np.float32(bins)
+        edges = np.arange(bins + 1, dtype="float32") * step
+        starts, stops = np.floor(edges[:-1]) + first, np.ceil(edges[1:]) + first
+        return [slice(max(int(a), 0), max(int(b), 0)) for a, b in zip(starts, stops, strict=True)]
+
+    result = np.zeros((len(rois), data.shape[1], *pooled_size), data.dtype)
+    for out, image, roi in zip(result, in_range(rois[:, 0], len(data)), rois, strict=True):
+        left, top, right, bottom = np.floor(roi[1:] * spatial_scale + 0.5)
+        rows, columns = spans(top, bottom, pooled_size[0]), spans(left, right, pooled_size[1])
+        for i, j in np.ndindex(*pooled_size):
+            if (cell := data[image, :, rows[i], columns[j]]).size:
+                out[:, i, j] = cell.max((1, 2))
+    return result
+
+
+_region_pool = partial(row, data=TENSOR, rois=TENSOR, pooled_size=ints(2), spatial_scale=FLOAT)
 
 row(
     "vision.all_class_non_max_suppression",
+    "For each class, the best boxes that do not overlap a better one.",
     _all_class_suppression,
+    _select_per_class,
     boxes=TENSOR,
     scores=TENSOR,
     max_output_boxes_per_class=TENSOR,
@@ -156,7 +361,9 @@ row(
 )
 row(
     "vision.get_valid_counts",
+    "Counts the boxes that score above a threshold, and moves them to the front.",
     _valid_counts,
+    _keep_valid,
     data=TENSOR,
     score_threshold=FLOAT(0.0),
     id_index=INT(0),
@@ -164,7 +371,9 @@ row(
 )
 row(
     "vision.non_max_suppression",
+    "The best boxes that do not overlap a better one of their class.",
     _suppression,
+    _select_boxes,
     data=TENSOR,
     valid_count=TENSOR,
     indices=TENSOR,
@@ -182,7 +391,9 @@ row(
 )
 row(
     "vision.multibox_transform_loc",
+    "Decodes an SSD detector's offsets from its anchors into boxes, with their class scores.",
     _multibox,
+    _decode_boxes,
     cls_pred=TENSOR,
     loc_pred=TENSOR,
     anchor=TENSOR,
@@ -192,13 +403,20 @@ row(
     keep_background=BOOL(True),
     apply_softmax=BOOL(True),
 )
-row(
+_region_pool(
     "vision.roi_align",
+    "Pools each region of interest to one size, from bilinear samples.",
     _regions,
-    **REGIONS,
+    _align_regions,
     sample_ratio=INT(-1),
     aligned=BOOL(False),
     layout=choice("NCHW", "NHWC"),
     mode=choice("avg", "max"),
 )
-row("vision.roi_pool", _regions, **REGIONS, layout=choice("NCHW"))
+_region_pool(
+    "vision.roi_pool",
+    "Pools each region of interest to one size, by the maximum of whole pixels.",
+    _regions,
+    _pool_regions,
+    layout=choice("NCHW"),
+)
