@@ -4,24 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import TypeVar, Union, get_args, get_origin, get_type_hints
 
 from irdsl.ir.attrs import describe, freeze
+from irdsl.ir.display import show
 from irdsl.ir.expr import Expr
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
-from irdsl.ir.types import Type
+from irdsl.ir.types import TupleType, Type
 
 from . import parameters as kinds
+from .meaning import CallInfo, Meaning, OperandError, np
 from .operator import Operator, Rule
+from .shapes import number
 from .table import OPERATORS, built_in
 from .values import as_value
 
 R = TypeVar("R", bound=Rule)
 
-_OPERANDS = {TensorType: kinds.TENSOR, Expr: kinds.VALUE}
+_OPERANDS: dict[object, kinds.Parameter] = {TensorType: kinds.TENSOR, Expr: kinds.VALUE}
 _ANY_TYPE = kinds.Parameter("operand", as_value, lambda value: value.ty)
-_ATTRIBUTES = {
+_ATTRIBUTES: dict[object, kinds.Parameter] = {
     int: kinds.INT,
     float: kinds.FLOAT,
     bool: kinds.BOOL,
@@ -34,13 +37,16 @@ class _Declared(Operator):
     """A user's operator. Unlike a built-in one, it may be declared again."""
 
 
-def operator(name: str, *, pure: bool = True) -> Callable[[R], R]:
+def operator(name: str, *, pure: bool = True, meaning: Meaning | None = None) -> Callable[[R], R]:
     """Declare `R.name`. The decorated function gives the type of a call, or raises ValueError.
 
     Its positional parameters are the operands. Each gets the operand's type, which is checked if
     the annotation is TensorType, or the operand itself if the annotation is Expr. Its keyword-only
     parameters are the attributes. An annotation of int, float, bool, str or tuple[int, ...] checks
-    and normalises one.
+    and normalises one. The first line of its docstring describes the operator in an editor.
+
+    With a `meaning`, `irdsl.run` can run the operator. It has the parameters of the rule, gets
+    NumPy arrays for tensors, and returns the result or raises ValueError.
     """
     if not all(part.isidentifier() for part in name.split(".")):
         raise ValueError(f"an operator has a name like 'acme.mish', not {name!r}")
@@ -48,7 +54,17 @@ def operator(name: str, *, pure: bool = True) -> Callable[[R], R]:
         raise ValueError(f"R.{name} is an operator of TVM; choose another name")
 
     def declare(rule: R) -> R:
-        OPERATORS[name] = _Declared(name, _guarded(rule), _parameters(rule), pure=pure)
+        parameters = _parameters(rule)
+        if meaning and "call" in parameters:
+            raise TypeError("an operator that has a meaning cannot have the parameter 'call'")
+        OPERATORS[name] = _Declared(
+            name,
+            _guarded(rule),
+            parameters,
+            summary=(rule.__doc__ or "").strip().partition("\n")[0],
+            meaning=meaning and _checked(meaning),
+            pure=pure,
+        )
         return rule
 
     return declare
@@ -71,7 +87,7 @@ def _parameters(rule: Rule) -> dict[str, kinds.Parameter]:
     return found
 
 
-def _without_none(hint: Any) -> tuple[Any, bool]:
+def _without_none(hint: object) -> tuple[object, bool]:
     options = get_args(hint) if get_origin(hint) in (UnionType, Union) else ()
     if len(options) == 2 and NoneType in options:
         return options[options[0] is NoneType], True
@@ -89,3 +105,26 @@ def _guarded(rule: Rule) -> Rule:
         return ty
 
     return apply
+
+
+def _checked(meaning: Meaning) -> Meaning:
+    def compute(*operands: object, call: CallInfo, **attrs: object) -> object:
+        try:
+            result = meaning(*operands, **attrs)
+        except ValueError as error:
+            raise OperandError(str(error), "bad-operand") from error
+        if not _has_type(result, call.ty):
+            raise TypeError(f"its meaning does not give the {show(call.ty)} that its rule promises")
+        return result
+
+    return compute
+
+
+def _has_type(value: object, ty: Type) -> bool:
+    if isinstance(ty, TupleType):
+        fields = value if isinstance(value, tuple | list) else ()
+        return len(fields) == len(ty.fields) and all(map(_has_type, fields, ty.fields))
+    if not isinstance(ty, TensorType):
+        return True
+    shape = np.asarray(value).shape
+    return value is not None and (ty.dims is None or tuple(map(number, ty.dims)) == shape)

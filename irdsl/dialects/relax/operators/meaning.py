@@ -11,6 +11,8 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from irdsl.ir.dtype import integer_range
+
 if TYPE_CHECKING:
     from typing import Protocol
 
@@ -24,9 +26,10 @@ if TYPE_CHECKING:
     from irdsl.ir.types import Type
 
     class CallInfo(Protocol):
-        """The result that the type rule gives a running call; of several, the first."""
+        """A running call and its type. `shape` and `dtype` are those of its first result."""
 
         frame: Frame
+        ty: Type
         shape: tuple[int, ...]
         dtype: DType
 
@@ -126,11 +129,13 @@ def saturated(x: Array, dtype: DType) -> Array:
 
 
 def _limits(dtype: DType) -> tuple[float, float] | tuple[int, int]:
-    from ml_dtypes import finfo, iinfo
-
+    if dtype.kind == "b":
+        return False, True
     if "float" in dtype.name:
-        return float(finfo(dtype).min), float(finfo(dtype).max)
-    return (False, True) if dtype == bool else (iinfo(dtype).min, iinfo(dtype).max)
+        largest = float(import_module("ml_dtypes").finfo(dtype).max)
+        return -largest, largest
+    values = integer_range(dtype.name)
+    return values[0], values[-1]
 
 
 def along(vector: Array, axes: Sequence[int], ndim: int) -> Array:
@@ -163,6 +168,6 @@ def nonzero(divisor: Array) -> Array:
 def divide(a: Array, b: Array | int) -> Array:
     """As in C: a quotient of integers is rounded toward zero."""
     if holds_floats(a):
-        return np.divide(a, b)
+        return np.asarray(a / b)
     divisor = nonzero(np.asarray(b))
-    return np.floor_divide(a - np.fmod(a, divisor), divisor)
+    return np.asarray((a - np.fmod(a, divisor)) // divisor)

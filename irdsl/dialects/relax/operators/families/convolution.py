@@ -147,6 +147,10 @@ def _adaptive_pool(
     return shaped(data, out.write((*x[:2], *map(dim, output_size)) if output_size else x))
 
 
+def _last_axes(x: Array, parts: list[slice]) -> Array:
+    return x[tuple([slice(None)] * (x.ndim - len(parts)) + parts)]
+
+
 class Window:
     """A kernel that slides over the last axes of an array, and stops at `positions` places."""
 
@@ -175,13 +179,13 @@ class Window:
         return np.pad(x, [(0, 0)] * (x.ndim - len(widths)) + widths, constant_values=fill)
 
     def unpadded(self, x: Array, extents: Sequence[int]) -> Array:
-        return x[..., *(slice(a, a + n) for a, n in zip(self.before, extents, strict=True))]
+        return _last_axes(x, [slice(a, a + n) for a, n in zip(self.before, extents, strict=True)])
 
     def taps(self, padded: Array) -> Iterator[Array]:
         """For each element of the kernel, a view of what it meets at each position."""
         for tap in np.ndindex(*self.kernel):
             parts = zip(tap, self.dilation, self.positions, self.strides, strict=True)
-            yield padded[..., *(slice(i * d, i * d + n * s, s) for i, d, n, s in parts)]
+            yield _last_axes(padded, [slice(i * d, i * d + n * s, s) for i, d, n, s in parts])
 
     def counts(self, extents: Sequence[int], include_padding: bool) -> Array:
         """How many elements an average takes in at each position."""

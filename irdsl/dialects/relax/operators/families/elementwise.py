@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 
 from irdsl.dialects.relax.nodes import Call
@@ -9,7 +10,6 @@ from irdsl.dialects.relax.operators.meaning import (
     ALIAS,
     Array,
     Meaning,
-    arrays,
     divide,
     holds_floats,
     identity,
@@ -179,8 +179,12 @@ def _clip(x: Array, low: float, high: float) -> object:
     return maximum(minimum(x, bounds[1]), bounds[0])
 
 
+def erf(x: Array) -> Array:
+    return np.fromiter(map(math.erf, x.astype(float).flat), float, x.size).reshape(x.shape)
+
+
 def sigmoid(x: Array) -> Array:
-    return np.reciprocal(1 + np.exp(-widened(x)))
+    return np.asarray(1 / (1 + np.exp(-widened(x))))
 
 
 def _rounding(function: str) -> Meaning:
@@ -251,7 +255,7 @@ _unary("atan", "The inverse tangent", lambda x: np.arctan(x))
 _unary("atanh", "The inverse hyperbolic tangent", lambda x: np.arctanh(x))
 _unary("cos", "The cosine", lambda x: np.cos(x))
 _unary("cosh", "The hyperbolic cosine", lambda x: np.cosh(x))
-_unary("erf", "The error function", lambda x: arrays.erf(x))
+_unary("erf", "The error function", erf)
 _unary("exp", "The exponential", lambda x: np.exp(x))
 _unary("log", "The natural logarithm", lambda x: np.log(x))
 _unary("rsqrt", "The reciprocal square root", lambda x: 1 / np.sqrt(x))

@@ -111,7 +111,8 @@ def _cubic_taps(at: Array, alpha: float) -> Taps:
 
     def weight(distance: Array) -> Array:
         near = ((alpha + 2) * distance - (alpha + 3)) * distance**2 + 1
-        return np.where(distance <= 1, near, alpha * (distance - 1) * (distance - 2) ** 2)
+        far: Array = alpha * (distance - 1) * (distance - 2) ** 2
+        return np.asarray(np.where(distance <= 1, near, far))
 
     return [(index := np.floor(at) + step, weight(abs(at - index))) for step in (-1, 0, 1, 2)]
 
@@ -119,7 +120,7 @@ def _cubic_taps(at: Array, alpha: float) -> Taps:
 def interpolated(x: Array, axis: int, taps: Taps) -> Array:
     """An index outside the axis reads its nearest end."""
     terms = (x.take(i.astype(int), axis, mode="clip") * along(w, [axis], x.ndim) for i, w in taps)
-    return reduce(np.add, terms)
+    return np.asarray(reduce(np.add, terms))
 
 
 def _source_coordinates(mode: str, old: int, new: int, start: float, end: float) -> Array:

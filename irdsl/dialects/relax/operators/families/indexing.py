@@ -273,7 +273,7 @@ def _checked(indices: Iterable[Array], shape: Sequence[int], from_end: bool = Fa
 
 def _along_axis(x: Array, indices: Array, axis: int, from_end: bool = False) -> Places:
     """Each element of `indices` names a place that differs from its own only along the axis."""
-    places = list(np.indices(indices.shape, sparse=True))
+    places: list[Array] = list(np.indices(indices.shape, sparse=True))
     places[axis] = indices
     return _checked(places, x.shape, from_end)
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from math import prod
 
-from irdsl.dialects.relax.constants import TYPE_CODES
 from irdsl.dialects.relax.nodes import Call, DataTypeImm
 from irdsl.dialects.relax.operators.devices import Device
 from irdsl.dialects.relax.operators.meaning import (
@@ -48,7 +47,7 @@ from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_dtype_value, as_scalar, as_shape
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.display import show
-from irdsl.ir.dtype import data_type
+from irdsl.ir.dtype import SMALL_FLOATS, data_type
 from irdsl.ir.expr import Expr, IntImm, Op, Tuple, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
@@ -59,6 +58,7 @@ from .calling import anything, nothing
 from .elementwise import unchanged
 
 DTYPE_VALUE = operand(as_dtype_value)
+TYPE_CODES = ("int", "uint", "float", "handle", "bfloat", "complex", "bool", *SMALL_FLOATS)
 ABSENT = Tuple(())
 NULL_VALUE = Op("relax.null_value")
 
@@ -205,8 +205,8 @@ def _kill(frame: Frame, call: Call, _: object) -> object:
 
 
 def _type_code(x: Array) -> int:
-    found = data_type(x.dtype.name)
-    return TYPE_CODES.index(found.element if found.element in TYPE_CODES else found.kind)
+    name = x.dtype.name
+    return TYPE_CODES.index(name if name in SMALL_FLOATS else data_type(name).kind)
 
 
 def _byte_offset(x: Array) -> int:

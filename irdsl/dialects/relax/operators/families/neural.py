@@ -11,7 +11,7 @@ from irdsl.dialects.relax.operators.meaning import (
     Array,
     CallInfo,
     along,
-    arrays,
+    divide,
     lowest,
     np,
     widened,
@@ -52,7 +52,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import TupleType, Type
 
-from .elementwise import floating, maximum, sigmoid, unchanged
+from .elementwise import erf, floating, maximum, sigmoid, unchanged
 from .reduction import mean, variance
 
 
@@ -176,7 +176,7 @@ def _as_scale(value: object) -> FloatImm:
 
 
 def _gelu(x: Array) -> object:
-    return x * (0.5 + 0.5 * arrays.erf(widened(x) * 0.5**0.5))
+    return x * (0.5 + 0.5 * erf(widened(x) * 0.5**0.5))
 
 
 def _gelu_tanh(x: Array) -> object:
@@ -197,12 +197,12 @@ def _softplus(x: Array, beta: float, threshold: float) -> object:
 
 
 def _below_peak(x: Array, axis: int) -> Array:
-    return np.subtract(widened(x), np.max(widened(x), axis, keepdims=True, initial=lowest(x)))
+    return np.asarray(widened(x) - np.max(widened(x), axis, keepdims=True, initial=lowest(x)))
 
 
 def softmax(x: Array, axis: int) -> Array:
     powers = np.exp(_below_peak(x, axis))
-    return np.divide(powers, powers.sum(axis, keepdims=True))
+    return divide(powers, powers.sum(axis, keepdims=True))
 
 
 def _log_softmax(x: Array, axis: int) -> object:
@@ -216,7 +216,7 @@ def _shuffled(x: Array, upscale_factor: int, call: CallInfo) -> object:
 
 
 def _standardized(x: Array, axes: tuple[int, ...], epsilon: float) -> Array:
-    return np.divide(x - mean(x, axes), np.sqrt(variance(x, axes) + epsilon))
+    return divide(x - mean(x, axes), np.sqrt(variance(x, axes) + epsilon))
 
 
 def _affine(x: Array, gamma: Array, beta: Array, axes: Sequence[int]) -> object:

@@ -136,11 +136,11 @@ Axes = tuple[int, ...] | None
 
 def _sum(x: Array, axis: Axes, keepdims: bool) -> Array:
     x = widened(x)
-    return np.asarray(np.add.reduce(x, axis, x.dtype, keepdims=keepdims))
+    return np.asarray(np.sum(x, axis, x.dtype, keepdims=keepdims))
 
 
 def _prod(x: Array, axis: Axes, keepdims: bool) -> object:
-    return np.multiply.reduce(x, axis, x.dtype, keepdims=keepdims)
+    return np.prod(x, axis, x.dtype, keepdims=keepdims)
 
 
 def _max(x: Array, axis: Axes, keepdims: bool) -> object:
@@ -189,7 +189,8 @@ def sort_order(x: Array, axis: int, descending: bool = False) -> Array:
     """Equal elements keep their order, in either direction."""
     if not descending:
         return np.argsort(widened(x), axis, kind="stable")
-    return np.subtract(x.shape[axis] - 1, np.flip(sort_order(np.flip(x, axis), axis), axis))
+    backwards = np.flip(sort_order(np.flip(x, axis), axis), axis)
+    return np.asarray(x.shape[axis] - 1 - backwards)
 
 
 def _sort(x: Array, axis: int, descending: bool) -> object:

@@ -162,7 +162,8 @@ def _pool_backward(
 def _take_backward(grad: Array, x: Array, indices: Array, axis: int | None) -> object:
     result = np.zeros(x.size if axis is None else x.shape, x.dtype)
     at = (axis or 0) % result.ndim
-    np.add.at(result, (*[slice(None)] * at, in_range(indices, result.shape[at])), grad)
+    slices = np.moveaxis(grad, range(at, at + indices.ndim), range(indices.ndim))
+    np.add.at(np.moveaxis(result, at, 0), in_range(indices, result.shape[at]), slices)
     return result.reshape(x.shape)
 
 
