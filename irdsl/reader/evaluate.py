@@ -19,7 +19,7 @@ from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.walk import walk
 
 from .context import BAD_VALUE, NeedsRuntime, Reader
-from .library import libraries, names_under
+from .library import libraries, names_under, overloaded
 from .macros import Closure
 from .names import attribute, resolve
 from .operators import PLAIN, binary, unary
@@ -112,7 +112,10 @@ def _call(reader: Reader, part: tree.Call) -> Any:
                 return callee.constants[only.value]
         args = evaluate_all(reader, part.args)
         options = keywords(reader, part.keywords) if part.keywords else {}
-        reader.at = part
+    except BAD_VALUE as problem:
+        raise _call_error(reader, part, problem) from None
+    reader.at = part
+    try:
         if isinstance(callee, Contextual):
             value = callee.function(reader, *args, **options)
         elif callable(callee):
@@ -120,7 +123,9 @@ def _call(reader: Reader, part: tree.Call) -> Any:
         else:
             value = call(reader, callee, args, options)
     except BAD_VALUE as problem:
-        raise _call_error(reader, part, problem) from None
+        name = part.func.id if isinstance(part.func, tree.Name) else ""
+        if (value := overloaded(reader, name, args, options)) is None:
+            raise _call_error(reader, part, problem) from None
     return value if value is None else placed(reader, value, part)
 
 

@@ -408,8 +408,7 @@ def call_generator(
 
 
 def keyword(name: Name, _: Mark, value: Expr) -> Keyword:
-    if "." in name.id:
-        raise InvalidSyntax("expected a name without dots", name.start, name.end)
+    """The name may have dots, since TileLang prints `tl.option=1`."""
     return Keyword(name.id, value, name.start, value.end)
 
 

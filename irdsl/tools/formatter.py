@@ -1,11 +1,9 @@
-"""Black's style for TVMScript, with a proof that nothing else changed."""
+"""Black's style for TVMScript, with a check that nothing else changed."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import zip_longest
 
 from irdsl.api import read
 from irdsl.ir.collector import paused_gc
@@ -14,7 +12,7 @@ from irdsl.ir.errors import ParseError
 from irdsl.ir.span import Source, Span
 from irdsl.printer import wrap_text
 from irdsl.syntax.parser import parse_tree
-from irdsl.syntax.tree import Constant, ExprStmt, File, Tree
+from irdsl.syntax.tree import Constant, ExprStmt, File, Name, Stmt, Tree
 from irdsl.versions.detect import detect
 
 BYTE_ORDER_MARK = "\ufeff"
@@ -32,7 +30,7 @@ def format_source(text: str, width: int = 100, *, filename: str | None = None) -
     line_end = found[0] if (found := LINE_END.search(text)) else "\n"
     source = Source(LINE_END.sub("\n", text.removeprefix(mark)), filename)
     with paused_gc():
-        tree = parse_tree(source)
+        tree = parse_tree(source, share=True)
         formatted = wrap_text(source.text, width)
         if formatted != source.text:
             _verify(source, tree, formatted)
@@ -42,16 +40,15 @@ def format_source(text: str, width: int = 100, *, filename: str | None = None) -
 def _verify(source: Source, tree: File, formatted: str) -> None:
     """The IR is made from the syntax tree and the version, so these must stay as they were."""
     try:
-        result = parse_tree(Source(formatted))
+        result = parse_tree(other := Source(formatted), share=True)
     except ParseError as error:
         raise _bug(source, 0, f"the result would not parse ({error.message})") from None
-    for old, new in zip_longest(_outline(tree), _outline(result), fillvalue=(0, None)):
-        if old[1] != new[1]:
-            raise _bug(source, old[0], "this would change its meaning")
+    if (offset := _first_difference(tree, result)) is not None:
+        raise _bug(source, offset, "this would change its meaning")
     if _comment_letters(tree) != _comment_letters(result):
         raise _bug(source, 0, "a comment would change")
-    other = Source(formatted)
-    before, after = detect(source).version.name, detect(other).version.name
+    # A respelled comment may become one of the header lines that tell the version.
+    before, after = detect(source, tree).version.name, detect(other, result).version.name
     if before != after and _hashes(source, tree) != _hashes(other, result):
         message = f"cannot format: the result would read as TVM {after} and not as {before}"
         raise ParseError(f"{message}, with other IR", Span(source, 0, 0))
@@ -72,20 +69,42 @@ def _comment_letters(tree: File) -> Counter[str]:
     return Counter("".join("".join(comment.text for comment in tree.comments).split()))
 
 
-def _outline(file: File) -> Iterator[tuple[int, object]]:
-    """Everything in a tree but its layout, with the place of each piece."""
-    pending: list[object] = [file.body]
+def _first_difference(before: File, after: File) -> int | None:
+    """The offset of a statement in which two trees differ, apart from their layout."""
+    olds: list[object] = [before.body]
+    news: list[object] = [after.body]
+    compared: dict[int, object] = {}  # repeated calls share their arguments
     offset = 0
-    while pending:
-        item = pending.pop()
-        if type(item) is ExprStmt and type(item.value) is Constant:
-            yield item.start, str(item.value.value).split()  # a docstring is indented anew
-        elif isinstance(item, Tree):
-            offset = item.start
-            yield offset, type(item)
-            pending += [getattr(item, field) for field in item.fields]
-        elif isinstance(item, (list, tuple)):
-            yield offset, len(item)
-            pending += item
-        else:
-            yield offset, (type(item), item)
+    while olds:
+        old, new = olds.pop(), news.pop()
+        if type(old) is not type(new):
+            return offset
+        if type(old) is Name and type(new) is Name:
+            if old.id != new.id:
+                return offset
+        elif isinstance(old, Tree):
+            if isinstance(old, Stmt):
+                offset = old.start
+                if (words := _docstring_words(old)) and words == _docstring_words(new):
+                    continue
+            for field in old.fields:
+                olds.append(getattr(old, field))
+                news.append(getattr(new, field))
+        elif isinstance(old, (list, tuple)) and isinstance(new, (list, tuple)):
+            if len(old) != len(new):
+                return offset
+            if compared.get(id(old)) is not new:
+                compared[id(old)] = new
+                olds += old
+                news += new
+        elif old != new:
+            return offset
+    return None
+
+
+def _docstring_words(statement: object) -> list[str] | None:
+    """A docstring may be indented anew."""
+    match statement:
+        case ExprStmt(value=Constant(value=str() as text)):
+            return ["", *text.split()]
+    return None

@@ -49,6 +49,7 @@ def test_precedence_and_spelling(text, bracketed):
         ("a[::2]", "Subscript(Name('a'), Slice(None, None, Constant(2)))"),
         ("a[1:,]", "Subscript(Name('a'), Tuple([Slice(Constant(1), None, None)]))"),
         ("a < b is not c", "Compare(['<', 'is not'], [Name('a'), Name('b'), Name('c')])"),
+        ("f(a.b=1)", "Call(Name('f'), [], [Keyword('a.b', Constant(1))])"),
         ("{**a}", "Dict([(None, Name('a'))])"),
         ("f'{{{a!r:>3}\\n'", "FString(['{', Field(Name('a'), 'r', FString(['>3'])), '\\n'])"),
         ("f'{a = }'", "FString(['a = ', Field(Name('a'), 'r', None)])"),

@@ -140,6 +140,29 @@ def test_what_is_not_a_script_is_left_alone(name, text, reason, tmp_path, capsys
     assert (bad.read_text("utf-8"), good.read_text("utf-8")) == (text, TIDY)
 
 
+def test_a_file_of_comments_is_passed_over(tmp_path):
+    file = tmp_path / "a.tvms"
+    file.write_text("#to do\n\n  # @T.prim_func\n", "utf-8")
+    assert main(["fmt", "--check", str(file)]) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "formatted"),
+    [
+        ("aaaa[bbbb, cccc, dddddd] = a + b", "aaaa[\n bbbb,\n cccc,\n dddddd,\n] = (\n a + b\n)"),
+        ("a: T(bbbb, cccc, dddddd) = a, b", "a: T(\n bbbb,\n cccc,\n dddddd,\n) = (a, b)"),
+        ("def f() -> T(aaaaaaa, bbbbbb): a", "def f() -> T(\n aaaaaaa,\n bbbbbb,\n):\n a"),
+    ],
+)
+def test_the_first_run_foresees_the_commas_that_it_adds(text, formatted):
+    assert assert_stable(text, 20) == formatted.replace("\n ", "\n    ") + "\n"
+
+
+def test_what_tvm_and_tilelang_print_beyond_python_is_kept():
+    text = "def (a: T.int32):\n    T.copy(a, tl.phase=1)\n"
+    assert irdsl.format_source(text) == text
+
+
 def test_brackets_that_go_on_at_the_margin_are_no_log(tmp_path):
     file = tmp_path / "a.tvms"
     file.write_text(MESSY.replace("a+1", "a+\n1"), "utf-8")

@@ -11,14 +11,15 @@ from itertools import zip_longest
 from json import detect_encoding
 from typing import NamedTuple
 
+from irdsl.reader.library import unit_decorators
 from irdsl.sources.text.pasted import clean, decode
-from irdsl.sources.text.prefixes import DECORATOR
 from irdsl.tools.console import UsageError, paint, use_colour
 from irdsl.tools.files import display_name, find_files, read_bytes, write_atomically
 from irdsl.tools.formatter import LINE_END, format_source
 from irdsl.tools.jobs import Failure, add_jobs_argument, parse_count, run_jobs
 from irdsl.tools.settings import settings_for
 
+DECORATOR = r"(?m)^[ \t]*@\w"  # any dialect's
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -40,9 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    paths = [
-        it for it in find_files(options.paths) if not settings_for(it).excludes(it) or it == "-"
-    ]
+    found = find_files(options.paths, to_rewrite=True)
+    paths = [it for it in found if it == "-" or not settings_for(it).excludes(it)]
     writes = not (options.check or options.diff)
     work = partial(_format_file, width=options.width, writes=writes, diff=options.diff)
     verb = "reformatted" if writes else "would reformat"
@@ -85,7 +85,9 @@ def _format_script(text: str, name: str, width: int) -> str:
         raise UsageError(f"{name} is Python, which Black or Ruff can format; left alone")
     code = clean(text, name).text
     if not re.search(DECORATOR, code):
-        raise UsageError(f"{name} has no @I.ir_module, @T.prim_func or @R.function; left alone")
+        if {line.lstrip()[:1] for line in text.lstrip("\ufeff").splitlines()} - {""} == {"#"}:
+            return text  # only comments, such as a placeholder
+        raise UsageError(f"{name} has no {unit_decorators()}; left alone")
     if name.endswith(".log") or "\x1b[" in text or len(code.split()) != len(text.split()):
         pairs = enumerate(zip_longest(LINE_END.split(text), code.split("\n"), fillvalue=""), 1)
         stray = next((f" (see line {n})" for n, (a, b) in pairs if a.split() != b.split()), "")

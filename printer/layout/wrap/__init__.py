@@ -8,77 +8,116 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from ..statements import INDENT
-from .blank_lines import Outline, blank_lines
-from .line import Line
 from .parentheses import with_optional_parentheses
-from .spacing import Spacer
-from .spelling import docstring_spelling, respell
+from .scanning import LogicalLine, logical_lines
+from .spelling import docstring_spelling
 from .splitting import split
-from .tokens import LogicalLine, Token, logical_lines, scan, separate
+from .tokens import Line
 
 DIRECTIVE = re.compile(r"#\s*fmt:\s*(on|off|skip)\b")
-# Commas that one round adds can change the next. Two rounds nearly always settle it.
-MOST_ROUNDS = 5
+DEFINITIONS = ("def", "class")
+HEADERS = frozenset(["if", "elif", "else", "for", "while", "with", *DEFINITIONS])
+IMPORTS = ("import", "from")
+DOCSTRINGS = {"class": "docstring", "def": "function docstring"}  # by the word of the line before
 
 
 def wrap(text: str, width: int) -> str:
-    outlines: list[Outline] = []
-    texts = []
-    for line, is_frozen in _lines(text):
-        word = _docstring_kind(line, outlines) or line.word
-        outlines.append(Outline(word, line.depth, line.blanks))
-        indent = INDENT * line.depth
+    @cache
+    def wrapped(line: Line, indent: str) -> str:
+        line = Line(with_optional_parentheses(line.tokens))
+        return f"\n{indent}".join(split(line, width - len(indent)))
+
+    lines, texts, owner = [], [], "class"
+    for logical, is_frozen in _statements(text):
+        line, indent = logical.line, INDENT * logical.depth
+        if owner in DOCSTRINGS and len(line.tokens) == 1 and line.tokens[0].kind == "string":
+            logical.word = DOCSTRINGS[owner]
+        owner = owner if logical.word == "#" else logical.word
         if is_frozen:
-            texts.append(indent + line.source)
-        elif word.endswith("docstring"):
-            respell(line.tokens)
-            line.tokens[0].text = docstring_spelling(line.tokens[0].text, indent)
-            texts.append(Line(line.tokens, line.depth).text)
+            text = logical.source
+        elif logical.word in DOCSTRINGS.values():
+            text = "  ".join([docstring_spelling(line.text, indent), *line.comments])
         else:
-            texts.append(_settled(line, width))
-    pairs = zip(blank_lines(outlines), texts, strict=True)
-    return "".join(["\n" * blanks + text + "\n" for blanks, text in pairs])
+            text = wrapped(line, indent)
+        lines.append(logical)
+        texts.append(indent + text)
+    _bound_blank_lines(lines)
+    return "".join(["\n" * it.blanks + f"{text}\n" for it, text in zip(lines, texts, strict=True)])
 
 
-def _lines(text: str) -> Iterator[tuple[LogicalLine, bool]]:
+def _statements(text: str) -> Iterator[tuple[LogicalLine, bool]]:
     """Each line, and whether `# fmt: off` or `# fmt: skip` protects it."""
     off_depth = None
-    for line in logical_lines(text):
-        comment = line.source if line.word == "#" else "".join(line.tokens[-1].comments)
-        found = DIRECTIVE.search(comment)
-        directive = (found[1] if found else "", line.word == "#")
-        if off_depth is not None and (line.depth < off_depth or directive == ("on", True)):
+    for logical in logical_lines(text):
+        line, is_comment = logical.line, logical.word == "#"
+        directive = None
+        if is_comment or line.comments:
+            comment = line.text if is_comment else "".join(line.tokens[-1].last.comments)
+            directive = (found[1], is_comment) if (found := DIRECTIVE.search(comment)) else None
+        if off_depth is not None and (logical.depth < off_depth or directive == ("on", True)):
             off_depth = None
         if off_depth is not None or directive == ("skip", False):
-            yield line, True
+            yield logical, True
+        elif ";" in line.text or (logical.word in HEADERS and line.text[-1] != ":"):
+            yield from ((part, False) for part in _separated(logical))
         else:
-            yield from ((part, False) for part in separate(line))
+            yield logical, False
         if off_depth is None and directive == ("off", True):
-            off_depth = line.depth
+            off_depth = logical.depth
 
 
-def _docstring_kind(line: LogicalLine, before: list[Outline]) -> str | None:
-    if len(line.tokens) > 1 or line.tokens[0].kind != "string":
-        return None
-    owner = next((other.word for other in reversed(before) if other.word != "#"), "class")
-    return {"class": "docstring", "def": "function docstring"}.get(owner)
+def _separated(logical: LogicalLine) -> Iterator[LogicalLine]:
+    """One line for each statement of `a; b` and of `if a: b`."""
+    tokens, blanks, depth = logical.line.tokens, logical.blanks, logical.depth
+    if tokens[-1].word == ";":
+        *tokens, last, mark = tokens
+        tokens.append(last.commented(mark.comments))
+    start, is_header = 0, logical.word in HEADERS
+    for at, token in enumerate(tokens, 1):
+        ends_header = is_header and token.word == ":" and token.kind == "operator"
+        if ends_header or token.word == ";" or at == len(tokens):
+            yield LogicalLine(Line(tokens[start : at - (token.word == ";")]), "", 0, blanks, depth)
+            start, blanks, depth, is_header = at, 0, depth + ends_header, False
 
 
-def _settled(line: LogicalLine, width: int) -> str:
-    text = INDENT * line.depth + line.source
-    tokens = line.tokens
-    for _ in range(MOST_ROUNDS):
-        before, text = text, _wrapped(tokens, line.depth, width)
-        if text == before or not ("\n" in text or "#" in text):
-            break
-        tokens = next(scan(text)).tokens
-    return text
+def _bound_blank_lines(lines: list[LogicalLine]) -> None:
+    """Keep the writer's blank lines, within Black's bounds."""
+    definitions: list[int] = []  # the depths of those still open
+    for index, line in enumerate(lines):
+        most = 1 if line.depth else 2
+        line.blanks = min(line.blanks, most) if index else 0
+        while definitions and definitions[-1] >= line.depth:
+            definitions.pop()
+            line.blanks = 1 if line.word in ("else", "elif") else most
+        if line.word in DEFINITIONS:
+            definitions.append(line.depth)
+        if line.word == "@" or line.word in DEFINITIONS:
+            _set_off_definition(lines, index)
+        elif index:
+            line.blanks = _blanks_between(lines[index - 1], line)
 
 
-def _wrapped(tokens: list[Token], depth: int, width: int) -> str:
-    respell(tokens)
-    tokens = with_optional_parentheses(tokens)
-    Spacer(tokens).run()
-    return "\n".join(split(Line(tokens, depth), width))
+def _blanks_between(previous: LogicalLine, line: LogicalLine) -> int:
+    if line.word in ("docstring", "function docstring") or previous.word == "@":
+        return 0
+    if previous.word in IMPORTS and line.word not in IMPORTS and previous.depth == line.depth:
+        return 1
+    return 1 if previous.word == "docstring" else line.blanks
+
+
+def _set_off_definition(lines: list[LogicalLine], index: int) -> None:
+    """The blank lines go above the comments that are attached to the definition."""
+    depth, first = lines[index].depth, index
+    while first:
+        previous = lines[first - 1]
+        if previous.word == "#" and previous.depth == depth and not lines[first].blanks:
+            first -= 1
+            continue
+        if previous.word == "@":
+            lines[first].blanks = 0
+        elif previous.depth >= depth or (first == index and previous.word not in DEFINITIONS):
+            lines[first].blanks = 1 if depth else 2
+        return

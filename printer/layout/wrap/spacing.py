@@ -1,155 +1,89 @@
-"""One pass over a line's tokens that settles spaces, brackets and the priority of each break."""
+"""The spaces and break priorities of tokens whose meaning depends on their neighbours."""
 
 from __future__ import annotations
 
-from ..expressions import PRECEDENCE
-from .tokens import Token
+from itertools import pairwise
 
-# A line breaks first where its operators bind most loosely.
-DOT = 1
-OPERATOR_PRIORITY = {op: DOT + PRECEDENCE["."] - level for op, level in PRECEDENCE.items()}
-STRINGS, LOGIC, TERNARY, COMMA, COMPREHENSION = range(20, 25)
-OPERATOR_PRIORITY |= {"and": LOGIC, "or": LOGIC, "if": TERNARY, "else": TERNARY}
-OPERATOR_PRIORITY["not"] = OPERATOR_PRIORITY["not in"]
-OPERANDS = frozenset(["name", "number", "string", "close"])
-SIGNS = frozenset(["-", "+", "~", "*", "**", "@"])
+from .tokens import COMMA, COMPREHENSION, DOT, STRINGS, Group, Role, Token
+
+_START = Token("bracket", "", "")
 
 
-class Bracket:
-    """What has been seen so far in an open bracket, or outside all brackets."""
-
-    def __init__(self, start: int, role: str) -> None:
-        self.start = start
-        self.role = role
-        self.commas = 0
-        self.lambdas = 0  # whose parameters have not ended
-        self.in_target = False  # between `for` and `in`
-        self.is_comprehension = False
-        self.item_start = start + 1
-        self.colons: list[int] = []  # in the current item
-
-
-class Spacer:
-    def __init__(self, tokens: list[Token]) -> None:
-        self.tokens = tokens
-        self.brackets = [Bracket(-1, "")]
-        self.previous = Token("open", "")
-        self.gap = ""  # the space that the previous token wants after it
-
-    def run(self) -> None:
-        for index, token in enumerate(self.tokens):
-            token.space, self.gap = self.gap, " "
-            if token.kind == "comment":
-                continue
-            if token.kind in STEPS:
-                STEPS[token.kind](self, index, token)
-            self.previous = token
-
-    def open(self, index: int, token: Token) -> None:
-        token.role = "atom"
-        if self.previous.kind in OPERANDS:
-            token.space, token.role = "", "call" if token.text == "(" else "subscript"
-            if index == 2 and self.tokens[0].text == "def":
-                token.role = "call"  # type parameters, whose colons are no slices
-        self.brackets.append(Bracket(index, token.role))
-        self.gap = ""
-
-    def close(self, index: int, token: Token) -> None:
-        bracket = self.brackets.pop()
-        self.end_item(bracket, index)
-        opening = self.tokens[bracket.start]
-        token.space, token.role, token.priority = "", opening.role, 0
-        token.reach = opening.reach = index - bracket.start
-        needs_comma = bracket.role == "subscript" or (bracket.role, token.text) == ("atom", ")")
-        token.magic = self.previous.text == "," and not (needs_comma and bracket.commas == 1)
-
-    def string(self, index: int, token: Token) -> None:
-        if self.previous.kind == "string":
-            token.priority = STRINGS
-
-    def keyword(self, index: int, token: Token) -> None:
-        bracket, word = self.brackets[-1], token.text
-        if word == "lambda":
-            bracket.lambdas += 1
-        elif word == "for":
-            bracket.in_target = bracket.is_comprehension = index > 0
-            token.priority = COMPREHENSION
-        elif word == "in" and bracket.in_target:
-            bracket.in_target = False
-        elif word == "if" and bracket.is_comprehension:
-            token.priority = COMPREHENSION
-        elif self.previous.kind in OPERANDS:
-            token.priority = OPERATOR_PRIORITY.get(word, 0)
-        elif word == "import" and index:
-            token.space = " "
-
-    def operator(self, index: int, token: Token) -> None:
-        bracket, sign = self.brackets[-1], token.text
-        if sign == ",":
-            self.comma(bracket, index)
-        elif sign == ":":
-            token.space = " " * (self.previous.text == ",")
-            if bracket.lambdas:
-                bracket.lambdas -= 1
+def space(tokens: list[Token], role: Role) -> list[Token]:
+    """Each keyword and operator arrives spaced as if it stood between two operands."""
+    spaced: list[Token] = []
+    previous = _START
+    lambdas = 0  # whose parameters have not ended
+    in_target = is_comprehension = is_annotated = has_slice = False
+    for at, token in enumerate(tokens):
+        word = token.word
+        if token.is_operand:
+            if token.kind == "string" == previous.kind:
+                token = token.spaced(True, False, STRINGS)
+        elif word == ",":
+            if lambdas or in_target:
+                token = token.spaced(False, True)
             else:
-                bracket.colons.append(index)
-        elif sign == "=":
-            if bracket.lambdas or (bracket.role and not bracket.colons):
-                token.space = self.gap = ""
-        elif sign == ".":
-            token.space, self.gap = " " * (self.previous.kind in ("number", "keyword")), ""
-            token.priority = DOT * (self.previous.kind == "close")
-        elif self.previous.kind in OPERANDS:
-            token.priority = OPERATOR_PRIORITY.get(sign, 0)
-            if sign == "**" and self.has_simple_operands(index):
-                token.space = self.gap = ""
-        elif sign in SIGNS:
-            self.gap = ""
-
-    def comma(self, bracket: Bracket, index: int) -> None:
-        self.tokens[index].space = ""
-        if not bracket.lambdas and not bracket.in_target:
-            self.end_item(bracket, index)
-            bracket.commas += 1
-            if index + 1 < len(self.tokens):
-                self.tokens[index + 1].priority = COMMA
-
-    def end_item(self, bracket: Bracket, end: int) -> None:
-        """A slice's colons get spaces only if its bounds are more than names and numbers."""
-        if bracket.role == "subscript" and bracket.colons:
-            item = self.tokens[bracket.item_start : end]
-            space = " " * any(map(_complicates, item))
-            for colon in bracket.colons:
-                if colon > bracket.item_start and self.tokens[colon - 1].text != ":":
-                    self.tokens[colon].space = space
-                if colon + 1 < end and self.tokens[colon + 1].text != ":":
-                    self.tokens[colon + 1].space = space
-        bracket.item_start, bracket.colons = end + 1, []
-
-    def has_simple_operands(self, index: int) -> bool:
-        after = self.tokens[index + 1 : index + 4]
-        if after[0].text in SIGNS:
-            del after[0]
-        return (
-            {self.previous.kind, after[0].kind} <= {"name", "number"}
-            and self.tokens[max(0, index - 2)].text != "."
-            and not any(token.kind == "open" for token in after[1:2])
-        )
+                is_annotated = False
+        elif word == "=":
+            if lambdas or not (is_annotated or role == "statement"):
+                token = token.spaced(False, False)
+        elif word == ":":
+            if previous.kind == "keyword" and spaced[-1] is previous:
+                spaced[-1] = previous.spaced(False, False)
+            if lambdas:
+                lambdas -= 1
+                token = Token("keyword", ":", ": ").commented(token.comments)  # ends no header
+            else:
+                is_annotated, has_slice = True, role == "subscript"
+        elif token.kind == "keyword":
+            priority = token.priority * previous.is_operand
+            if word == "for" or (word == "if" and is_comprehension):
+                priority, is_comprehension = COMPREHENSION, role != "statement"
+            elif word == "in" and in_target:
+                priority = 0
+            in_target = is_comprehension if word == "for" else in_target and word != "in"
+            lambdas += word == "lambda"
+            token = token.spaced(previous.is_operand or previous.word == ".", True, priority)
+        elif word == ".":
+            token = token.spaced(previous.kind == "number", False, DOT * (previous.kind == "group"))
+        elif token.kind == "comment":
+            spaced.append(token)
+            continue
+        elif not previous.is_operand:
+            token = token.spaced(False, False)
+        elif word == "**" and _has_simple_operands(tokens, at):
+            token = token.spaced(False, False, token.priority)
+        spaced.append(previous := token)
+    if has_slice:
+        _space_slices(spaced)
+    return spaced
 
 
-def _complicates(token: Token) -> bool:
+def _has_simple_operands(tokens: list[Token], at: int) -> bool:
+    start = at + 1 + (tokens[at + 1].kind == "operator")  # a sign is part of a simple operand
     return (
-        0 < token.priority < COMMA
-        or token.kind == "keyword"
-        or token.role in ("call", "subscript")
-        or (token.kind == "name" and "." in token.text)
+        {tokens[at - 1].kind, tokens[start].kind} <= {"name", "number"}
+        and tokens[max(0, at - 2)].word != "."
+        and not any(token.kind == "group" for token in tokens[start + 1 : start + 2])
     )
 
 
-STEPS = {
-    "open": Spacer.open,
-    "close": Spacer.close,
-    "string": Spacer.string,
-    "keyword": Spacer.keyword,
-    "operator": Spacer.operator,
-}
+def _space_slices(tokens: list[Token]) -> None:
+    """A slice's colons get spaces only if its bounds are more than names and numbers."""
+    commas = [at for at, token in enumerate(tokens) if token.priority == COMMA]
+    for before, end in pairwise([-1, *commas, len(tokens)]):
+        item = [at for at in range(before + 1, end) if tokens[at].kind != "comment"]
+        words = [":", *[tokens[at].word for at in item], ":"]
+        for index, at in enumerate(item):
+            if tokens[at].word == ":" and tokens[at].kind == "operator":
+                is_wide = any(map(_is_complex, tokens[before + 1 : end]))
+                left, right = words[index] != ":", words[index + 2] != ":"
+                tokens[at] = tokens[at].spaced(is_wide and left, is_wide and right)
+
+
+def _is_complex(token: Token) -> bool:
+    if isinstance(token, Group):
+        return token.role != "atom" or any(map(_is_complex, token.body.tokens))
+    is_dotted = token.kind == "name" and "." in token.word
+    return is_dotted or token.kind == "keyword" or 0 < token.priority < COMMA

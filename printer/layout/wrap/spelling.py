@@ -5,18 +5,8 @@ from __future__ import annotations
 import re
 from textwrap import dedent
 
-from .tokens import Token
-
 ESCAPE_OR_QUOTE = re.compile(r"""\\.|["']""", re.DOTALL)
 DECIMAL = re.compile(r"([\d_]*)(\.[\d_]*)?(?:(e)\+?(.*))?")
-
-
-def respell(tokens: list[Token]) -> None:
-    for token in tokens:
-        if token.kind in SPELLERS:
-            token.text = SPELLERS[token.kind](token.text)
-        if token.comments:
-            token.comments = tuple(map(comment_spelling, token.comments))
 
 
 def comment_spelling(text: str) -> str:
@@ -24,7 +14,7 @@ def comment_spelling(text: str) -> str:
     return text if text[1:2] in " !:#'" else f"# {text[1:]}"
 
 
-def _number(text: str) -> str:
+def number_spelling(text: str) -> str:
     text = text.lower()
     if text.startswith("0x"):
         return f"0x{text[2:].upper()}"
@@ -34,7 +24,7 @@ def _number(text: str) -> str:
     return f"{whole or 0}{'.0' if fraction == '.' else fraction}{letter}{exponent}"
 
 
-def _string(text: str) -> str:
+def string_spelling(text: str) -> str:
     """Double quotes, unless they need more escapes."""
     quoted = text.lstrip("bBfFrRuU")
     prefix = "".join(c if c == "R" else c.lower() for c in text[: -len(quoted)] if c not in "uU")
@@ -66,6 +56,3 @@ def docstring_spelling(text: str, indent: str) -> str:
     body = "\n".join(lines) + ("" if lines[-1] else indent)
     before, after = " " * body.startswith('"'), " " * body.endswith('"')
     return f'"""{before}{body}{after}"""'
-
-
-SPELLERS = {"number": _number, "string": _string, "comment": comment_spelling}

@@ -1,136 +1,126 @@
-"""Valid text as logical lines of tokens, with the comments and blank lines that it had."""
+"""The tokens of a line, in which a pair of brackets with all that it holds is one token.
+
+Tokens are shared between lines, so none is changed once it is made.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from keyword import kwlist
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Literal
 
-TOKEN = re.compile(
-    r"""(?:[^\S\n]|\\\n)*(?:
-      (?P<string>[A-Za-z]{0,2}(?:
-          "{3}(?:[^"\\]++|\\.|"(?!""))*+"{3} | '{3}(?:[^'\\]++|\\.|'(?!''))*+'{3}
-        | "(?:[^"\\\n]++|\\.)*+" | '(?:[^'\\\n]++|\\.)*+'))
-    | (?P<number>0[xXoObB]\w+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d[\d_]*)?)
-    | (?P<name>[\w\x80-\U0010ffff]+(?:\.[\w\x80-\U0010ffff]+)*|\.\.\.)
-    | (?P<open>[(\[{]) | (?P<close>[)\]}])
-    | (?P<comment>\#[^\n]*) | (?P<newline>\n|\Z)
-    | (?P<operator>->|(?:\*\*|//|<<|>>|[-+*/%@&|^<>=!])=?|.))""",
-    re.VERBOSE | re.DOTALL,
-)
-KEYWORDS = frozenset(kwlist) - {"True", "False", "None"}
-BLOCK_WORDS = frozenset(["if", "elif", "else", "for", "while", "with", "def", "class"])
+from ..expressions import PRECEDENCE
+
+Kind = Literal["name", "number", "string", "group", "keyword", "operator", "bracket", "comment"]
+Role = Literal["call", "subscript", "atom", "statement"]  # what a list of tokens stands in
+_OPERANDS = frozenset(["name", "number", "string", "group"])
+
+# A line breaks first where the priority is highest: at the operators that bind most loosely.
+DOT = 1
+STRINGS, LOGIC, TERNARY, COMMA, COMPREHENSION = range(20, 25)
+PRIORITY = {op: DOT + PRECEDENCE["."] - level for op, level in PRECEDENCE.items()}
+PRIORITY |= {"and": LOGIC, "or": LOGIC, "if": TERNARY, "else": TERNARY, ",": COMMA}
+PRIORITY |= {"not": PRIORITY["not in"], "lambda": 0, ".": 0}
+
+# What a token or a line holds, at any depth. One without flags fits if its text is short enough.
+MAGIC_COMMA = 1  # a trailing comma that keeps its brackets open
+COMMENT_LINE = 2  # a comment on a line of its own
+COMMENT = 4  # a comment at the end of a line
+ODD_TEXT = 8  # a line break in a string, or a character that may not be one column wide
 
 
 class Token:
-    """A word of a line. Optional parentheses are brackets with no text."""
+    """`text` is the word with the spaces around it. Only keywords and operators have any."""
 
-    __slots__ = ("kind", "text", "space", "comments", "priority", "role", "reach", "magic")
+    __slots__ = ("kind", "word", "text", "priority", "is_operand", "comments", "flags")
 
-    def __init__(self, kind: str, text: str) -> None:
-        self.kind = kind
-        self.text = text
-        self.space = ""  # before it
-        self.comments: tuple[str, ...] = ()  # at the end of its line
-        self.priority = 0  # of a line break before it
-        self.role = ""  # of a bracket: "call", "subscript" or "atom"
-        self.reach = 0  # of a bracket: how many tokens away its partner is
-        self.magic = False  # of a closing bracket: a trailing comma keeps it open
+    def __init__(self, kind: Kind, word: str, text: str, priority: int = 0, flags: int = 0) -> None:
+        self.kind, self.word, self.text = kind, word, text
+        self.priority = priority  # of a line break before it, or after it for a comma
+        self.is_operand, self.flags = kind in _OPERANDS, flags
+        self.comments: tuple[str, ...] = ()  # those at the ends of its lines
 
+    def spaced(self, before: bool, after: bool, priority: int = 0) -> Token:
+        text = f"{' ' * before}{self.word}{' ' * after}"
+        token = Token(self.kind, self.word, text, priority, self.flags)
+        token.comments = self.comments
+        return token
 
-class LogicalLine:
-    """A simple statement, the header of a block, a decorator, or a comment on its own line."""
+    @property
+    def last(self) -> Token:
+        return self
 
-    def __init__(self, tokens: list[Token], source: str, column: int, blanks: int) -> None:
-        self.tokens = tokens
-        self.source = source
-        self.column = column
-        self.blanks = blanks  # before it
-        self.depth = 0
-        self.word = "#" if tokens[0].kind == "comment" else tokens[0].text
-
-
-def logical_lines(text: str) -> Iterator[LogicalLine]:
-    """The lines of a text, each with its depth."""
-    columns: list[int] = []
-    comments: list[LogicalLine] = []
-    for line in scan(text):
-        if line.word == "#":
-            comments.append(line)
-            continue
-        if not columns or line.column > columns[-1]:
-            columns.append(line.column)
-        line.depth = max(0, sum(column <= line.column for column in columns) - 1)
-        yield from _placed(comments, columns, line.depth)
-        del columns[line.depth + 1 :]
-        comments = []
-        yield line
-    yield from _placed(comments, columns, 0)
+    def commented(self, comments: tuple[str, ...]) -> Token:
+        """A copy with other comments after it."""
+        flags = self.flags & ~COMMENT | COMMENT * bool(comments)
+        token = Token(self.kind, self.word, self.text, self.priority, flags)
+        token.comments = comments
+        return token
 
 
-def _placed(comments: list[LogicalLine], columns: list[int], least: int) -> list[LogicalLine]:
-    """Comments at the end of a block stay in it if they are indented as far."""
-    depth = max(0, len(columns) - 1)
-    for comment in comments:
-        while depth > least and comment.column < columns[depth]:
-            depth -= 1
-        comment.depth = depth
-    return comments
+class Line:
+    """Tokens that may come to stand on one line, and their text if they do."""
+
+    __slots__ = ("tokens", "text", "flags", "comments")
+
+    def __init__(self, tokens: list[Token]) -> None:
+        text, flags = "", 0
+        for token in tokens:
+            text += token.text
+            flags |= token.flags
+        self.tokens, self.text, self.flags = tokens, text.strip(" "), flags
+        self.comments = (*chain(*[it.comments for it in tokens]),) if flags & COMMENT else ()
+
+    def breaks(self) -> tuple[int, list[int]]:
+        """The highest priority of a break between its tokens, and the places that have it."""
+        priorities = [token.priority for token in self.tokens]
+        priorities[0] = 0
+        if priorities[-1] == COMMA:
+            priorities.pop()
+        if not (highest := max(priorities)):
+            return 0, []
+        return highest, [at for at, it in enumerate(priorities, highest == COMMA) if it == highest]
 
 
-def scan(text: str) -> Iterator[LogicalLine]:
-    tokens: list[Token] = []
-    nesting = blanks = start = column = 0
-    first_on_line = True
-    for found in TOKEN.finditer(text):
-        kind = found.lastgroup or ""
-        word = found[kind]
-        if kind == "newline":
-            first_on_line = True
-            if not tokens:
-                blanks += 1
-            elif not nesting:
-                yield LogicalLine(tokens, text[start : found.start()].rstrip(), column, blanks)
-                tokens, blanks = [], 0
-            continue
-        if not tokens:
-            start = found.start(kind)
-            column = len(text[found.start() : start].expandtabs())
-        if kind == "comment" and not first_on_line:
-            tokens[-1].comments += (word,)
+class Group(Token):
+    """A pair of brackets and what they hold."""
+
+    __slots__ = ("opening", "body", "closing", "role", "ends_in_comma")
+
+    def __init__(self, opening: Token, body: Line, closing: Token, role: Role) -> None:
+        self.kind, self.word, self.priority, self.is_operand = "group", opening.word, 0, True
+        self.text = f"{opening.word}{body.text}{closing.word}"
+        self.opening, self.body, self.closing, self.role = opening, body, closing, role
+        self.comments = opening.comments + body.comments + closing.comments
+        needs_comma = role == "subscript" or (role == "atom" and opening.word == "(")
+        self.ends_in_comma = ends_in_comma(body.tokens, needs_comma)
+        self.flags = opening.flags | body.flags | closing.flags | MAGIC_COMMA * self.ends_in_comma
+
+    @property
+    def last(self) -> Token:
+        return self.closing
+
+    def commented(self, comments: tuple[str, ...]) -> Group:
+        return Group(self.opening, self.body, self.closing.commented(comments), self.role)
+
+
+def ends_in_comma(tokens: list[Token], needs_comma: bool) -> bool:
+    """Whether a magic trailing comma ends a list. The comma of `(a,)` or `x[a,]` is none."""
+    for last in reversed(tokens):
+        if last.kind != "comment":
+            return last.word == "," and not (needs_comma and count_commas(tokens) == 1)
+    return False
+
+
+def count_commas(tokens: list[Token]) -> int:
+    return sum(token.priority == COMMA for token in tokens)
+
+
+def flattened(tokens: Iterable[Token]) -> Iterator[Token]:
+    """The tokens, with each group taken apart into its brackets and contents."""
+    pending = [*tokens][::-1]
+    while pending:
+        if isinstance(token := pending.pop(), Group):
+            pending += [token.closing, *reversed(token.body.tokens), token.opening]
         else:
-            tokens.append(Token("keyword" if word in KEYWORDS else kind, word))
-            nesting += (kind == "open") - (kind == "close")
-        first_on_line = False
-
-
-def outermost(tokens: list[Token]) -> Iterator[tuple[int, str]]:
-    """The place and text of each token that is in no bracket and no lambda's parameters."""
-    nesting = lambdas = 0
-    for index, token in enumerate(tokens):
-        nesting += (token.kind == "open") - (token.kind == "close")
-        if nesting:
-            continue
-        lambdas += token.text == "lambda"
-        if not lambdas:
-            yield index, token.text
-        elif token.text == ":":
-            lambdas -= 1
-
-
-def separate(line: LogicalLine) -> list[LogicalLine]:
-    """One line for each statement of `a; b` and of `if a: b`."""
-    tokens = line.tokens
-    opens_block = line.word in BLOCK_WORDS
-    if ";" not in line.source and (not opens_block or tokens[-1].text == ":"):
-        return [line]
-    lines: list[LogicalLine] = []
-    start = 0
-    for index, text in [*outermost(tokens), (len(tokens), ";")]:
-        if text == ";" or (text == ":" and opens_block and not lines):
-            if part := tokens[start : index + (text == ":")]:
-                lines.append(LogicalLine(part, "", line.column, 0 if lines else line.blanks))
-                lines[-1].depth = line.depth + (opens_block and start > 0)
-            start = index + 1
-    lines[-1].tokens[-1].comments = tokens[-1].comments
-    return lines
+            yield token
