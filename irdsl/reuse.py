@@ -137,7 +137,8 @@ class Layout:
 
         Of a run of such functions with one decorator, only the first stub goes through the parser.
         """
-        parts, others, done, decorator = [], [], 0, ""
+        parts: list[str] = []
+        others, done, decorator = [], 0, ""
         for name, piece in self.pieces.items():
             if name not in stubbed:
                 continue

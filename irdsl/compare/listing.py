@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, pairwise, zip_longest
+from itertools import groupby, pairwise, zip_longest
 from typing import NamedTuple
 
 from irdsl.ir.expr import BaseFunc
@@ -338,5 +338,14 @@ def _annotated(block: Block, in_full: set[Edit], sides: Sides) -> Block:
         left = [row.left._replace(marks=()) for row in block.rows if row.left]
         right = [row.right._replace(marks=()) for row in block.rows if row.right]
         return block._replace(rows=[Row(a, b, changed=True) for a, b in zip_longest(left, right)])
-    notes = ((explain if it in in_full else explain_briefly)(it, sides) for it in block.edits)
-    return block._replace(notes=[*dict.fromkeys(chain.from_iterable(notes))])
+    notes: dict[str, int] = {}  # each with the line of the first edit that it is about
+    rows = {edit: row for row in reversed(block.rows) for edit in row.edits}
+    for edit in block.edits:
+        row = rows[edit]
+        line = row.right if edit.kind == "added" else row.left or row.right
+        for note in (explain if edit in in_full else explain_briefly)(edit, sides):
+            notes.setdefault(note, line.number if line else 0)
+    is_one_line = sum(bool(row.edits) for row in block.rows) == 1
+    return block._replace(
+        notes=[it if is_one_line else f"line {n}: {it}" for it, n in notes.items()]
+    )

@@ -56,8 +56,10 @@ body { margin: 0; display: grid; grid-template-columns: 17rem minmax(0, 1fr); co
   background: var(--page); font: 14px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
 nav { position: sticky; top: 0; height: 100vh; overflow-y: auto; padding: 1rem; font-size: 13px;
   background: var(--band); border-right: 1px solid var(--rule); }
-nav ul { margin: 0; padding: 0; list-style: none; } nav ul ul { margin-left: 1rem; }
-nav li { margin: .2rem 0; color: var(--faint); } nav small { display: block; }
+nav ul { margin: 0; padding: 0; list-style: none; }
+nav li { margin: .2rem 0; overflow: hidden; color: var(--faint); text-overflow: ellipsis;
+  white-space: nowrap; }
+nav small { display: block; white-space: normal; } nav details { margin-left: 1rem; }
 a { color: var(--link); text-decoration: none; } a:hover { text-decoration: underline; }
 main { padding: 1rem 1.25rem 3rem; }
 @media (max-width: 60rem) { body { display: block; }
@@ -79,8 +81,8 @@ summary { cursor: pointer; } summary small { margin-left: .5em; color: var(--fai
   user-select: none; }
 .row > :nth-child(3) { border-left: 1px solid var(--rule); }
 /* Indentation has half its width, and a wrapped line hangs under its own start. */
-code { --hang: min(var(--indent, 0) * .5ch + 2ch, 22vw); padding-left: var(--hang); font: inherit;
-  text-indent: calc(-1 * var(--hang)); white-space: pre-wrap; }
+code { --hang: min(var(--indent, 0) * .5ch + 2ch, 22vw); padding: 0 1ch 0 var(--hang);
+  font: inherit; text-indent: calc(-1 * var(--hang)); white-space: pre-wrap; }
 .indent { letter-spacing: -.5ch; }
 .old { background: var(--old); } .new { background: var(--new); } .void { background: var(--band); }
 .affected { background: var(--affected); }
@@ -145,7 +147,7 @@ def _index(anchor: str, section: Section) -> str:
     if not heading:
         return functions
     if not (functions or section.message):
-        return f'<li title="{_text("; ".join(section.remarks))}">{heading}</li>\n'
+        return f"<li>{heading}<small>{_text('; '.join(section.remarks))}</small></li>\n"
     link = f'<a href="#{anchor}"><b>{heading}</b></a>'
     if len(section.functions) > 1:
         count = counted(len(section.functions), "function")

@@ -168,10 +168,9 @@ class _Report:
         self.rows.append(row)
         if options.html:
             heading = f"{each.index}. {each.name}"
-            shown = page.section(changes, heading, filter(None, [each.note]))
-            self.sections.append(
-                shown if changes else page.Section(heading, [_effect(each, Style())])
-            )
+            remarks = [each.note] if each.note else []
+            section = page.section(changes, heading, remarks)
+            self.sections.append(section if changes else page.Section(heading, remarks))
 
     def finish(self) -> int:
         options = self.options

@@ -243,8 +243,8 @@ def _steps(dumps: Iterable[Dump], options: Options) -> Iterator[Pass]:
         if started:
             if not (dump.is_after and dump.name == started.name):
                 unfinished.append(started.name)
-            elif previous and previous.module is not None:
-                before, note = previous, snapshot.problem
+            elif previous and (previous.module is not None or before is None):
+                before, note = previous, snapshot.problem or previous.problem
             yield Pass(started, (before, snapshot), note, options)
         elif dump.is_after:
             found = Pass(dump, (before, snapshot), note, options)
