@@ -10,7 +10,9 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from irdsl import graph, relax, tir, toolkit
     from irdsl.api import load, parse, script
+    from irdsl.bridge import from_tvm, to_tvm
     from irdsl.compare import assert_structural_equal, diff
+    from irdsl.interpreter import Limits, RunError, run
     from irdsl.ir.equality import structural_equal, structural_hash
     from irdsl.ir.errors import Diagnostic, ParseError
     from irdsl.ir.fields import IRError, binds, derived, field, ignored
@@ -21,32 +23,48 @@ if TYPE_CHECKING:
     from irdsl.ir.traverse import rewrite, walk
     from irdsl.sources.units.extract import extract
     from irdsl.tools.formatter import format_source
+    from irdsl.transform.normalization import normalize
+    from irdsl.transform.simplification import simplify
+    from irdsl.transform.substitution import substitute
     from irdsl.verify import check
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {
+    "api": ("load", "parse", "script"),
+    "bridge": ("from_tvm", "to_tvm"),
     "compare": ("assert_structural_equal", "diff"),
+    "interpreter": ("Limits", "RunError", "run"),
     "ir.equality": ("structural_equal", "structural_hash"),
     "ir.errors": ("Diagnostic", "ParseError"),
     "ir.fields": ("IRError", "binds", "derived", "field", "ignored"),
     "ir.module": ("IRModule",),
     "ir.node": ("Node", "node"),
     "ir.scope": ("free_variables",),
-    "ir.traverse": ("rewrite", "walk"),
-    "api": ("load", "parse", "script"),
-    "sources.units.extract": ("extract",),
     "ir.serialize": ("from_json", "to_json"),
+    "ir.traverse": ("rewrite", "walk"),
+    "sources.units.extract": ("extract",),
     "tools.formatter": ("format_source",),
+    "transform.normalization": ("normalize",),
+    "transform.simplification": ("simplify",),
+    "transform.substitution": ("substitute",),
     "verify": ("check",),
 }
 _SUBMODULES = ("graph", "relax", "tir", "toolkit")
+# These are handed out in a wrapper that converts TVM's objects among their arguments.
+_TAKING_IR = (
+    *("assert_structural_equal", "check", "diff", "free_variables", "normalize", "rewrite", "run"),
+    *("script", "simplify", "structural_equal", "structural_hash", "substitute", "to_json"),
+    *("to_tvm", "walk"),
+)
 
 __all__ = [
     "Diagnostic",
     "IRError",
     "IRModule",
+    "Limits",
     "Node",
     "ParseError",
+    "RunError",
     "assert_structural_equal",
     "binds",
     "check",
@@ -57,35 +75,45 @@ __all__ = [
     "format_source",
     "free_variables",
     "from_json",
+    "from_tvm",
     "graph",
     "ignored",
     "load",
     "node",
+    "normalize",
     "parse",
     "relax",
     "rewrite",
+    "run",
     "script",
+    "simplify",
     "structural_equal",
     "structural_hash",
+    "substitute",
     "tir",
     "to_json",
+    "to_tvm",
     "toolkit",
     "walk",
 ]
 
+if not TYPE_CHECKING:  # a type checker would take it to allow any misspelt name
 
-def __getattr__(name: str) -> object:
-    from importlib import import_module
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
 
-    for submodule in _SUBMODULES:
-        if name == submodule:
-            return import_module(f"irdsl.{submodule}")
-    for home, names in _HOMES.items():
-        if name in names:
-            value = getattr(import_module(f"irdsl.{home}"), name)
-            setattr(sys.modules[__name__], name, value)
-            return value
-    raise AttributeError(f"module 'irdsl' has no attribute {name!r}")
+        if name in _SUBMODULES:
+            return import_module(f"irdsl.{name}")
+        for home, names in _HOMES.items():
+            if name in names:
+                value = getattr(import_module(f"irdsl.{home}"), name)
+                if name in _TAKING_IR:
+                    from irdsl.bridge import accepting_tvm
+
+                    value = accepting_tvm(value)
+                setattr(sys.modules[__name__], name, value)
+                return value
+        raise AttributeError(f"module 'irdsl' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from .attrs import Described, describe
 from .construct import constructor
@@ -138,6 +138,15 @@ class Node(Described):
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         return type(self), tuple(getattr(self, name) for name in self.positional)
+
+
+if TYPE_CHECKING:
+
+    class AnyNode(Node, Any):  # type: ignore[misc]
+        """A node whose class only a text decides. A type checker lets it stand for any node."""
+
+else:
+    AnyNode = Node
 
 
 def _outline(value: object, depth: int) -> str:

@@ -7,11 +7,22 @@ from contextlib import contextmanager
 from functools import cache
 from typing import ClassVar, NamedTuple
 
-from .expr import BaseFunc, FloatImm, IntImm, Op, Statement, StringImm, Variable
+from .expr import (
+    BaseFunc,
+    FloatImm,
+    GlobalVar,
+    IntImm,
+    Op,
+    PrimExpr,
+    Statement,
+    StringImm,
+    Variable,
+)
 from .fields import Field
 from .node import Node
 from .span import Span
-from .traverse import child_fields, children, gather, walk
+from .tensor_types import FuncType, ShapeExpr, ShapeType
+from .traverse import changed_fields, child_fields, children, gather
 
 # A visit gives the nodes to look at next. If it is a generator, it goes on once they are done.
 Visit = Iterable[Node]
@@ -66,6 +77,18 @@ def _nodes(node: Node, fields: Iterable[Field]) -> list[Node]:
     return found
 
 
+def _symbols(patterns: list[Node]) -> Iterator[Variable]:
+    """The variables that matching a value against these variables' types gives values to."""
+    pending = [it.ty if isinstance(it, Variable) else it for it in patterns]
+    for part in pending:
+        if isinstance(part, Variable):
+            yield part
+        elif isinstance(part, ShapeExpr | ShapeType):  # Relax does not solve `2 * n` for `n`
+            pending += (it for it in part.values or () if isinstance(it, Variable))
+        elif not isinstance(part, FuncType):
+            pending += children(part)
+
+
 class ScopeWalker:
     """Walks nodes in the order of evaluation, and keeps track of the variables in scope."""
 
@@ -104,7 +127,7 @@ class ScopeWalker:
         cls: type = type(node)
         order = scoping(cls)
         if order is None:
-            return children(node)
+            return () if cls is GlobalVar else children(node)  # its type is another function's
         if order.outer:
             return self._definitions(node, order)
         return self._scopes(node, order, construct or type(node).__name__)
@@ -121,18 +144,22 @@ class ScopeWalker:
         operands, defined = _nodes(node, order.operands), _nodes(node, order.binders)
         functions = [it for it in operands if isinstance(it, BaseFunc)]  # each may call itself
         yield from (it for it in operands if it not in functions)
-        if not isinstance(node, Statement):  # an allocation takes its sizes from elsewhere
-            patterns = _nodes(node, (it for it in order.binders if it.role == "pattern"))
-            for part in (part for it in patterns for part in walk(it)):
-                if isinstance(part, Variable):
-                    self.define(part, again=True)
+        patterns = [it for it in order.binders if it.role == "pattern"]
+        if patterns and not isinstance(node, Statement):  # an allocation defines no sizes
+            symbols = dict.fromkeys(_symbols(_nodes(node, patterns)))
+            for var in symbols.keys() - defined:
+                if isinstance(var, PrimExpr):
+                    self.define(var, again=True)
+            # A parameter's type may mention a later parameter.
+            defined.sort(key=lambda it: not (it in symbols or isinstance(it, PrimExpr)))
         for part in defined:
-            if isinstance(part, Variable):
-                yield from children(part)
-                self.define(part, again=True)
-            else:
-                yield part
+            yield from self.declare(part) if isinstance(part, Variable) else [part]
         yield from functions
+
+    def declare(self, var: Variable) -> Visit:
+        """Called for each variable in a `binds()` field."""
+        yield from children(var)
+        self.define(var, again=True)
 
     def use(self, var: Variable) -> None:
         """Called at each use of a variable."""
@@ -155,6 +182,85 @@ class ScopeWalker:
             if var in self.live:
                 self.live.remove(var)
                 self.ended[var] = construct
+
+
+class ScopeRewriter(ScopeWalker):
+    """Rebuilds a node bottom up. Unlike `rewrite`, it takes each occurrence in its own scope."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.current: dict[Variable, Node] = {}  # what each variable in scope has become
+        self._hidden: list[tuple[Variable, Node | None]] = []
+        self._results: list[tuple[Node, Node]] = []  # the current node's children, old and new
+
+    def rewritten(self, root: Node) -> Node:
+        outer, self._results = self._results, []
+        self.walk(root)
+        results, self._results = self._results, outer
+        return results[0][1] if results else root
+
+    def free(self, var: Variable) -> Node:
+        """What stands for a variable that no `binds()` field in scope holds."""
+        return var
+
+    def renewed(self, var: Variable) -> Variable:
+        """What a variable becomes, at its definition."""
+        changes = changed_fields(var, child_fields(var.declared), lambda it, _: self.rewritten(it))
+        return var.replace(**changes) if changes else var
+
+    def leave(self, node: Node, changes: dict[str, object]) -> Node:
+        """What a node becomes, given the fields in which some child has changed."""
+        return node.replace(**changes) if changes else node
+
+    def visit(self, node: Node) -> Visit:
+        outer, self._results = self._results, []
+        yield from super().visit(node)
+        results, self._results = self._results, outer
+        has_changed = any(old is not new for old, new in results)
+        outer.append((node, self.leave(node, _changes(node, results) if has_changed else {})))
+
+    def use(self, var: Variable) -> None:
+        self._results.append((var, self.current.get(var) or self.free(var)))
+
+    def declare(self, var: Variable) -> Visit:
+        new = self.renewed(var)
+        self._hidden.append((var, self.current.get(var)))
+        self.current[var] = new
+        self._results.append((var, new))
+        self.define(var, again=True)
+        return ()
+
+    @contextmanager
+    def scoped(self, construct: str) -> Iterator[None]:
+        outer, self._hidden = self._hidden, []
+        with super().scoped(construct):
+            yield
+        for var, before in reversed(self._hidden):
+            if before is None:
+                del self.current[var]
+            else:
+                self.current[var] = before
+        self._hidden = outer
+
+
+def _changes(node: Node, results: list[tuple[Node, Node]]) -> dict[str, object]:
+    """One child may stand in several places, so its results are handed out in visiting order."""
+    waiting: dict[Node, list[Node]] = {}
+    for old, new in reversed(results):
+        waiting.setdefault(old, []).append(new)
+    cls: type = type(node)
+    names = child_fields(node.declared)
+    if order := scoping(cls):
+        fields = (*order.operands, *order.binders, *order.scoped, *order.bodies)
+        names = tuple([it.name for it in fields])
+    return changed_fields(node, names, lambda old, _: waiting[old].pop() if old in waiting else old)
+
+
+def outliving_variables(node: Node) -> set[Variable]:
+    """The variables that a node, such as a binding, defines for what follows it."""
+    walker = ScopeWalker()
+    walker.walk(node)
+    return walker.live
 
 
 class _FreeVariables(ScopeWalker):

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
-from typing import Any, TypeVar
+from operator import is_
+from typing import TypeVar, cast
 
 from .attrs import Attrs
 from .expr import Variable
 from .fields import SCALARS, Field
-from .node import Node
+from .node import AnyNode, Node
 
 N = TypeVar("N", bound=Node)
+K = TypeVar("K", bound=Node)
 
 
 @cache
@@ -41,8 +43,11 @@ def gather(value: object, found: list[Node]) -> None:
             gather(pair, found)
 
 
-def walk(node: Node) -> Iterator[Node]:
-    """Every node, parents first. A variable comes at each use, and its type after the first."""
+def walk(node: Node, prune: Callable[[Node], object] | None = None) -> Iterator[Node]:
+    """Every node, parents first. A variable comes at each use, and its type after the first.
+
+    What lies inside a node for which `prune` is true is left out.
+    """
     stack, variables = [node], set()
     while stack:
         node = stack.pop()
@@ -51,7 +56,8 @@ def walk(node: Node) -> Iterator[Node]:
             if node in variables:
                 continue
             variables.add(node)
-        stack += reversed(children(node))
+        if not (prune and prune(node)):
+            stack += reversed(children(node))
 
 
 def bottom_up(root: Node, inside: Callable[[Node], list[Node]] = children) -> Iterator[Node]:
@@ -67,52 +73,62 @@ def bottom_up(root: Node, inside: Callable[[Node], list[Node]] = children) -> It
             stack += [(child, False) for child in reversed(inside(node)) if child not in entered]
 
 
-def rewrite(node: N, function: Callable[[Any], Node | None]) -> N:
+def rewrite(
+    node: N,
+    function: Callable[[AnyNode], Node | None],
+    prune: Callable[[Node], object] | None = None,
+) -> N:
     """Rebuild bottom up, with `function` giving each node's replacement, or None to keep it.
 
     Whatever did not change is shared. The function sees each distinct node once, so a replaced
-    variable is replaced at its definition and at every use.
+    variable is replaced at its definition and at every use. The walk does not go inside a node
+    for which `prune` is true.
     """
-    changed: dict[Node, Any] = {}
-    for old in bottom_up(node):
-        new = _rebuilt(old, changed) if changed else old
-        new = function(new) or new
-        if new is not old:
-            changed[old] = new
-    result: N = changed.get(node, node)
-    return result
-
-
-def substitute(node: N, replacements: dict[Any, Any]) -> N:
-    """Put nodes in the place of others. The types of variables are not looked into."""
 
     def inside(part: Node) -> list[Node]:
-        return [] if part in replacements or isinstance(part, Variable) else children(part)
+        return [] if prune and prune(part) else children(part)
 
-    changed = dict(replacements)
-    for old in bottom_up(node, inside) if changed else ():
-        if old not in changed and not isinstance(old, Variable):
-            changed[old] = _rebuilt(old, changed)
-    result: N = changed.get(node, node)
-    return result
+    changed: dict[Node, Node] = {}
+    for old in bottom_up(node, inside if prune else children):
+        is_open = changed and not (prune and prune(old))
+        fields = changed_fields(old, child_fields(old.declared), changed.get) if is_open else None
+        new = old.replace(**fields) if fields else old
+        new = function(new) or new  # type: ignore[arg-type]
+        if new is not old:
+            changed[old] = new
+    return cast(N, changed.get(node, node))
 
 
-def _rebuilt(node: Node, changed: dict[Node, Any]) -> Node:
+def substitute(node: N, replacements: Mapping[K, Node]) -> N:
+    """Put nodes in the place of others, with no regard for scopes or for variables' types."""
+    changed: dict[Node, Node] = dict(replacements.items())
+
+    def is_whole(part: Node) -> bool:
+        return part in changed or isinstance(part, Variable)
+
+    return rewrite(node, changed.get, is_whole) if changed else node
+
+
+def changed_fields(
+    node: Node, names: Iterable[str], new: Callable[[Node, Node], Node]
+) -> dict[str, object]:
+    """The fields that change when each child becomes `new(child, child)`, as in a dict's `get`."""
     fields = {}
-    for name in child_fields(node.declared):
+    for name in names:
         old = getattr(node, name)
-        if (new := _updated(old, changed)) is not old:
-            fields[name] = new
-    return node.replace(**fields) if fields else node
+        if (value := _updated(old, new)) is not old:
+            fields[name] = value
+    return fields
 
 
-def _updated(value: Any, changed: dict[Node, Any]) -> Any:
+def _updated(value: object, new: Callable[[Node, Node], Node]) -> object:
     if isinstance(value, Node):
-        return changed.get(value, value)
+        return new(value, value)
     if isinstance(value, tuple):
-        items = [_updated(item, changed) for item in value]
-        return value if all(a is b for a, b in zip(items, value, strict=True)) else tuple(items)
+        items = [_updated(item, new) for item in value]
+        return value if all(map(is_, items, value)) else tuple(items)
     if isinstance(value, dict):
-        pairs = tuple(value.items())
-        return value if (new := _updated(pairs, changed)) is pairs else Attrs(new)
+        made = [(_updated(key, new), _updated(item, new)) for key, item in value.items()]
+        is_same = all(a is b and value[a] is item for a, (b, item) in zip(value, made, strict=True))
+        return value if is_same else Attrs(made)
     return value

@@ -72,7 +72,7 @@ class Builder:
     ) -> Variable:
         """Bind a value whose operands are normal. The variable has its type, unless given one."""
         if value.__class__ is SeqExpr and self.normalize:
-            value = self._spliced(value)
+            value = self.splice(value)
         if value.ty.__class__ is TupleType:
             self._measure(value.ty)
         var = self.new_variable(name, ty or value.ty, name_span)
@@ -105,7 +105,7 @@ class Builder:
     ) -> Variable:
         value = self.normal(value)
         if isinstance(value, SeqExpr) and self.normalize:
-            value = self._spliced(value)
+            value = self.splice(value)
         var = self.new_variable(name, var_ty, name_span)
         self.bindings.append(MatchCast(var, value, ty, span=span))
         self.symbols.update(defined_by([ty]))
@@ -214,8 +214,8 @@ class Builder:
             self.measures[ty] = sum(sizes), max(depths) + 1
         return self.measures[ty]
 
-    def _spliced(self, sequence: SeqExpr) -> Expr:
-        """Take over the bindings that a macro made."""
+    def splice(self, sequence: SeqExpr) -> Expr:
+        """Take over the bindings of a nested sequence, such as a macro's, and give its result."""
         in_dataflow = self.in_dataflow
         for block in sequence.blocks:
             if isinstance(block, DataflowBlock) != self.in_dataflow:

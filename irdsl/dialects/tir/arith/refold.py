@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
 from irdsl.dialects.tir.nodes.prim import BinaryOp, Call, Max, Min, Not, Select, is_call
 from irdsl.ir.expr import Cast, Expr, PrimExpr, Var, Variable
-from irdsl.ir.node import Node
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node, stamp
 from irdsl.ir.traverse import bottom_up, children
 
 from . import fold
@@ -47,6 +49,36 @@ def refold(expr: PrimExpr, function: Callable[[PrimExpr], PrimExpr]) -> PrimExpr
     if not operands(expr):
         return expr
     return expr.replace(**{name: each(getattr(expr, name)) for name in expr.positional})
+
+
+def refolded(node: Node, changes: Mapping[str, object]) -> Node:
+    """As `node.replace(**changes)`, but an expression is folded and cast as in a script."""
+    if not changes:
+        return node
+    fields = {name: changes.get(name, getattr(node, name)) for name in node.positional}
+    build: Callable[..., Node] | None = _FOLDING.get(type(node))
+    operands: Iterable[object] = fields.values()
+    if is_call(node, "tirx.if_then_else") and isinstance(args := fields["args"], tuple):
+        build, operands = fold.if_then_else if len(args) == 3 else None, args
+    if build:
+        with suppress(IRError):  # such as a division by zero, in a branch that is never taken
+            new = build(*operands)
+            if new.span is None and type(new) is type(node):
+                stamp(new, node.span)
+            return new
+    return node.replace(**changes)
+
+
+def _select(condition: PrimExpr, true_value: PrimExpr, false_value: PrimExpr) -> Select:
+    return Select(condition, *fold.match_dtypes(true_value, false_value))
+
+
+_FOLDING: dict[type, Callable[..., Node]] = {
+    Cast: fold.cast,
+    Not: fold.logical_not,
+    Select: _select,
+}
+_FOLDING |= fold.BUILDERS.items()
 
 
 def substitute(expr: PrimExpr, mapping: Mapping[Var, Expr], folding: bool = True) -> PrimExpr:

@@ -5,6 +5,9 @@ With `nonnegative`, variables are taken to be sizes, as those in Relax shapes ar
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from contextlib import suppress
+
 from irdsl.dialects.tir.nodes.prim import Add, BinaryOp, Mul
 from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import IntImm, PrimExpr, Var, as_prim
@@ -17,8 +20,12 @@ from .refold import operands
 # A larger expression is left as it is, which bounds both the work and the recursion.
 MAX_NODES = 300
 
+Ranges = Mapping[PrimExpr, tuple[int, int]]  # the least and greatest values of variables
 
-def simplify(expr: fold.Operand, nonnegative: bool = False) -> PrimExpr:
+
+def simplify(
+    expr: fold.Operand, nonnegative: bool = False, ranges: Ranges | None = None
+) -> PrimExpr:
     expr = as_prim(expr)
     if _is_plainly_simple(expr) or is_larger(expr, MAX_NODES):
         return expr
@@ -26,9 +33,22 @@ def simplify(expr: fold.Operand, nonnegative: bool = False) -> PrimExpr:
     from .algebra.simplifier import Simplifier
 
     try:
-        return Simplifier(nonnegative).simplified(expr)
+        return Simplifier(nonnegative, ranges).simplified(expr)
     except (TooHardError, IRError, RecursionError):  # IRError: an overflow, or a zero divisor
         return expr
+
+
+def bounds_of(expr: PrimExpr, ranges: Ranges) -> tuple[int, int]:
+    """The least and the greatest value of an integer, with INFINITE for one that is unknown."""
+    from .algebra.bounds import INFINITE
+    from .algebra.reducer import TooHardError
+    from .algebra.simplifier import Simplifier
+
+    if expr.dtype in fold.INDEX_DTYPES and not is_larger(expr, MAX_NODES):
+        with suppress(TooHardError, IRError, RecursionError):
+            low, high = Simplifier(ranges=ranges).bounds(expr)
+            return low, high
+    return -INFINITE, INFINITE
 
 
 def extent(start: fold.Operand, stop: fold.Operand) -> PrimExpr:
@@ -100,6 +120,7 @@ def _both_leaves(a: PrimExpr, b: PrimExpr) -> bool:
 
 def _is_plainly_simple(expr: PrimExpr) -> bool:
     """Constants, variables, `n + 4` and `n * 4`: most of what the reader asks about."""
-    if isinstance(expr, (Add, Mul)):
-        return type(expr.a) is Var and type(expr.b) is IntImm and expr.b.value > (type(expr) is Mul)
+    if isinstance(expr, (Add, Mul)) and type(expr.a) is Var and type(expr.b) is IntImm:
+        neutral = 1 if type(expr) is Mul else 0
+        return expr.b.value > neutral
     return isinstance(expr, (IntImm, Var))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.arith.fold import INDEX_DTYPES
 from irdsl.dialects.tir.arith.refold import refold
@@ -35,7 +37,10 @@ _NEGATED = {LT: GE, LE: GT, GT: LE, GE: LT, EQ: NE, NE: EQ}
 class Simplifier:
     """Serves one expression. With `nonnegative`, its variables are taken to be sizes."""
 
-    def __init__(self, nonnegative: bool = False) -> None:
+    def __init__(
+        self, nonnegative: bool = False, ranges: Mapping[PrimExpr, Bounds] | None = None
+    ) -> None:
+        self.ranges = ranges or {}
         self.nonnegative = nonnegative
         self.reducer = Reducer()
         self.atoms: list[PrimExpr] = []
@@ -53,7 +58,9 @@ class Simplifier:
         if isinstance(expr, IntImm):
             return expr.value
         if isinstance(expr, Var):
-            if self.nonnegative:
+            if expr in self.ranges:
+                self.reducer.known[expr] = self.ranges[expr]
+            elif self.nonnegative:
                 self.reducer.known[expr] = (0, INFINITE)
             return expr
         if isinstance(expr, prim.BinaryOp) and type(expr) in ON_CONSTANTS:

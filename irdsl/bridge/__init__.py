@@ -1,0 +1,88 @@
+"""Conversion from and to the objects of an installed TVM, by way of their scripts."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from importlib.util import find_spec
+from typing import Any, ParamSpec, Protocol, TypeGuard, TypeVar, cast
+
+from irdsl.ir.attrs import describe
+from irdsl.ir.expr import BaseFunc
+from irdsl.ir.fields import IRError
+from irdsl.ir.module import IRModule
+from irdsl.ir.node import AnyNode, Node
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+NO_TVM = "this needs TVM; install it with `pip install apache-tvm`"
+
+
+class TvmObject(Protocol):
+    """A piece of TVM's IR."""
+
+    def script(self, *, show_meta: bool) -> str: ...
+
+
+def is_tvm_object(value: object) -> TypeGuard[TvmObject]:
+    """Whether a value prints itself as TVM's IR does. This does not import TVM."""
+    return not isinstance(value, Node | type) and callable(getattr(value, "script", None))
+
+
+def installed_version() -> str | None:
+    """The supported version that the installed TVM is, or is nearest to. None if there is none."""
+    if not (sys.modules.get("tvm") or find_spec("tvm")):
+        return None
+    import tvm  # type: ignore[import-not-found, unused-ignore]
+
+    from irdsl.versions import NEWEST, version_named
+
+    try:
+        return version_named(".".join(str(tvm.__version__).split(".")[:2])).name
+    except IRError:  # a later release, or a build from a checkout without tags
+        return NEWEST.name
+
+
+def from_tvm(obj: TvmObject | Node) -> AnyNode:
+    """The nodes of a TVM module or function, with its constants. A node is returned as it is."""
+    if isinstance(obj, Node):
+        return cast(AnyNode, obj)
+    if not is_tvm_object(obj):
+        raise TypeError(f"expected a piece of TVM's IR, got {describe(obj)}")
+    from irdsl.api import parse
+
+    is_installed = type(obj).__module__.partition(".")[0] == "tvm"
+    version = installed_version() if is_installed else None
+    return cast(AnyNode, parse(obj.script(show_meta=True), "<tvm>", version))
+
+
+def to_tvm(unit: IRModule | BaseFunc) -> Any:
+    """A module or a function as an object of the installed TVM, with its constants.
+
+    TVM's reader evaluates Python, so a name that could lead out of its dialects raises an IRError.
+    """
+    if not isinstance(unit, IRModule | BaseFunc):
+        raise TypeError(f"expected a module or a function, got {describe(unit)}")
+    if (version := installed_version()) is None:
+        raise ModuleNotFoundError(NO_TVM, name="tvm")
+    from .export import read_with_tvm
+
+    return read_with_tvm(unit, version)
+
+
+def accepting_tvm(function: Callable[P, R]) -> Callable[P, R]:
+    """The public form of a function, which also takes TVM's objects in the place of nodes."""
+
+    def converted(value: object) -> object:
+        return from_tvm(value) if is_tvm_object(value) else value
+
+    @wraps(function)
+    def public(*args: P.args, **options: P.kwargs) -> R:
+        __tracebackhide__ = True
+        call: Callable[..., R] = function
+        return call(*map(converted, args), **{key: converted(it) for key, it in options.items()})
+
+    public.__module__ = "irdsl"  # where pickle looks it up
+    return public

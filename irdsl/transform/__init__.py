@@ -1,0 +1,1 @@
+"""Passes that other passes are built from: substitution, simplification and normalization."""
