@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .memory import Heap
 
 MAX_CALL_DEPTH = 100
+MAX_NOTES = 5
 
 
 class Limits(NamedTuple):
@@ -117,20 +119,28 @@ class Machine:
         return result
 
     def call(self, function: BaseFunc, args: Sequence[object]) -> object:
+        with self.entering(function):
+            return FUNCTIONS[type(function)](self, function, args)
+
+    @contextmanager
+    def entering(self, function: BaseFunc, caller: Node | None = None) -> Iterator[None]:
+        """Count a call, and give its errors a place."""
         if self.depth >= MAX_CALL_DEPTH:
             raise LimitExceeded(f"calls nest over {MAX_CALL_DEPTH} deep", function, "depth-limit")
         self.depth += 1
         try:
             self.step()
-            return FUNCTIONS[type(function)](self, function, args)
+            yield
         except RunError as error:
             error.at(function)
+            if len(error.notes) < MAX_NOTES:
+                error.note("called here", caller)
             raise
         finally:
             self.depth -= 1
 
     def evaluate(self, expr: Expr, values: Mapping[Variable, object]) -> object:
-        """The Python int, float or bool that a scalar expression gives."""
+        """The Python number that a scalar expression gives. Arrays as values give an array."""
         return SCALARS[type(expr)](self, expr, values)
 
     def omitted_constant(self, ref: MetadataRef) -> Array:

@@ -28,6 +28,7 @@ from .intrinsic import (
     plain,
     spelled,
 )
+from .meanings import Meaning, calls, elementwise, numbers, pointers, threads
 from .runtime import access_ptr
 
 # By namespace, then by result: `name(parameters)`. A number is the operand that gives the type.
@@ -95,6 +96,28 @@ PLAIN: dict[str, dict[Result, str]] = {
     },
     "s_tir": {0: "ldg32(reg, guard, addr, local_addr)"},
 }
+MEANINGS: dict[str, Meaning] = {
+    "cuda.cta_sync": threads.barrier,
+    "cuda.warp_sync": threads.warp_barrier,
+    "cuda.thread_fence": calls.nothing,
+    "cuda.atomic_add": pointers.atomic_add,
+    "cuda.__activemask": threads.active_mask,
+    "cuda.fdividef": elementwise("divide"),
+    "cuda.half2float": elementwise("positive"),
+    "cuda.bfloat162float": elementwise("positive"),
+    "cuda.float_as_uint": numbers.reinterpret,
+    "cuda.uint_as_float": numbers.reinterpret,
+    "cuda.__shfl_xor_sync": threads.shuffle_xor,
+    **{
+        name.format(suffix): meaning
+        for name in ("cuda.__shfl{}_sync", "metal.simd_shuffle{}", "webgpu.subgroup_shuffle{}")
+        for suffix, meaning in (
+            ("", threads.shuffle),
+            ("_up", threads.shuffle_up),
+            ("_down", threads.shuffle_down),
+        )
+    },
+}
 PURE_NAMES = (
     *("cuda.__activemask", "cuda.any_sync", "cuda.fdividef", "cuda.thread_rank"),
     "s_tir.ldg32",
@@ -114,7 +137,8 @@ COPY = "dst_ptr, dst_offset, src_ptr, src_offset, cp_size"
 def _plain_row(space: str, declaration: str, result: Result) -> Intrinsic:
     member, _, params = " ".join(declaration.split()).partition("(")
     name, op = f"{space}.{member}", f"{space}.{member.replace('.', '_')}"
-    return Intrinsic(name, params, result, PURE if name in PURE_NAMES else WRITES, op=op)
+    effect = PURE if name in PURE_NAMES else WRITES
+    return Intrinsic(name, params, result, effect, op=op, meaning=MEANINGS.get(name))
 
 
 def _descriptor(member: str, params: str) -> Intrinsic:

@@ -1,4 +1,4 @@
-"""A row of the table of intrinsics: how one is read, and how it is printed."""
+"""A row of the table of intrinsics: how one is read, printed and run."""
 
 from __future__ import annotations
 
@@ -11,12 +11,13 @@ from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.ir.attrs import EMPTY, Attrs, describe
 from irdsl.ir.dtype import as_dtype
 from irdsl.ir.expr import Expr, IntImm, Op, StringImm, as_prim
-from irdsl.ir.fields import IRError
+from irdsl.ir.fields import REQUIRED, IRError
 from irdsl.ir.node import Node
 from irdsl.ir.types import HANDLE, PointerType, PrimType, Type, prim_type
 from irdsl.reader.context import Reader
 from irdsl.reader.values import Value
 
+from .meanings import Meaning
 from .signature import Signature
 
 # The arguments and keywords of a call, as the script has them.
@@ -67,6 +68,7 @@ class Intrinsic(Function):
     With no `result`, the parameter `dtype`, first or last, gives the type and is no operand.
     `build` replaces the plain construction, to fold or convert, and `unbuild` undoes it.
     `fault` says what is wrong with a call that can be built but that TVM would refuse.
+    `meaning` runs a call. Without one, the interpreter refuses the intrinsic by its name.
     """
 
     known = named = True
@@ -82,15 +84,22 @@ class Intrinsic(Function):
         build: Callable[..., Expr] | None = None,
         unbuild: Callable[[Call], Arguments] | None = None,
         fault: Callable[[Call], str | None] = lambda call: None,
+        meaning: Meaning | None = None,
     ) -> None:
         super().__init__(name, params, build or self.call)
-        self.result, self.effect, self.fault = result, effect, fault
+        self.result, self.effect, self.fault, self.meaning = result, effect, fault, meaning
         self.op_name = f"tirx.{op or name}"
         self.unbuild = unbuild or self.arguments
 
     @cached_property
     def op(self) -> Op:
         return Op(self.op_name)
+
+    def takes(self, count: int) -> bool:
+        """Whether a call may have so many operands."""
+        names = [it for it in self.signature.positional if it != "dtype" or self.result is not None]
+        required = sum(self.signature.positional[it] is REQUIRED for it in names)
+        return required <= count and (self.signature.variadic or count <= len(names))
 
     def call(self, *values: Any, **attrs: Any) -> Call:
         result: Any = self.result

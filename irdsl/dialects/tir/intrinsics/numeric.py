@@ -16,18 +16,31 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.types import PrimType, prim_type
 
 from .intrinsic import PURE, Function, Intrinsic, Retypable, as_type
+from .meanings import calls, elementwise, numbers, vectors
 
-UNARY = (
-    *("acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "sinh", "tanh", "erf", "exp"),
-    *("exp2", "exp10", "log", "log1p", "log2", "log10", "popcount", "rsqrt", "sigmoid", "sqrt"),
-)
-BINARY = ("atan2", "copysign", "hypot", "ldexp", "nextafter")
-ROUNDINGS: dict[str, Callable[[float], int]] = {
-    "floor": math.floor,
-    "ceil": math.ceil,
-    "trunc": math.trunc,
-    "round": round,
-    "nearbyint": round,
+# Each function, with NumPy's name for it or a definition in NumPy's terms.
+UNARY: dict[str, str | Callable[..., object]] = {
+    **{name: name for name in ("cosh", "sinh", "tanh", "sqrt", "exp", "exp2")},
+    **{name: name for name in ("log", "log1p", "log2", "log10")},
+    **{name: f"arc{name[1:]}" for name in ("acos", "acosh", "asin", "asinh", "atan", "atanh")},
+    "erf": numbers.erf,
+    "exp10": lambda np, x: np.power(10.0, x),
+    "popcount": numbers.popcount,
+    "rsqrt": lambda np, x: 1 / np.sqrt(x),
+    "sigmoid": lambda np, x: 1 / (1 + np.exp(-x)),
+}
+BINARY: dict[str, str | Callable[..., object]] = {
+    **{name: name for name in ("copysign", "hypot")},
+    "atan2": "arctan2",
+    "ldexp": lambda np, x, n: np.ldexp(x, n.astype(np.int32)),
+}
+# How each folds a constant, and NumPy's name for it. Halves go to the even neighbour.
+ROUNDINGS: dict[str, tuple[Callable[[float], int], str]] = {
+    "floor": (math.floor, "floor"),
+    "ceil": (math.ceil, "ceil"),
+    "trunc": (math.trunc, "trunc"),
+    "round": (round, "rint"),
+    "nearbyint": (round, "rint"),
 }
 LARGEST = LARGEST_FLOAT | {"float64": sys.float_info.max, "bfloat16": LARGEST_FLOAT["float32"]}
 
@@ -50,7 +63,7 @@ def _power(x: Any, y: Any) -> Call:
     return _call("pow", *fold.match_dtypes(x, y))
 
 
-def _rounding(name: str, function: Callable[[float], int]) -> Intrinsic:
+def _rounding(name: str, function: Callable[[float], int], in_numpy: str) -> Intrinsic:
     def build(value: Any) -> PrimExpr:
         x = as_prim(value)
         if isinstance(x, FloatImm):
@@ -58,7 +71,7 @@ def _rounding(name: str, function: Callable[[float], int]) -> Intrinsic:
             return FloatImm(x.dtype, math.copysign(rounded, x.value))
         return x if data_type(x.dtype).kind in ("int", "uint", "bool") else _call(name, x)
 
-    return Intrinsic(name, "x", 0, PURE, build=build)
+    return Intrinsic(name, "x", 0, PURE, build=build, meaning=elementwise(in_numpy))
 
 
 def _absolute(value: Any) -> PrimExpr:
@@ -139,27 +152,50 @@ def _other_size(call: Call) -> str | None:
 
 
 ROWS = [
-    *(Intrinsic(name, "x", 0, PURE) for name in UNARY),
-    *(Intrinsic(name, "x1, x2", 0, PURE) for name in BINARY),
-    *(Intrinsic(name, "x", 0, PURE, fault=_not_on_floats) for name in ("sin", "cos", "tan")),
-    *(_rounding(name, function) for name, function in ROUNDINGS.items()),
-    Intrinsic("pow", "x, y", 0, PURE, build=_power, fault=_not_on_floats),
-    Intrinsic("fmod", "x, y", 0, PURE),
-    Intrinsic("fma", "x, y, z", 0, PURE),
-    Intrinsic("clz", "x", "int32", PURE),
-    Intrinsic("fabs", "x", 0, PURE, build=_absolute),
-    Intrinsic("isnan", "x", "bool", PURE, build=_is_nan),
-    Intrinsic("likely", "cond", 0, PURE, build=_likely),
-    Intrinsic("if_then_else", "cond, t, f", 1, PURE, build=fold.if_then_else),
-    Intrinsic("reinterpret", "dtype, value", None, PURE, build=_reinterpret, fault=_other_size),
-    Intrinsic("q_multiply_shift", "x, y, q, s", "int32", PURE),
+    *(Intrinsic(name, "x", 0, PURE, meaning=elementwise(it)) for name, it in UNARY.items()),
+    *(Intrinsic(name, "x1, x2", 0, PURE, meaning=elementwise(it)) for name, it in BINARY.items()),
+    Intrinsic("nextafter", "x1, x2", 0, PURE, meaning=numbers.next_after),
+    *(
+        Intrinsic(name, "x", 0, PURE, fault=_not_on_floats, meaning=elementwise(name))
+        for name in ("sin", "cos", "tan")
+    ),
+    *(_rounding(name, *it) for name, it in ROUNDINGS.items()),
+    Intrinsic(
+        "pow", "x, y", 0, PURE, build=_power, fault=_not_on_floats, meaning=elementwise("power")
+    ),
+    Intrinsic("fmod", "x, y", 0, PURE, meaning=elementwise("fmod")),
+    Intrinsic("fma", "x, y, z", 0, PURE, meaning=elementwise(numbers.multiply_add)),
+    Intrinsic("clz", "x", "int32", PURE, meaning=numbers.leading_zeros),
+    Intrinsic("fabs", "x", 0, PURE, build=_absolute, meaning=elementwise("abs")),
+    Intrinsic("isnan", "x", "bool", PURE, build=_is_nan, meaning=elementwise("isnan")),
+    Intrinsic("likely", "cond", 0, PURE, build=_likely, meaning=calls.first_operand),
+    Intrinsic(
+        "if_then_else", "cond, t, f", 1, PURE, build=fold.if_then_else, meaning=numbers.if_then_else
+    ),
+    Intrinsic(
+        "reinterpret",
+        "dtype, value",
+        None,
+        PURE,
+        build=_reinterpret,
+        fault=_other_size,
+        meaning=numbers.reinterpret,
+    ),
+    Intrinsic(
+        "q_multiply_shift",
+        "x, y, q, s",
+        "int32",
+        PURE,
+        meaning=elementwise(numbers.q_multiply_shift),
+    ),
     Intrinsic(
         "q_multiply_shift_per_axis",
         "x, y, ls, rs, q, is_lshift_required, is_rshift_required",
         "int32",
         PURE,
+        meaning=elementwise(numbers.q_multiply_shift_per_axis),
     ),
-    Retypable("dp4a", "vec1, vec2, acc=0", "int32", PURE),
+    Retypable("dp4a", "vec1, vec2, acc=0", "int32", PURE, meaning=vectors.dot_product),
     Function("abs", "x", _absolute),
     Function("isinf", "x", _is_infinite),
     Function("isfinite", "x", _is_finite),

@@ -28,6 +28,7 @@ from .intrinsic import (
     same_type,
     spelled,
 )
+from .meanings import calls, fragments, numbers, pointers, threads, vectors
 
 STACK_TYPES: dict[str, Type] = {
     "shape": pointer("int64"),
@@ -91,7 +92,8 @@ def _packed(name: str) -> list[Function]:
     def build(*values: Any) -> Call:
         return row.call(*[_as_tensor(it) if isinstance(it, Buffer) else it for it in values])
 
-    row = Intrinsic(name, "*args", "int32", op=f"tvm_{name}", build=build)
+    meaning = None if name.endswith("lowered") else calls.by_name
+    row = Intrinsic(name, "*args", "int32", op=f"tvm_{name}", build=build, meaning=meaning)
     return [row, Function(f"tvm_{name}", "*args", build)]
 
 
@@ -105,7 +107,7 @@ def _llvm(name: str, effect: str) -> Intrinsic:
             raise IRError('expected the name of an LLVM intrinsic, such as "llvm.sqrt"')
         return row.call(dtype, intrinsic, *values)
 
-    row = Intrinsic(name, "dtype, name, *args", None, effect, build=build)
+    row = Intrinsic(name, "dtype, name, *args", None, effect, build=build, meaning=calls.by_name)
     return row
 
 
@@ -144,12 +146,14 @@ def _intrinsic_id(name: Any) -> Expr:
     return StringImm(name)
 
 
-MAKE_SHAPE = Intrinsic("tvm_stack_make_shape", "*args", STACK_TYPES["shape"])
+MAKE_SHAPE = Intrinsic(
+    "tvm_stack_make_shape", "*args", STACK_TYPES["shape"], meaning=pointers.make_shape
+)
 
 ROWS = [
     # Calls
-    Intrinsic("call_extern", "dtype, func_name, *args", None),
-    Intrinsic("call_pure_extern", "dtype, func_name, *args", None, PURE),
+    Intrinsic("call_extern", "dtype, func_name, *args", None, meaning=calls.by_name),
+    Intrinsic("call_pure_extern", "dtype, func_name, *args", None, PURE, meaning=calls.by_name),
     _llvm("call_llvm_intrin", WRITES),
     _llvm("call_llvm_pure_intrin", PURE),
     Function("llvm_lookup_intrinsic_id", "name", _intrinsic_id),
@@ -162,6 +166,7 @@ ROWS = [
         "*args, launch_params, ret_ty='int32'",
         build=_launch,
         unbuild=_launch_arguments,
+        meaning=calls.by_name,
     ),
     Intrinsic(
         "tensormap_encode_tiled",
@@ -173,19 +178,32 @@ ROWS = [
     Intrinsic("anylist_resetitem", "list_handle, index", "int32"),
     Intrinsic("anylist_setitem_call_packed", "list_handle, index, func_name, *args", "int32"),
     Intrinsic("anylist_setitem_call_cpacked", "list_handle, index, func_name, *args", "int32"),
-    Intrinsic("tvm_throw_last_error"),
+    Intrinsic("tvm_throw_last_error", meaning=calls.throw),
     # Memory
-    Intrinsic("address_of", "obj", effect=PURE, build=address_of),
-    Intrinsic("isnullptr", "x", "bool", PURE),
+    Intrinsic("address_of", "obj", effect=PURE, build=address_of, meaning=pointers.address_of),
+    Intrinsic("isnullptr", "x", "bool", PURE, meaning=pointers.is_null),
     Intrinsic("type_annotation", "dtype", None, PURE),
     Intrinsic(
         "tvm_access_ptr",
         "ptype, data, offset, extent, rw_mask",
         build=access_ptr,
         fault=_no_pointer,
+        meaning=pointers.access_ptr,
     ),
-    Intrinsic("ptr_byte_offset", "data, byte_offset, dtype", effect=PURE, build=_byte_offset),
-    Intrinsic("handle_add_byte_offset", "handle, offset", lambda p, _: pointer("void", p), PURE),
+    Intrinsic(
+        "ptr_byte_offset",
+        "data, byte_offset, dtype",
+        effect=PURE,
+        build=_byte_offset,
+        meaning=pointers.add_bytes,
+    ),
+    Intrinsic(
+        "handle_add_byte_offset",
+        "handle, offset",
+        lambda p, _: pointer("void", p),
+        PURE,
+        meaning=pointers.add_bytes,
+    ),
     Intrinsic("tvm_struct_get", "arr, index, field, dtype", None, READS),
     Intrinsic("tvm_struct_set", "arr, index, field, value", "int32"),
     Intrinsic("tvm_stack_alloca", "dtype_str, num", _stack_type),
@@ -194,60 +212,94 @@ ROWS = [
         "tvm_stack_make_array",
         "data, shape, strides, ndim, arr_dtype, elem_offset",
         build=_make_array,
+        meaning=pointers.make_array,
     ),
     Intrinsic(
         "TVMBackendAllocWorkspace",
         "device_type, device_id, nbytes, dtype_code_hint, dtype_bits_hint",
         "handle",
+        meaning=pointers.allocate_workspace,
     ),
-    Intrinsic("TVMBackendFreeWorkspace", "device_type, device_id, ptr", "int32"),
+    Intrinsic(
+        "TVMBackendFreeWorkspace", "device_type, device_id, ptr", "int32", meaning=calls.nothing
+    ),
     Intrinsic("lookup_param", "param_name", "handle"),
     # Vectors
     Intrinsic("vscale", "", "int32", PURE),
-    Intrinsic("vectorlow", "dtype, vec", None, PURE),
-    Intrinsic("vectorhigh", "dtype, vec", None, PURE),
-    Intrinsic("vectorcombine", "dtype, vec1, vec2", None, PURE),
-    Intrinsic("get_active_lane_mask", "dtype, base, limit", None, PURE),
-    Intrinsic("masked_load", "dtype, buffer, *indices_and_mask", None, READS),
-    Intrinsic("masked_store", "buffer, value, *indices_and_mask"),
+    Intrinsic("vectorlow", "dtype, vec", None, PURE, meaning=vectors.low),
+    Intrinsic("vectorhigh", "dtype, vec", None, PURE, meaning=vectors.high),
+    Intrinsic("vectorcombine", "dtype, vec1, vec2", None, PURE, meaning=vectors.low),
+    Intrinsic(
+        "get_active_lane_mask", "dtype, base, limit", None, PURE, meaning=vectors.active_mask
+    ),
+    Intrinsic(
+        "masked_load", "dtype, buffer, *indices_and_mask", None, READS, meaning=vectors.masked_load
+    ),
+    Intrinsic("masked_store", "buffer, value, *indices_and_mask", meaning=vectors.masked_store),
     # Threads
-    Intrinsic("tvm_storage_sync", "storage_scope, is_load=False, num_blocks=-1"),
+    Intrinsic(
+        "tvm_storage_sync", "storage_scope, is_load=False, num_blocks=-1", meaning=threads.barrier
+    ),
     Intrinsic("tvm_global_barrier_kinit"),
-    Intrinsic("tvm_thread_allreduce", "*freduce_args"),
-    Intrinsic("tvm_thread_invariant", "cond", 0, PURE),
-    Intrinsic("tvm_warp_activemask", "", "uint32"),
-    Intrinsic("tvm_warp_shuffle", "mask, value, warp_id, width, warp_size", 1),
-    Intrinsic("tvm_warp_shuffle_up", "mask, value, offset, width, warp_size", 1),
-    Intrinsic("tvm_warp_shuffle_down", "mask, value, offset, width, warp_size", 1),
-    Intrinsic("tvm_warp_shuffle_xor", "mask, value, lane_mask, width, warp_size", 1),
+    Intrinsic("tvm_thread_allreduce", "*freduce_args", meaning=threads.all_reduce),
+    Intrinsic("tvm_thread_invariant", "cond", 0, PURE, meaning=calls.first_operand),
+    Intrinsic("tvm_warp_activemask", "", "uint32", meaning=threads.active_mask),
+    Intrinsic(
+        "tvm_warp_shuffle", "mask, value, warp_id, width, warp_size", 1, meaning=threads.shuffle
+    ),
+    Intrinsic(
+        "tvm_warp_shuffle_up",
+        "mask, value, offset, width, warp_size",
+        1,
+        meaning=threads.shuffle_up,
+    ),
+    Intrinsic(
+        "tvm_warp_shuffle_down",
+        "mask, value, offset, width, warp_size",
+        1,
+        meaning=threads.shuffle_down,
+    ),
+    Intrinsic(
+        "tvm_warp_shuffle_xor",
+        "mask, value, lane_mask, width, warp_size",
+        1,
+        meaning=threads.shuffle_xor,
+    ),
     Intrinsic("filter", "var, pred", "bool", PURE),
     Intrinsic("selector", "var, pred", 0),
     # Tensor cores
-    Intrinsic("tvm_fill_fragment", f"{FRAGMENT}, value"),
-    Intrinsic("tvm_load_matrix_sync", f"{FRAGMENT}, buffer_ptr, stride, layout", effect=READS),
-    Intrinsic("tvm_store_matrix_sync", f"{FRAGMENT}, buffer_ptr, stride, layout"),
-    Intrinsic("tvm_mma_sync", FRAGMENTS),
+    Intrinsic("tvm_fill_fragment", f"{FRAGMENT}, value", meaning=fragments.fill),
+    Intrinsic(
+        "tvm_load_matrix_sync",
+        f"{FRAGMENT}, buffer_ptr, stride, layout",
+        effect=READS,
+        meaning=fragments.load,
+    ),
+    Intrinsic(
+        "tvm_store_matrix_sync", f"{FRAGMENT}, buffer_ptr, stride, layout", meaning=fragments.store
+    ),
+    Intrinsic("tvm_mma_sync", FRAGMENTS, meaning=fragments.multiply),
     Intrinsic("tvm_bmma_sync", FRAGMENTS),
     # Control and hints
-    Intrinsic("break_loop"),
-    Intrinsic("continue_loop"),
-    Intrinsic("thread_return"),
-    Intrinsic("assume", "cond", "bool"),
-    Intrinsic("undef", "", "int32", READS),
-    Intrinsic("ignore_loop_partition", "predicate", "bool", PURE),
+    Intrinsic("break_loop", meaning=calls.break_loop),
+    Intrinsic("continue_loop", meaning=calls.continue_loop),
+    Intrinsic("thread_return", meaning=calls.thread_return),
+    Intrinsic("assume", "cond", "bool", meaning=calls.nothing),
+    Intrinsic("undef", "", "int32", READS, meaning=numbers.undefined),
+    Intrinsic("ignore_loop_partition", "predicate", "bool", PURE, meaning=calls.first_operand),
     Intrinsic("tvm_tuple", "*value"),
     Intrinsic("tvm_kernel_replace_point"),
-    Intrinsic("start_profile_intrinsic", "id", effect=PURE),
-    Intrinsic("end_profile_intrinsic", "id", effect=PURE),
+    Intrinsic("start_profile_intrinsic", "id", effect=PURE, meaning=calls.nothing),
+    Intrinsic("end_profile_intrinsic", "id", effect=PURE, meaning=calls.nothing),
     Intrinsic(
         "print_buffer",
         "buffer_var, dtype, is_string, is_scalar, dim_num, *shape",
         build=_print_buffer,
     ),
     # Made by passes
-    Internal("buffer_offset", "element", "int32", PURE),
-    Internal("atomic_add", "address, value", 1),
-    Internal("prefetch", "*args"),
+    Internal("buffer_offset", "element", "int32", PURE, meaning=pointers.buffer_offset),
+    Internal("atomic_add", "address, value", 1, meaning=pointers.atomic_add),
+    Internal("prefetch", "*args", meaning=calls.nothing),
     Internal("tvm_static_handle", "", "handle"),
     Internal("tvm_context_id", "", "int32", READS),
     Internal("nd_mem_alloc_with_scope", "*args", "handle"),

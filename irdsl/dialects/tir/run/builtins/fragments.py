@@ -1,0 +1,109 @@
+"""Tensor cores. A fragment is a matrix that a warp holds, and is stored here row by row."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from irdsl.dialects.tir.nodes.prim import Call
+from irdsl.interpreter import Unsupported
+from irdsl.ir.expr import Expr
+
+from ..accesses import access_to, read, write
+from ..buffers import view_of
+from ..frame import Frame
+from ..lanes import Integer, along
+from ..views import Access, Pointer
+from .numbers import converted
+
+# The two of (m, n, k) that are the rows and the columns of a fragment in each scope.
+_DIMENSIONS = {"wmma.matrix_a": (0, 2), "wmma.matrix_b": (2, 1), "wmma.accumulator": (0, 1)}
+
+
+def _shape(frame: Frame, call: Call, fragment: Pointer) -> tuple[int, int]:
+    """It is known from the calls that fill the fragment, as the call that multiplies has none."""
+    allocation = fragment.allocation
+    if allocation.scope not in _DIMENSIONS:
+        raise Unsupported(f"a buffer of the scope '{allocation.scope}' holds no fragments", call)
+    sizes = [int(frame.integer(it)) for it in call.args[1:4]]
+    rows, columns = (sizes[it] for it in _DIMENSIONS[allocation.scope])
+    allocation.fragment = rows, columns
+    return rows, columns
+
+
+def _matrix(
+    frame: Frame,
+    call: Call,
+    pointer: Pointer,
+    shape: tuple[int, int],
+    strides: list[Integer],
+    start: Integer,
+    is_write: bool,
+) -> Access:
+    """A matrix's elements, as the components of one vector."""
+    frame.serialize()  # a matrix in each lane of the loops around would take much room
+    buffer = pointer.allocation.buffer
+    name = f"a tile of {buffer.name}" if buffer else "a tile"
+    view = view_of(frame, name, pointer, pointer.dtype, shape, strides, start)
+    indices = np.divmod(along(np.arange(shape[0] * shape[1]), 0, len(frame.shape) + 1), shape[1])
+    return access_to(frame, call, view, indices, is_write)
+
+
+def _fragment(frame: Frame, call: Call, data: Expr, index: Expr, is_write: bool) -> Access:
+    pointer = frame.pointer(data)
+    shape = pointer.allocation.fragment
+    if shape is None:
+        raise frame.fault("a fragment is used, but nothing has written it", "uninitialised", call)
+    start = frame.integer(index) * shape[0] * shape[1]
+    return _matrix(frame, call, pointer, shape, [shape[1], 1], start, is_write)
+
+
+def _in_memory(frame: Frame, call: Call, is_write: bool) -> Access:
+    shape = _shape(frame, call, frame.pointer(call.args[0]))
+    strides: list[Integer] = [frame.integer(call.args[6]), 1]
+    if frame.operand(call.args[7]) == "col_major":
+        strides.reverse()
+    return _matrix(frame, call, frame.pointer(call.args[5]), shape, strides, 0, is_write)
+
+
+def fill(frame: Frame, call: Call) -> None:
+    _shape(frame, call, frame.pointer(call.args[0]))
+    target = _fragment(frame, call, call.args[0], call.args[4], is_write=True)
+    value, taint = frame.tracked(call.args[5])
+    write(frame, target, converted(value, target.view.dtype), taint)
+
+
+def load(frame: Frame, call: Call) -> None:
+    value = read(frame, _in_memory(frame, call, is_write=False))
+    target = _fragment(frame, call, call.args[0], call.args[4], is_write=True)
+    write(frame, target, converted(value, target.view.dtype), frame.taint)
+
+
+def store(frame: Frame, call: Call) -> None:
+    target = _in_memory(frame, call, is_write=True)
+    value = read(frame, _fragment(frame, call, call.args[0], call.args[4], is_write=False))
+    write(frame, target, converted(value, target.view.dtype), frame.taint)
+
+
+def multiply(frame: Frame, call: Call) -> None:
+    """`d = a @ b + c`."""
+    matrices, taints = [], []
+    for n in 2, 4, 6:
+        access = _fragment(frame, call, call.args[n], call.args[n + 1], is_write=False)
+        with frame.changed(taint=None):
+            value = read(frame, access)
+            taint = np.zeros(value.shape, np.int32) if frame.taint is None else frame.taint
+        shape = (*value.shape[1:], *map(int, access.view.shape))
+        wide = converted(value, "int64" if "int" in value.dtype.name else "float32")
+        matrices.append(np.moveaxis(wide, 0, -1).reshape(shape))
+        taints.append(np.moveaxis(taint, 0, -1).reshape(shape))
+    a, b, c = matrices
+    if a.shape[-1] != b.shape[-2] or c.shape[-2:] != (a.shape[-2], b.shape[-1]):
+        raise Unsupported("the shapes of the fragments do not fit", call)
+    frame.pointer(call.args[0]).allocation.fragment = c.shape[-2], c.shape[-1]
+    target = _fragment(frame, call, call.args[0], call.args[1], is_write=True)
+    crossed = np.maximum(taints[0].max(-1, keepdims=True), taints[1].max(-2, keepdims=True))
+    value, taint = (
+        np.moveaxis(it.reshape(*it.shape[:-2], -1), -1, 0)
+        for it in (a @ b + c, np.maximum(crossed, taints[2]))
+    )
+    write(frame, target, converted(value, target.view.dtype), taint if taint.any() else None)

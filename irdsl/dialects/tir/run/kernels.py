@@ -1,0 +1,209 @@
+"""GPU kernels. All threads of a batch of blocks run in lockstep, each statement in turn.
+
+The outermost thread binding launches the kernel, with the extents of all bindings inside it. An
+inner binding only names a thread's id. A virtual thread is a serial loop, as TVM makes it one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from irdsl.dialects.tir.nodes.buffer import Buffer
+from irdsl.dialects.tir.nodes.prim import IterVar
+from irdsl.dialects.tir.nodes.stmt import (
+    AllocBuffer,
+    AttrStmt,
+    BufferStore,
+    For,
+    SBlock,
+    SBlockRealize,
+    Stmt,
+)
+from irdsl.interpreter import Unsupported
+from irdsl.interpreter.arrays import numpy_dtype
+from irdsl.ir.expr import IntImm, PrimExpr, Var, Variable
+from irdsl.ir.node import Node
+
+from .buffers import COPIES_BUDGET, replicated
+from .frame import KERNEL_DEPTH, THREAD_AXES, Frame, Launch
+from .lanes import Ranking, along, padded
+from .races import RaceDetector
+from .reductions import accumulate
+from .uses import Uses
+from .views import Allocation
+
+BLOCK_TAGS = ("blockIdx.z", "blockIdx.y", "blockIdx.x")
+VIRTUAL_TAGS = ("vthread", "cthread")
+# The rest of the lanes are left to the loops inside the kernel.
+THREADS_PER_BATCH = 1 << 12
+
+
+class Binding(NamedTuple):
+    """A statement that binds a variable to a thread's id."""
+
+    tag: str
+    variable: Var
+    start: PrimExpr | None
+    extent: PrimExpr
+    body: Stmt
+
+    @property
+    def is_virtual(self) -> bool:
+        return self.tag.startswith(VIRTUAL_TAGS)
+
+
+def binding(node: Node) -> Binding | None:
+    if isinstance(node, For) and node.thread_binding is not None:
+        return Binding(node.thread_binding, node.loop_var, node.min, node.extent, node.body)
+    if isinstance(node, AttrStmt) and node.attr_key in ("thread_extent", "virtual_thread"):
+        if not isinstance(thread := node.node, IterVar):
+            raise Unsupported(f"the attribute {node.attr_key} names no thread", node)
+        return Binding(thread.thread_tag, thread.var, None, node.value, node.body)
+    return None
+
+
+def run_binding(frame: Frame, node: Stmt, thread: Binding) -> None:
+    if frame.launch is None:
+        return _launch(frame, node)
+    if thread.tag not in frame.launch.ids:
+        raise Unsupported(f"cannot bind {thread.tag} in a function that a kernel calls")
+    ids, variable = padded(frame.launch.ids[thread.tag], len(frame.shape)), thread.variable
+    value = np.asarray(ids + (frame.integer(thread.start) if thread.start else 0))
+    frame.bind(variable, value.astype(numpy_dtype(variable.dtype))[()])
+    frame.launch.axes[variable] = THREAD_AXES.get(thread.tag, 0)
+    with frame.changed(loops=(*frame.loops, (variable.name, value)), loop=None):
+        frame.execute_where(ids < frame.integer(thread.extent), thread.body)
+
+
+def _launch(frame: Frame, kernel: Stmt) -> None:
+    frame.serialize()
+    uses = frame.uses(kernel)
+    sizes = _sizes(frame, uses)
+    grid = [sizes.get(it, 1) for it in BLOCK_TAGS]
+    block = [sizes.get(it, 1) for it in THREAD_AXES]
+    blocks, threads = prod(grid), prod(block)
+    if min(grid + block) < 1:
+        return
+    frame.machine.expect(blocks * threads)
+    frame.machine.heap.require(threads * 64)
+    is_lowered = not any(
+        isinstance(it, SBlock) or (isinstance(it, For) and it.thread_binding)
+        for it in uses.statements
+    )
+    launch = Launch({}, not is_lowered, _reductions_across_threads(frame, uses))
+    outer = frame.allocations(uses.counts)
+    on_device = {it: it.memory for it in outer if it.buffer and not it.scope.startswith("global")}
+    written = {it.memory.shadow for it in frame.allocations(uses.exposed) - on_device.keys()}
+    if frame.machine.check_races:
+        launch.among_blocks = RaceDetector(
+            written, lambda n: f"the block {_named(BLOCK_TAGS, grid, n)}", "other blocks", True
+        )
+    largest = max([1, *(it.size for it in on_device), *_constant_sizes(uses)])
+    batch = max(1, min(THREADS_PER_BATCH // threads, COPIES_BUDGET // largest))
+    for first in range(0, blocks, batch):
+        shape = (min(batch, blocks - first), *block)
+        numbers = along(np.arange(first, first + shape[0]), 0, KERNEL_DEPTH)
+        launch.ids = dict(zip(BLOCK_TAGS, np.unravel_index(numbers, grid), strict=True))
+        for tag, axis in THREAD_AXES.items():
+            launch.ids[tag] = along(np.arange(shape[axis]), axis, KERNEL_DEPTH)
+        detectors = frame.detectors
+        if launch.among_blocks:
+            launch.among_blocks.ranking = Ranking({0: 1}, first)
+            launch.among_threads = RaceDetector(
+                set(written),
+                lambda n: f"the thread {_named(THREAD_AXES, block, n % threads)}",
+                "other threads",
+                True,
+            )
+            launch.among_threads.ranking = Ranking.in_order(shape, range(KERNEL_DEPTH))
+            detectors += (launch.among_blocks, launch.among_threads)
+        state = {"shape": shape, "axes": (None,) * KERNEL_DEPTH, "jumps": {}, "is_idle": False}
+        with frame.changed(**state, mask=None, launch=launch, detectors=detectors):
+            frame.machine.step(frame.width)
+            for allocation, memory in on_device.items():
+                allocation.memory = memory
+                _move_to_device(frame, allocation)
+            frame.execute(kernel)
+    for allocation, memory in on_device.items():
+        allocation.memory, allocation.is_private = memory, False
+
+
+def _sizes(frame: Frame, uses: Uses) -> dict[str, int]:
+    sizes: dict[str, int] = {}
+    for statement in uses.statements:
+        thread = binding(statement)
+        if thread and not thread.is_virtual:
+            if thread.tag not in (*BLOCK_TAGS, *THREAD_AXES):
+                raise Unsupported(f"cannot run the thread tag '{thread.tag}'", statement)
+            if not frame.values.keys() >= Uses(thread.extent).counts.keys():
+                message = f"the extent of {thread.tag} is not known when the kernel is launched"
+                raise Unsupported(message, statement)
+            sizes[thread.tag] = max(int(frame.integer(thread.extent)), sizes.get(thread.tag, 0))
+    return sizes
+
+
+def _constant_sizes(uses: Uses) -> Iterable[int]:
+    """The bytes of the buffers that a kernel allocates."""
+    for statement in uses.statements:
+        own = [statement.buffer] if isinstance(statement, AllocBuffer) else []
+        for buffer in statement.alloc_buffers if isinstance(statement, SBlock) else own:
+            count = prod(it.value for it in buffer.shape if isinstance(it, IntImm))
+            yield count * numpy_dtype(buffer.dtype).itemsize
+
+
+def _named(tags: Iterable[str], sizes: list[int], number: int) -> str:
+    ids = zip(tags, sizes, np.unravel_index(number, sizes), strict=True)
+    return ", ".join(f"{tag} = {value}" for tag, size, value in ids if size > 1)
+
+
+def _move_to_device(frame: Frame, allocation: Allocation) -> None:
+    """Give each block or thread a copy of shared or local memory from outside the kernel."""
+    assert isinstance(allocation.buffer, Buffer)
+    old, dtype = allocation.memory, numpy_dtype(allocation.dtype)
+    new, allocation.is_private = replicated(frame, allocation.buffer, allocation.size)
+    allocation.memory = new
+    if old.shadow.tags is not None:
+        source = np.arange(allocation.size // dtype.itemsize)
+        target = np.reshape(new.base, (-1, 1)) // dtype.itemsize + source
+        new.elements(dtype)[target] = old.elements(dtype)[source]
+        new.shadow.write(target, dtype.itemsize, old.shadow.read(source, dtype.itemsize))
+
+
+def _reductions_across_threads(frame: Frame, uses: Uses) -> dict[Node, tuple[int, ...]]:
+    """The thread axes that a block reduces over, for the block and the buffers that it writes."""
+    depends: dict[Variable, set[int]] = {}
+    across: dict[Node, tuple[int, ...]] = {}
+
+    def axes_of(expr: Node) -> set[int]:
+        return {axis for it in Uses(expr).counts for axis in depends.get(it, ())}
+
+    for statement in uses.statements:
+        if (thread := binding(statement)) and thread.tag in THREAD_AXES:
+            depends[thread.variable] = {THREAD_AXES[thread.tag]}
+        elif isinstance(statement, SBlockRealize):
+            block, reduced = statement.block, set()
+            for axis, value in zip(block.iter_vars, statement.iter_values, strict=True):
+                depends[axis.var] = axes_of(value)
+                reduced |= depends[axis.var] if axis.iter_type == "CommReduce" else set()
+            if reduced and block.init:
+                written = [it for it in frame.uses(block.init).exposed if isinstance(it, Buffer)]
+                across |= dict.fromkeys([block, *written], tuple(sorted(reduced)))
+    return across
+
+
+def reduce_across_threads(frame: Frame, block: SBlock) -> None:
+    """Run the body of a block whose reduction axis is bound to threads, as if they took turns."""
+    launch, body = frame.launch, block.body
+    assert launch
+    frame.statement = body
+    if not (isinstance(body, BufferStore) and accumulate(frame, body)):
+        shape = tuple(n if axis in frame.reducing else 1 for axis, n in enumerate(frame.shape))
+        ranks = Ranking.in_order(shape, range(len(shape))).of(shape)
+        for rank in range(ranks.size):
+            frame.execute_where(ranks == rank, body)
+    if launch.among_threads:
+        launch.among_threads.barrier()

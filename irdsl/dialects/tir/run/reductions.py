@@ -1,0 +1,138 @@
+"""Stores such as `C[i] = C[i] + x`, which many lanes make to one element.
+
+The lanes' operands are combined in the order of the loops, so floats round as they would there.
+"""
+
+from __future__ import annotations
+
+from math import prod
+
+import numpy as np
+
+from irdsl.dialects.tir.nodes import prim
+from irdsl.dialects.tir.nodes.buffer import BufferLoad
+from irdsl.dialects.tir.nodes.stmt import BufferStore
+from irdsl.interpreter.arrays import Array, DType
+from irdsl.ir.dtype import integer_range
+from irdsl.ir.equality import structural_equal
+from irdsl.ir.expr import PrimExpr
+from irdsl.ir.node import Node
+
+from .accesses import locate, read, write
+from .frame import Frame, joined
+from .lanes import are_distinct, flattened, with_axes
+from .views import Access
+
+_COMBINERS: dict[type[Node], np.ufunc] = {
+    prim.Add: np.add,
+    prim.Sub: np.subtract,
+    prim.Mul: np.multiply,
+    prim.Min: np.minimum,
+    prim.Max: np.maximum,
+    prim.And: np.logical_and,
+    prim.Or: np.logical_or,
+    prim.BitwiseAnd: np.bitwise_and,
+    prim.BitwiseOr: np.bitwise_or,
+    prim.BitwiseXor: np.bitwise_xor,
+}
+
+
+def accumulate(frame: Frame, store: BufferStore) -> bool:
+    """Do a store as a reduction, and say whether it is one that can be done so."""
+    operand = _operand(store)
+    if operand is None:
+        return False
+    access, depth = locate(frame, store, is_write=True), len(frame.shape)
+    offsets, combine = access.offsets, _COMBINERS[type(store.value)]
+    if not _combines(combine, access.view.element):
+        return False
+    ordered = [a for a, loop in enumerate(frame.axes) if loop or a in frame.reducing]
+    axes = tuple(a - depth for a in ordered if offsets.shape[a - depth] == 1)
+    if any(loop and loop.kind == "vectorized" for loop in (frame.axes[a] for a in axes)):
+        return False
+    collide = len(axes) < len(ordered) and not are_distinct(
+        flattened(frame.mask, offsets.ndim, offsets)[0]
+    )
+    if collide and frame.launch:  # threads that do the same work must not count twice
+        return False
+    with frame.changed(taint=None):
+        old, old_taint = read(frame, access), frame.taint
+    value, taint = frame.tracked(operand)
+    # TVM's minimum and maximum forget a NaN, and NumPy's keep it.
+    if combine in (np.minimum, np.maximum) and ((value != value).any() or (old != old).any()):
+        return False
+    if collide:
+        return taint is None and old_taint is None and _scatter(frame, access, combine, old, value)
+    if axes and frame.mask is not None:
+        value = np.where(frame.mask, value, _identity(combine, value.dtype))
+        taint = None if taint is None else np.where(frame.mask, taint, 0)
+    if axes and taint is not None:
+        taint = with_axes(taint, depth).max(axis=axes, keepdims=True)
+    new = _fold(frame, combine, old, value, axes) if axes else combine(old, value)
+    write(frame, access, new, joined(taint, old_taint))
+    return True
+
+
+def _operand(store: BufferStore) -> PrimExpr | None:
+    """What a store combines its element with."""
+    value = store.value
+    if type(value) not in _COMBINERS:
+        return None
+    assert isinstance(value, prim.BinaryOp)
+    pairs = [(value.a, value.b), (value.b, value.a)][: 1 if isinstance(value, prim.Sub) else 2]
+    for load, other in pairs:
+        if not (isinstance(load, BufferLoad) and load.buffer is store.buffer):
+            continue
+        if all(map(_is_same, load.indices, store.indices)):
+            return other
+    return None
+
+
+def _is_same(a: Node, b: Node) -> bool:
+    return a is b or structural_equal(a, b)
+
+
+def _combines(combine: np.ufunc, dtype: DType) -> bool:
+    """Whether NumPy's function does for a dtype what the operator does."""
+    if dtype.isbuiltin != 1:
+        return combine in (np.add, np.subtract, np.multiply)
+    return dtype.kind != "b" or combine not in (np.add, np.subtract)
+
+
+def _identity(combine: np.ufunc, dtype: DType) -> Array:
+    if combine not in (np.minimum, np.maximum):
+        return np.array(-0.0 if combine is np.add else combine.identity or 0).astype(dtype)
+    if dtype.kind == "f":
+        return np.array(np.inf if combine is np.minimum else -np.inf, dtype)
+    return np.array(integer_range(dtype.name)[-1 if combine is np.minimum else 0], dtype)
+
+
+def _fold(
+    frame: Frame, combine: np.ufunc, old: Array, value: Array, axes: tuple[int, ...]
+) -> Array:
+    """Combine the old elements with the values along some axes, one after the other."""
+    shape = list(np.broadcast_shapes(old.shape, value.shape))
+    for axis in axes:
+        shape[axis] = frame.shape[axis]
+    frame.machine.step(prod(shape))
+    rows = np.moveaxis(np.broadcast_to(value, shape), axes, range(len(axes)))
+    for axis in axes:
+        shape[axis] = 1
+    total = np.array(np.broadcast_to(old, shape)).reshape(rows.shape[len(axes) :])
+    if total.size >= 256:
+        for index in np.ndindex(rows.shape[: len(axes)]):
+            combine(total, rows[index], out=total)
+    else:  # `reduce` would add in pairs
+        terms = np.concatenate([total.reshape(1, -1), rows.reshape(-1, total.size)])
+        total = combine.accumulate(terms, dtype=terms.dtype)[-1]
+    return total.reshape(shape)
+
+
+def _scatter(frame: Frame, access: Access, combine: np.ufunc, old: Array, value: Array) -> bool:
+    """Reduce into elements that the lanes share in no regular way, as in a histogram."""
+    write(frame, access, old)
+    every = np.broadcast_to(access.offsets, np.broadcast_shapes(access.offsets.shape, frame.shape))
+    offsets, values = flattened(frame.mask, len(frame.shape), every, value)
+    frame.machine.step(offsets.size)
+    combine.at(access.memory.elements(access.view.element), offsets, values)
+    return True
