@@ -14,6 +14,8 @@ SMALL_FLOATS = (
     *("float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu", "float6_e2m3fn", "float6_e3m2fn"),
     "float4_e2m1fn",
 )
+# A stored tensor and `R.inspect` give a dtype as its index here.
+TYPE_CODES = ("int", "uint", "float", "handle", "bfloat", "complex", "bool", *SMALL_FLOATS)
 OLD_NAMES = {"e4m3_float8": "float8_e4m3fn", "e5m2_float8": "float8_e5m2"}  # up to TVM 0.19
 _SPELLING = (
     r"(?P<element>(?P<kind>u?int|b?float|bool|handle|void|custom\[\w+\])(?P<bits>[1-9]\d{0,2})?"

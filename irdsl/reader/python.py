@@ -13,6 +13,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.operators import builder_for
 
+from .arrays import ARRAY_MEMBERS
 from .context import Reader
 from .operators import PLAIN, binary
 from .scope import TYPE_VARIABLE
@@ -125,6 +126,7 @@ MODULE_MEMBERS: dict[str, object] = {
     **{f"math.{function.__name__}": _on_numbers(function) for function in _MATH},
     **{"math.pi": math.pi, "math.e": math.e, "math.inf": math.inf, "math.nan": math.nan},
     "math.prod": _total("*", 1),
+    **ARRAY_MEMBERS,
 }
 
 

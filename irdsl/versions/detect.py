@@ -13,6 +13,7 @@ from irdsl.ir.span import Source, Span
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.walk import blocks
+from irdsl.toolkit import Dialect
 from irdsl.toolkit.evidence import Evidence, Units
 
 from . import NEWEST, OLDEST, Version, version_named
@@ -154,7 +155,10 @@ class _Text:
         return any(self._ambiguous(range(*sorted((version.minor, minors[-1])))))
 
     def _clues(self, with_header_hints: bool) -> list[Clue]:
-        rows = [*EVIDENCE, *(row for it in dialects() for row in getattr(it, "evidence", ()))]
+        rows = [
+            *EVIDENCE,
+            *(row for it in dialects() if isinstance(it, Dialect) for row in it.evidence),
+        ]
         is_dump = any(line[1] == "tvm.script" for line in self.header.values())
         found = self._found(row for row in rows if is_dump or row.strength != "dump")
         hints = self._header_hints() if with_header_hints else ()

@@ -156,16 +156,32 @@ def _tile_primitive(units: Units) -> tree.Tree | None:
     return None
 
 
+def _has_null_reduce_scope(units: Units, parts: Ancestry) -> bool:
+    match _arguments(parts):
+        case [_, tree.Constant(value="reduce_scope"), tree.Call(args=[tree.Constant(), _]) as call]:
+            return units.path(call) == "T.reinterpret"
+    return False
+
+
+def _annotates_assignment(units: Units, parts: Ancestry) -> bool:
+    """Since 0.25 that declares a mutable local, which cannot be a pointer."""
+    annotation = parts[-2] if _arguments(parts) else parts[-1]
+    statement = parts[-3] if _arguments(parts) else parts[-2]
+    is_annotated = isinstance(statement, tree.AnnAssign) and statement.annotation is annotation
+    return is_annotated and _in_bare_function(units, parts)
+
+
 def _names(paths: str) -> Iterator[Spelling]:
     return map(name, paths.split())
 
 
-BLOCK_WITHOUT_S_TIR = name("T.sblock", _in_bare_function)
+BLOCK_WITHOUT_S_TIR = name("T.sblock*", _in_bare_function)
 NULL_REDUCE_SCOPE = name(
     "T.attr",
-    lambda *use: "reduce_scope" in _strings(use[1]) and _has_argument(2, "T.reinterpret")(*use),
+    _has_null_reduce_scope,
     r"\s*\([^@]{0,600}?reduce_scope",
 )
+POINTER_LOCAL = name("T.handle", _annotates_assignment, r"(\s*\([^()]*\))?\s*=")
 BUFFER_WITH_DATA = keyword("T.Buffer", "data", _is_assigned)
 
 # Hints are tried in this order: those for a later version come before those for an earlier one.
@@ -195,6 +211,8 @@ EVIDENCE = (
     Evidence(name("R.nn.pad", _has_argument(1, "R.const")), until=19),
     Evidence(attribute_key("tir.noalias"), until=23, strength="hint"),
     Evidence(BLOCK_WITHOUT_S_TIR, since=24, until=24, strength="hint"),
+    Evidence(POINTER_LOCAL, until=24, strength="hint"),
+    *(Evidence(name(f"R.{it}StructInfo"), until=25) for it in ("Tensor", "Shape", "Tuple")),
     # What TVM printed, and still reads.
     *(Evidence(it, until=25, strength="dump") for it in _names("R.Object R.Prim R.prim_value")),
     Evidence(name("T.match_buffer", _matches_handle, r"\s*\(\s*\w+\s*,"), None, 25, "dump"),

@@ -12,7 +12,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from irdsl.dialects.relax.constants import Tensor
-from irdsl.ir.dtype import SMALL_FLOATS, as_dtype, data_type, with_lanes
+from irdsl.ir.dtype import SMALL_FLOATS, TYPE_CODES, as_dtype, data_type, with_lanes
 from irdsl.ir.elements import byte_count, pack, stored_size, unpack
 from irdsl.ir.fields import IRError
 from irdsl.versions import NEWEST, Version
@@ -65,7 +65,6 @@ MAGIC = 0xDD5E40F096B4A13F
 # The magic number, a reserved word, the device's type and number, the rank, and the dtype.
 HEADER = struct.Struct("<QQiiiBBH")
 CPU = 1
-BASIC_CODES = ("int", "uint", "float", "handle", "bfloat", "complex")
 FLOAT4 = "float4_e2m1fn"
 
 
@@ -75,8 +74,8 @@ class UnknownKind(IRError):
 
 def _type_codes(version: Version) -> tuple[str, ...]:
     if version.early_float_codes:
-        return (*BASIC_CODES, "float8_e4m3fn", "float8_e5m2", FLOAT4)
-    return (*BASIC_CODES, "bool", *SMALL_FLOATS)
+        return (*TYPE_CODES[:6], "float8_e4m3fn", "float8_e5m2", FLOAT4)
+    return TYPE_CODES
 
 
 def to_bytes(tensor: Tensor, version: Version) -> bytes:

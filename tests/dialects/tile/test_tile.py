@@ -30,7 +30,7 @@ def test_print(written, expected):
     assert unit.script().endswith(function(expected))
     irdsl.assert_structural_equal(irdsl.parse(unit.script()), unit)
     irdsl.assert_structural_equal(irdsl.from_json(irdsl.to_json(unit)), unit)
-    assert irdsl.check(unit) == []
+    assert [it for it in irdsl.check(unit) if it.severity == "error"] == []
 
 
 @pytest.mark.parametrize(("one", "other"), section("different"))

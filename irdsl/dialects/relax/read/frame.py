@@ -26,6 +26,7 @@ from irdsl.reader.scope import BROKEN, MISSING, Namespace
 from irdsl.syntax import tree
 
 from .builder import Builder
+from .fields import field_of, is_field
 
 OPERATORS = {
     **{"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "//": "floor_divide"},
@@ -51,6 +52,10 @@ class Body(Frame):
         self.ended: dict[str, Any] = outer.ended if isinstance(outer, Body) else {}
         # While the signature is read: the variable that a later line declares under a name.
         self.declared_later: Callable[[tree.Name, bool], object] | None = None
+
+    def only_names(self, value: object) -> bool:
+        """Whether assigning an expression makes no binding. Only an older version has such."""
+        return False
 
     def undefined(self, reader: Reader, name: tree.Name) -> object:
         if self.declared_later and (found := self.declared_later(name, False)) is not MISSING:
@@ -142,12 +147,18 @@ class Body(Frame):
             return value.ty
         if name == "astype" and _may_be_tensor(value):
             return partial(_astype, reader, value)
-        if isinstance(value, Variable | Call) and _is_tensor(value) and not hasattr(value, name):
-            if name in ("shape", "ndim"):
-                raise IRError(f"a tensor's {name} is part of its type; write .ty.{name}")
-            if not isinstance(lookup_path(f"R.{name}"), Namespace):
-                raise IRError(f"a tensor has no method '{name}'; write R.{name}(...)")
+        if isinstance(value, Expr) and _is_tensor(value) and is_field(reader, name):
+            return self.tensor_field(reader, value, name)
+        is_method = _is_tensor(value) and name not in (*value.positional, "ty", "dtype")
+        if is_method and not isinstance(lookup_path(f"R.{name}"), Namespace):
+            raise IRError(f"a tensor has no method '{name}'; write R.{name}(...)")
         return MISSING
+
+    def tensor_field(self, reader: Reader, tensor: Expr, name: str) -> object:
+        """A field that is looked up at run time. In new code, a shape is more likely a mistake."""
+        if name in ("shape", "ndim"):
+            raise IRError(f"a tensor's {name} is part of its type; write .ty.{name}")
+        return field_of(reader, tensor, name)
 
 
 def body_of(reader: Reader) -> Body:

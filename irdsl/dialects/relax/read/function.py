@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import Any
 
@@ -32,7 +33,7 @@ from .frame import Body, body_of
 from .statements import BINDINGS, annotation
 
 
-class _Header:
+class _SignatureReader:
     """Reads a signature, in which a name may be used before the line that declares it."""
 
     def __init__(self, reader: Reader, part: tree.FunctionDef) -> None:
@@ -89,16 +90,21 @@ def _declarations(part: tree.FunctionDef) -> dict[str, tuple[tree.Tree, tree.Exp
             case tree.Assign(
                 targets=[tree.Name() as name],
                 value=tree.Call(func=tree.Name() as dtype, args=[], keywords=[]),
-            ) if dtype.id.endswith(("int8", "int16", "int32", "int64")):
+            ) if re.search(r"\.(u?int|b?float)\d+$", dtype.id):
                 found[name.id] = name, dtype
     return found | {p.name: (p, p.annotation) for p in part.parameters if p.annotation}
 
 
-def _read_signature(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> Signature:
+def read_signature(
+    reader: Reader, part: tree.Stmt, options: dict[str, Any], frame: type[Body] = Body
+) -> Signature:
     if not isinstance(part, tree.FunctionDef):
         raise IRError("R.function decorates a function")
     nested, pure = isinstance(reader.frame, Body), options["pure"]
-    body, header = Body(STATEMENTS, reader.frame, bool(options["normalize"])), _Header(reader, part)
+    body, header = (
+        frame(STATEMENTS, reader.frame, bool(options["normalize"])),
+        _SignatureReader(reader, part),
+    )
     scope = FunctionScope(reader, part, body)
     with scope.entered():
         body.declared_later = header.declared_later
@@ -190,7 +196,7 @@ STATEMENTS = {**COMMON, **BINDINGS, **BLOCKS, tree.FunctionDef: _nested}
 RELAX.define(
     {
         "function": Decorator(
-            _read_signature, pure=True, private=False, check_well_formed=True, normalize=True
+            read_signature, pure=True, private=False, check_well_formed=True, normalize=True
         ),
         "macro": Decorator(_read_macro, hygienic=True),
     }

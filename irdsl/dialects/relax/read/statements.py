@@ -70,13 +70,19 @@ def _expression(reader: Reader, part: tree.ExprStmt) -> None:
 
 def bind(reader: Reader, name: tree.Name, value: Any, ty: Type | None, whole: tree.Stmt) -> None:
     if type(value) is not Call:
-        if isinstance(value, Variable) and not value.name:
+        if isinstance(value, Variable) and _is_declaration(name, value, whole):
             return _declare(reader, name, value)
         value = _as_bound(value, ty)
-        if not isinstance(value, Expr | Cast):
+        if not isinstance(value, Expr | Cast) or body_of(reader).only_names(value):
             return name_value(reader, name, value.value if isinstance(value, MetaVar) else value)
     var = _emit(reader, name.id, value, ty, reader.span(name), reader.span(whole))
     reader.define(name.id, var, name)
+
+
+def _is_declaration(name: tree.Name, value: Variable, whole: tree.Stmt) -> bool:
+    """`n = T.int64()`, or `n = T.Var("n", "int64")`."""
+    is_new = value.span is not None and whole.start <= value.span.start < whole.end
+    return not value.name or (isinstance(value, ScalarVar) and value.name == name.id and is_new)
 
 
 def _as_bound(value: Any, ty: Type | None) -> Any:

@@ -47,14 +47,14 @@ def dimensions(reader: Reader, shape: Any) -> Any:
     return [_symbolic(reader, dim) if isinstance(dim, str) else dim for dim in shape]
 
 
-def _symbolic(reader: Reader, text: str) -> object:
+def _symbolic(reader: Reader, text: str, is_dimension: bool = True) -> object:
     """In a signature, a name in quotes is that function's own, whatever it means outside."""
     frame = reader.frame
     known = text in reader.scope.levels[reader.function_level or -1]
     if known or not (isinstance(frame, Body) and frame.declared_later and text.isidentifier()):
         return evaluate_text(reader, text)
     name = tree.Name(text, reader.at.start, reader.at.end)
-    found = frame.declared_later(name, True)
+    found = frame.declared_later(name, is_dimension)
     return new_symbol(reader, name) if found is MISSING else found
 
 
@@ -109,11 +109,11 @@ def _callable(
     return FuncType(types, ANY if ret is None else as_type(ret), pure, derive_func)
 
 
-@RELAX.contextual("Prim")
+@RELAX.contextual("Prim", "PrimStructInfo")
 def _prim(reader: Reader, dtype: Any = None, value: Any = None) -> Type:
     """Up to 0.25 a scalar's type could name its value."""
     if value is not None:
-        (value,) = dimensions(reader, [value])
+        value = _symbolic(reader, value, is_dimension=False) if isinstance(value, str) else value
         known = as_prim(as_scalar(value))
         return PrimValueType(known.dtype, known)
     if dtype is None:
@@ -162,13 +162,32 @@ def _device_mesh(shape: Any, device_ids: Any) -> DeviceMesh:
     return DeviceMesh(extents, as_ints(ids), span)
 
 
-ANY_NAME = TypeName(lambda reader: ANY, ANY)
-RELAX.define(
-    {
-        **dict.fromkeys(("Any", "Object", "AnyType"), ANY_NAME),
-        **dict.fromkeys(("Tensor", "TensorType"), TypeName(_tensor, TensorType())),
-        **dict.fromkeys(("Shape", "ShapeType"), TypeName(_shape, ShapeType())),
-        **dict.fromkeys(("Tuple", "TupleType"), TypeName(_tuple, VOID)),
-        **dict.fromkeys(("Callable", "FuncType"), TypeName(_callable, FuncType(None, ANY, False))),
-    }
-)
+def _tensor_constructor(
+    reader: Reader,
+    shape: object = None,
+    dtype: object = "float32",
+    vdevice: object = None,
+    ndim: int = -1,
+) -> TensorType:
+    """The class in `tvm.relax` has a default dtype, unlike the annotation."""
+    return _tensor(reader, shape, dtype, vdevice, ndim)
+
+
+def _function_constructor(
+    reader: Reader, params: object, ret: object, purity: bool = True
+) -> FuncType:
+    return _callable(reader, params, ret, purity)
+
+
+OPAQUE_FUNCTION = FuncType(None, ANY, False)
+# The annotations, and the classes of `tvm.relax` by their names since 0.26 and before.
+TYPE_NAMES = {
+    "Any Object AnyType ObjectStructInfo": TypeName(lambda reader: ANY, ANY),
+    "Tensor": TypeName(_tensor, TensorType()),
+    "TensorType TensorStructInfo": TypeName(_tensor_constructor, TensorType()),
+    "Shape ShapeType ShapeStructInfo": TypeName(_shape, ShapeType()),
+    "Tuple TupleType TupleStructInfo": TypeName(_tuple, VOID),
+    "Callable FuncType": TypeName(_callable, OPAQUE_FUNCTION),
+    "FuncStructInfo": TypeName(_function_constructor, OPAQUE_FUNCTION),
+}
+RELAX.define({name: it for names, it in TYPE_NAMES.items() for name in names.split()})

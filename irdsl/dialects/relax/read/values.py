@@ -12,15 +12,19 @@ from irdsl.dialects.relax.operators.values import as_dtype_value, as_scalar, as_
 from irdsl.dialects.relax.types import DTensorType
 from irdsl.dialects.tir.read.ranges import RANGE_CONSTRUCTOR
 from irdsl.ir.attrs import Attrs
+from irdsl.ir.elements import pack
 from irdsl.ir.expr import Expr, StringImm, TupleGetItem, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import ShapeExpr
 from irdsl.ir.types import Type
+from irdsl.reader.arrays import Array
 from irdsl.reader.context import NeedsRuntime, Reader
 from irdsl.reader.library import as_type
 
 from .frame import body_of
 from .types import dimensions
+
+NARROWED = {"int64": "int32", "float64": "float32"}
 
 
 class Cast(NamedTuple):
@@ -37,8 +41,11 @@ def _match_cast(value: Any, ty: Any) -> Cast:
 
 @RELAX.contextual("const")
 def _const(reader: Reader, value: Any, dtype: Any = None) -> Constant:
-    from irdsl.dialects.relax.constants import const
+    from irdsl.dialects.relax.constants import Tensor, const
 
+    if isinstance(value, Array):  # TVM narrows NumPy's 64 bits, unless it is told a dtype
+        dtype = dtype or (None if value.is_tensor else NARROWED.get(value.dtype))
+        value = Tensor(pack(value.values, value.dtype), value.shape, value.dtype)
     made = const(value, dtype)
     reader.spend(len(made.data) // 8)
     return made

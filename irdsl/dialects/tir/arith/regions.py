@@ -9,6 +9,7 @@ from irdsl.dialects.tir.nodes import stmt
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
 from irdsl.dialects.tir.nodes.prim import BinaryOp, Call, Not, is_call
 from irdsl.dialects.tir.nodes.stmt import SBlock
+from irdsl.dialects.tir.nodes.unknown import UnknownBuffer, UnknownScope
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Range, Var
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
@@ -104,6 +105,12 @@ class _Finder:
                 return iter((node.value,))
             case stmt.AttrStmt():
                 return iter((node.value, node.body))
+            case UnknownScope():
+                self.loops.update((it, None) for it in node.variables if isinstance(it, Var))
+                self.own.update(it for it in node.variables if isinstance(it, Buffer))
+                return iter((node.call, node.body))
+            case UnknownBuffer():
+                self.own.add(node.buffer)
             case Call():
                 return self.call(node)
             case Buffer():

@@ -21,6 +21,7 @@ from irdsl.syntax import tree
 from .buffers import alloc_buffer, alloc_scalar, store
 from .builder import builder_of
 from .dtypes import LocalArray
+from .unknown import unknown_buffer
 
 
 class LetAnnotation(Value):
@@ -85,6 +86,8 @@ def bind_target(reader: Reader, target: tree.Name, value: Any) -> None:
         _name_cell(reader, target, value)
     elif isinstance(value, Header):
         builder_of(reader).open(reader, value, target)
+    elif buffer := unknown_buffer(reader, value):
+        reader.define(target.id, buffer, target)
     elif isinstance(value, MetaVar):
         name_value(reader, target, value.value)
     elif isinstance(value, int | float) or isinstance(getattr(value, "ty", None), PrimType):

@@ -44,7 +44,8 @@ def _block(reader: Reader, name: str = "", no_realize: bool = False) -> Header:
         builder.block = outer
         builder.visible.difference_update(parts.allocated, (m.buffer for m in parts.matched))
         written = build_block(parts, name, body, span)
-        block = written if reader.failures else _completed(builder, parts, written)
+        has_failed = reader.failures > reader.earlier_failures
+        block = written if has_failed else _completed(builder, parts, written)
         if no_realize:
             return block
         made = SBlockRealize(tuple(parts.values), parts.predicate or TRUE, block)

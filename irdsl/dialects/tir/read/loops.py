@@ -10,21 +10,23 @@ from irdsl.dialects.tir.arith.simplify import extent
 from irdsl.dialects.tir.nodes.stmt import For
 from irdsl.ir.attrs import EMPTY, Attrs
 from irdsl.ir.dtype import data_type
+from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import Cast, IntImm, PrimExpr, Range, Var, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import prim_type
 from irdsl.reader.bodies import Header
 from irdsl.reader.context import Reader
-from irdsl.reader.evaluate import Evaluated, name_value, unpack
+from irdsl.reader.evaluate import Evaluated, guarded, name_value, unpack
 from irdsl.reader.library import unexpected
 from irdsl.reader.scope import BROKEN
-from irdsl.reader.statements import attempt
+from irdsl.reader.statements import attempt, recover
 from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 from irdsl.syntax.walk import target_names
 
 from .access import operand
 from .builder import builder_of
+from .unknown import unknown_header
 
 
 class Loop(NamedTuple):
@@ -146,6 +148,11 @@ def _loops(reader: Reader, part: tree.For) -> tuple[Loop, ...] | Header:
     builder.header = part  # TVM declares a free variable of the header inside the loop
     header = attempt(reader, source)
     builder.header = None
+    try:
+        header = guarded(reader, source, unknown_header, reader, header, "for") or header
+    except ParseError as typo:  # the body is still read
+        recover(reader, tree.Blank(), typo)
+        return ()
     if isinstance(header, Loop | Grid | Header):
         return (header,) if isinstance(header, Loop) else header
     if header is not BROKEN:

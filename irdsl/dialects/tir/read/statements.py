@@ -14,7 +14,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.types import prim_type
 from irdsl.reader.bodies import Header, read_with
 from irdsl.reader.context import Handler, Reader, Signature
-from irdsl.reader.evaluate import evaluate, truth
+from irdsl.reader.evaluate import Evaluated, evaluate, guarded, truth
 from irdsl.reader.functions import decorated
 from irdsl.reader.scope import BROKEN
 from irdsl.reader.statements import COMMON, attempt, run
@@ -23,6 +23,7 @@ from irdsl.syntax import tree
 from .assignments import read_annotated, read_assign, read_augmented
 from .builder import builder_of, header, joined
 from .loops import read_for
+from .unknown import unknown_header
 
 
 def _expression(reader: Reader, part: tree.ExprStmt) -> None:
@@ -42,8 +43,12 @@ def _expression(reader: Reader, part: tree.ExprStmt) -> None:
 
 
 @TIR.function("evaluate")
-def _evaluate(value: Any) -> Evaluate:
-    return Evaluate(as_prim(value) if isinstance(value, BufferRegion | Buffer) else value)
+def _evaluate(value: object) -> Stmt:
+    if isinstance(value, Return):  # T.ret was once an expression
+        return value
+    if isinstance(value, Expr) and not isinstance(value, BufferRegion | Buffer):
+        return Evaluate(value)
+    return Evaluate(as_prim(value))
 
 
 def scoped(reader: Reader, statements: list[tree.Stmt]) -> Stmt:
@@ -54,7 +59,12 @@ def _with(reader: Reader, part: tree.With) -> None:
     builder = builder_of(reader)
     block = builder.block
     try:
-        read_with(reader, part, "a scope such as T.sblock(...)")
+        (call, target), *others = part.items
+        value = evaluate(reader, call)
+        known = Evaluated(guarded(reader, call, unknown_header, reader, value, "with") or value)
+        known.start, known.end = call.start, call.end
+        whole = tree.With([(known, target), *others], part.body, part.start, part.end)
+        read_with(reader, whole, "a scope such as T.sblock(...)")
     finally:
         builder.block = block
 
@@ -132,4 +142,4 @@ STATEMENTS: dict[type, Handler] = {
     tree.Word: _word,
     tree.FunctionDef: _definition,
 }
-TIR.values["Return"] = TIR.values["ret"] = lambda value: Return(value)
+TIR.define(dict.fromkeys(("Return", "ret"), lambda value, dtype=None: Return(value)))
