@@ -35,3 +35,6 @@ RELAX = Dialect(
     decorators=["function"],
     package="irdsl.dialects.relax",
 )
+
+
+TILELANG = Dialect("tilelang", prefix="T", package="irdsl.dialects.tilelang")

@@ -200,5 +200,6 @@ def overloaded(reader: Reader, name: str, args: list[object], options: dict[str,
         library.load("read")
         if function := library.overloads.get(word):
             with suppress(*BAD_VALUE):
-                return function(*args, **options)
+                if (made := function(*args, **options)) is not None:
+                    return made
     return None

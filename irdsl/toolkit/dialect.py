@@ -17,7 +17,7 @@ from irdsl.reader.context import Handler
 from irdsl.reader.library import IR, Library
 from irdsl.reader.values import ATTRIBUTES, Contextual
 from irdsl.syntax import tree
-from irdsl.verify.checker import LINTS, Lint, lints_for
+from irdsl.verify.checker import LINTS, WAIVERS, Lint, lints_for
 
 from .calls import CallSyntax, print_undeclared, read_undeclared
 from .evidence import Evidence
@@ -138,6 +138,31 @@ class Dialect(Library):
         def add(getter: F) -> F:
             ATTRIBUTES[cls, name] = getter
             return getter
+
+        return add
+
+    def overload(self, name: str) -> Callable[[F], F]:
+        """Register a function for those calls of an earlier dialect's name that do not fit it.
+
+        It gives None for arguments that it does not take either.
+        """
+
+        def add(function: F) -> F:
+            self.overloads[name] = function
+            return function
+
+        return add
+
+    def waiver(self, *codes: str) -> Callable[[F], F]:
+        """Register a function that says whether a finding does not apply to this dialect's IR.
+
+        It takes the variable, or the operator's path, and the checker. The codes that can be
+        waived are "undefined-variable", "out-of-scope" and "unknown-operator".
+        """
+
+        def add(test: F) -> F:
+            WAIVERS.update({(self.name, code): test for code in codes})
+            return test
 
         return add
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from irdsl.ir.errors import Diagnostic, Severity, suggestion
 from irdsl.ir.expr import GlobalVar, Variable
@@ -17,6 +17,7 @@ from irdsl.ir.span import Span
 from irdsl.ir.traverse import gather
 from irdsl.reader.library import IR, names_under
 
+R = TypeVar("R")
 Note = tuple[str, Span | None]
 
 MAX_HINTS = 100
@@ -49,6 +50,7 @@ class Lint(NamedTuple):
 
 
 LINTS: dict[tuple[str, str], Lint] = {}  # by the names of the dialect and of the test
+WAIVERS: dict[tuple[str, str], Callable[..., object]] = {}  # by the dialect's name and a code
 
 
 @cache
@@ -76,6 +78,7 @@ class Checker(ScopeWalker):
         self.findings: list[Diagnostic] = []
         self.used: set[Variable] = set()
         self.reported: set[object] = set()  # what is reported only once
+        self._analyses: dict[object, object] = {}
 
     def run(self, root: Node) -> list[Diagnostic]:
         try:
@@ -147,7 +150,21 @@ class Checker(ScopeWalker):
         place = self.name(var.name)
         same_line = place and var.span and place.line == var.span.line
         code = "out-of-scope" if var in self.ended else "undefined-variable"
-        self.error(code, message, place, () if same_line else notes)
+        if not self.is_waived(code, var):
+            self.error(code, message, place, () if same_line else notes)
+
+    def of_root(self, analysis: Callable[[Node], R]) -> R:
+        """The result of an analysis of the function being checked, which is run only once."""
+        if analysis not in self._analyses:
+            self._analyses[analysis] = analysis(self.parents[0])
+        return cast(R, self._analyses[analysis])
+
+    def is_waived(self, code: str, subject: object) -> bool:
+        known = dialects()
+        for dialect in known:
+            dialect.load("check")
+        tests = (WAIVERS.get((it.name, code)) for it in known)
+        return bool(self.parents) and any(test and test(subject, self) for test in tests)
 
     def escape(self, var: Variable) -> str:
         return f"'{var.name}' is used outside the {self.ended[var]} that defines it"
@@ -197,7 +214,9 @@ class Checker(ScopeWalker):
         return suggestion(name, known) if len(self.findings) < MAX_HINTS else ""
 
     def unknown_operator(self, prefix: str, name: str, known: Iterable[str] = ()) -> None:
-        if self.is_first((prefix, name)):
+        if self.is_first((prefix, name)) and not self.is_waived(
+            "unknown-operator", f"{prefix}.{name}"
+        ):
             hint = self.hint(name, known or names_under(prefix)).replace("'", f"'{prefix}.", 1)
             message = f"unknown operator '{prefix}.{name}'{hint}"
             self.warn("unknown-operator", message, self.name(name))

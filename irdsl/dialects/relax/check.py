@@ -241,6 +241,10 @@ class RelaxChecker(Checker):
             if isinstance(call.ty, AnyType):
                 self.failed_calls.add(call)
             return
+        takes_tuple = isinstance(call.op, Op) and call.op.name in KERNEL_CALLS
+        if takes_tuple and len(call.args) > 1 and isinstance(call.args[1], Variable):
+            message = "a kernel's arguments are written out, as in (x, y), not held in a variable"
+            self.error("misplaced", message, self.name(call.args[1].name))
         if (self.in_dataflow or self.pure_function) and not self.is_pure(call):
             self.check_effect(call)
         from_faulty = isinstance(call.op, GlobalVar) and call.op.name in self.unread

@@ -14,10 +14,14 @@ from irdsl.ir.registry import DialectInfo, Overlay
 from irdsl.ir.span import Span
 from irdsl.printer import FUNCTIONS, STATEMENTS, MetadataTable, Paths, Printer
 from irdsl.syntax import tree
+from irdsl.syntax.walk import blocks
 from irdsl.versions import Version
 from irdsl.versions.conversion.rules import ConversionError, refusal
 from irdsl.versions.differences import DTYPES, NAMES, absent_names, new_to_old
 
+from .forks import Fork
+
+R = TypeVar("R")
 H = TypeVar("H", bound=Callable[..., object])
 
 # In a version with the habit, the handler prints the class. It may return None to decline.
@@ -58,6 +62,9 @@ class TargetPrinter(Printer):
         for table, habit, cls, handler in OVERRIDES:
             if getattr(version, habit):
                 getattr(self, table)[cls] = handler
+        self.fork = Fork()  # of the current function
+        self.views: set[tree.Stmt] = set()  # the lines `X = T.Buffer(..., data=...)`
+        self.lets: set[tree.Stmt] = set()  # the lines `T.LetStmt(..., var=...)`
         self.dangling: tree.Stmt | None = None  # the last definition, which needs a body
 
     def refuse(self, what: str) -> ConversionError:
@@ -76,7 +83,15 @@ class TargetPrinter(Printer):
         return [self.expr(node) for node in nodes]
 
     def value(self, value: Any) -> tree.Expr:
+        if (
+            isinstance(value, dict)
+            and self.fork.is_tilelang
+            and all(isinstance(it, Node) for it in value)
+        ):
+            return tree.Dict([(self.value(key), self.value(item)) for key, item in value.items()])
         if isinstance(value, dict) and self.version.tir_namespace:
+            flags = (it for it in self.fork.boxed_keys if isinstance(value.get(it), bool))
+            value = {**value, **{it: self.call("T.bool", value[it]) for it in flags}}
             value = {_old_key(key): self._attribute(item) for key, item in value.items()}
             items = sorted(value.items(), key=lambda item: str(item[0]))
             return tree.Dict([(self.value(key), self.value(item)) for key, item in items])
@@ -98,6 +113,17 @@ class TargetPrinter(Printer):
             module = "tir" if self.version.tir_namespace else "tirx"
             return [f"from tvm.script import {module} as T"] * (dialect is TIR)
         return dialect.header
+
+    def whole(self, build: Callable[[], R]) -> R:
+        """A let of a variable that is declared elsewhere was always a `with`."""
+        result = super().whole(build)
+        blocks_left = list(blocks(result)) if self.lets and isinstance(result, tree.Stmt) else []
+        for block in blocks_left:
+            for n, line in enumerate(block):
+                if isinstance(line, tree.ExprStmt) and line in self.lets:
+                    block[n:] = [tree.With([(line.value, None)], block[n + 1 :])]
+                blocks_left += blocks(block[n])
+        return result
 
     def close(self) -> list[tree.Stmt]:
         statements = self.levels[-1].statements

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.nodes.buffer import BUFFER_DATA
+from irdsl.dialects.tir.nodes.prim import is_call
 from irdsl.dialects.tir.nodes.stmt import (
     AllocBuffer,
     AssertStmt,
@@ -12,14 +15,17 @@ from irdsl.dialects.tir.nodes.stmt import (
     Bind,
     DeclBuffer,
     Return,
+    SBlockRealize,
     sequence,
     statements,
 )
 from irdsl.dialects.tir.print.buffers import declaration, define_buffer
+from irdsl.dialects.tir.print.expressions import creation
 from irdsl.dialects.tir.print.state import State
 from irdsl.dialects.tir.print.statements import emit_body
+from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import IntImm, StringImm, Var
-from irdsl.printer import STATEMENTS
+from irdsl.printer import STATEMENTS, identifier
 from irdsl.syntax import tree
 from irdsl.versions import legacy
 
@@ -36,7 +42,11 @@ def _opened(p: TargetPrinter) -> None:
 def _let(p: TargetPrinter, stmt: Bind) -> None:
     is_text = isinstance(stmt.value, StringImm)
     value = p.call("T.StringImm", stmt.value) if is_text else p.expr(stmt.value)
-    if stmt.var.dtype == "void" and p.can_define(stmt.var):
+    ahead = p.fork.pointers.get(stmt.var)
+    if ahead and ahead in p.undefined and structural_equal(stmt.var.ty, stmt.value.ty):
+        p.alias(stmt.var, p.undefined[ahead].name)
+        p.emit(tree.Assign([p.expr(stmt.var)], value))
+    elif stmt.var.dtype == "void" and p.can_define(stmt.var):
         p.emit(tree.Assign([p.define(stmt.var)], value))
     elif p.can_define(stmt.var):
         annotation = p.expr(stmt.var.ty)
@@ -44,6 +54,8 @@ def _let(p: TargetPrinter, stmt: Bind) -> None:
     else:
         function = "T.LetStmt" if p.version.nested_definitions else "T.bind"
         p.emit(tree.ExprStmt(p.call(function, value, var=stmt.var)))
+        if p.version.nested_definitions and p.fork.is_tilelang:
+            p.lets.add(p.levels[-1].statements[-1])
     _opened(p)
 
 
@@ -63,7 +75,9 @@ def _assert(p: TargetPrinter, stmt: AssertStmt) -> None:
 @override("statements", "only_s_tir", DeclBuffer)
 def _view(p: TargetPrinter, view: DeclBuffer) -> None:
     define_buffer(p, view.buffer, f"T.{view.spelling or 'decl_buffer'}", data=view.data)
-    if not view.spelling:
+    if view.spelling:
+        p.views.add(p.levels[-1].statements[-1])
+    else:
         _opened(p)
 
 
@@ -83,7 +97,10 @@ def _allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
     if alloc.spelling == "allocate" or alloc.annotations:
         made, pointer = _allocator(p, alloc), Var(buffer.name, buffer.data.ty)
         p.state[State].pointers[buffer] = pointer
-        p.emit(tree.Assign([p.define(pointer)], made))
+        ahead = p.fork.pointers.get(buffer)
+        if ahead and ahead in p.undefined:
+            p.alias(pointer, p.undefined[ahead].name)
+        p.emit(tree.Assign([p.docs.get(pointer) or p.define(pointer)], made))
     else:
         define_buffer(p, buffer, "T.decl_buffer")
     _opened(p)
@@ -123,6 +140,20 @@ def _attribute(p: TargetPrinter, stmt: AttrStmt) -> None:
     p.emit(tree.With([header], p.close()))
 
 
+@override("statements", "only_s_tir", SBlockRealize)
+def _block(p: TargetPrinter, stmt: SBlockRealize) -> None:
+    """An annotation names a buffer of its block by a pointer, which is declared ahead."""
+    block, pointers = stmt.block, p.state[State].pointers
+    keys = (it for table in block.annotations.values() if isinstance(table, dict) for it in table)
+    for key in keys:
+        if not (is_call(key, BUFFER_DATA.name) and key.args[0] in block.alloc_buffers):
+            continue
+        buffer = key.args[0]
+        if found := re.fullmatch(r"(.+)_\d+", buffer.name):  # the pointer took the plain name
+            pointers[buffer] = Var(found[1], key.ty)
+    STATEMENTS[SBlockRealize](p, stmt)
+
+
 def _header(p: TargetPrinter, definition: Any) -> tuple[tree.Expr, tree.Expr | None]:
     """The item of a `with` that makes the same definition as a statement."""
     if isinstance(definition, tree.AnnAssign):
@@ -137,7 +168,23 @@ def attribute_call(p: TargetPrinter, stmt: AttrStmt) -> tree.Expr | None:
     """There was no T.attr of a dict."""
     if stmt.attr_key == legacy.REALIZE:
         return _realize(p, stmt)
+    if (
+        isinstance(var := stmt.node, Var)
+        and var in p.fork.pragmas
+        and identifier(var.name or "v") not in p.names.taken
+    ):
+        return p.call("T.attr", _declared_ahead(p, var), stmt.attr_key, stmt.value)
     return p.call("T.attr", 0, stmt.attr_key, stmt.value) if stmt.node == 0 else None
+
+
+def _declared_ahead(p: TargetPrinter, var: Var) -> tree.Name:
+    """Its name stays free for the loop that follows. It comes before the views of that loop."""
+    name, lines = tree.Name(identifier(var.name or "v")), p.levels[-1].statements
+    position = len(lines)
+    while position and lines[position - 1] in p.views:
+        position -= 1
+    lines.insert(position, tree.Assign([name], creation(p, var)))
+    return name
 
 
 def _realize(p: TargetPrinter, stmt: AttrStmt) -> tree.Expr:

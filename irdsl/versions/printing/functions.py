@@ -12,6 +12,7 @@ from irdsl.printer import FUNCTIONS
 from irdsl.syntax import tree
 
 from .context import TargetPrinter, override
+from .forks import Fork
 
 
 @override("functions", "declared_symbols", PrimFunc)
@@ -27,7 +28,7 @@ def _quoting_function(p: TargetPrinter, function: PrimFunc, name: str) -> tree.S
 def _function(p: TargetPrinter, function: PrimFunc, name: str) -> tree.Stmt:
     handles: dict[Buffer, tree.Name] = {}
     hints = function.handle_names if len(function.handle_names) == len(function.params) else ()
-    p.at = function.span
+    p.at, p.fork = function.span, Fork(function)
 
     def parameter(position: int, param: Variable) -> tree.Parameter:
         if not isinstance(param, Buffer):

@@ -53,11 +53,16 @@ def without_usual_operands(p: TargetPrinter, path: str, args: list[Any]) -> list
     row = OPERANDS.get(path)
     if row is None or p.version.minor >= row.since:
         return args
-    for given, usual in zip(args[row.most :], row.usual, strict=False):
-        number = given.value if isinstance(given, PrimValue) else given
-        if (number.value if isinstance(number, IntImm) else number) != usual:
-            raise p.refuse(f"{path} with more than {row.most} operands")
-    return args[: row.most]
+    if all(map(_is_usual, args[row.most :], row.usual)):
+        return args[: row.most]
+    if not p.fork.is_tilelang:  # its T.tvm_storage_sync names a barrier and a count of threads
+        raise p.refuse(f"{path} with more than {row.most} operands")
+    return args
+
+
+def _is_usual(given: object, usual: object) -> bool:
+    number = given.value if isinstance(given, PrimValue) else given
+    return bool((number.value if isinstance(number, IntImm) else number) == usual)
 
 
 def _short_floats(value: Any) -> Any:

@@ -10,13 +10,14 @@ from irdsl.dialects.tir import intrinsics
 from irdsl.dialects.tir.intrinsics import pointers
 from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.prim import Call, is_call
-from irdsl.dialects.tir.nodes.stmt import BufferStore, PrimFunc
-from irdsl.dialects.tir.read.builder import Builder
+from irdsl.dialects.tir.nodes.stmt import AllocBuffer, BufferStore, PrimFunc, SeqStmt, sequence
+from irdsl.dialects.tir.read.builder import Builder, builder_of
 from irdsl.dialects.tir.read.function import read_signature
 from irdsl.dialects.tir.read.statements import STATEMENTS
-from irdsl.ir.expr import BaseFunc, IntImm
+from irdsl.ir.expr import BaseFunc, IntImm, Var
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
+from irdsl.ir.traverse import rewrite
 from irdsl.reader.context import Reader, Signature
 from irdsl.reader.evaluate import call
 from irdsl.reader.functions import Decorator
@@ -26,6 +27,8 @@ from irdsl.versions import Version
 
 from . import definitions
 from .definitions import LETS, NestingBuilder
+
+SHARED_DATA = "this buffer cannot share another's data; declare it with T.decl_buffer"
 
 
 def older_form(version: Version, path: str, newest: Any) -> object:
@@ -67,12 +70,24 @@ def _signature(
 
     def define() -> BaseFunc:
         function = signature.define()
+        if builder.declared_ahead and version.nested_definitions:
+            function = rewrite(function, partial(_without_stand_ins, builder.declared_ahead))
         if version.explicit_symbols and "global_symbol" not in builder.attrs:
             assert isinstance(function, PrimFunc)
             return function.replace(attrs=function.attrs.without("global_symbol"))
         return function
 
     return signature._replace(define=define)
+
+
+def _without_stand_ins(allocated: set[Buffer], node: Node) -> Node | None:
+    """A `T.Buffer` was read as an allocation, before its block turned out to make the real one."""
+    if not isinstance(node, SeqStmt):
+        return None
+    kept = [it for it in node.seq if not (isinstance(it, AllocBuffer) and it.buffer in allocated)]
+    if len(kept) == len(node.seq):
+        return None
+    return SeqStmt(tuple(kept), span=node.span) if len(kept) > 1 else sequence(kept)
 
 
 def _masked_load(buffer: Buffer, begin: Any, dtype: Any = None, predicate: Any = None) -> Node:
@@ -141,8 +156,26 @@ def _intrinsic_name(version: Version, args: list[Any], options: dict[str, Any]) 
 
 def _own_data(version: Version, args: list[Any], options: dict[str, Any]) -> object:
     if options.get("data") is not None:
-        raise IRError("this buffer cannot share another's data; declare it with T.decl_buffer")
+        raise IRError(SHARED_DATA)
     return args, options
+
+
+def _block_buffer(version: Version, newest: Contextual) -> Contextual:
+    """Its `data` can only be its own pointer, which the dump had to declare ahead."""
+
+    def allocate(reader: Reader, /, *args: object, **options: object) -> object:
+        builder, data = builder_of(reader), options.get("data")
+        buffer = newest.function(reader, *args, **options)
+        assert isinstance(buffer, Buffer)
+        if isinstance(data, Var) and data not in builder.params and data not in builder.matched:
+            builder.matched[data] = buffer
+        elif buffer.name:
+            builder.declared_ahead.add(buffer)
+        elif data is not None:
+            raise IRError(SHARED_DATA)
+        return buffer
+
+    return Contextual(allocate)
 
 
 def _buffer(version: Version, newest: Any) -> object:
@@ -156,7 +189,8 @@ FORMS: tuple[tuple[str, str, Callable[[Version, Any], object]], ...] = (
     ("predicates", "T.prim_func", _prim_func),
     ("pointer_reductions", "T.attr", _with_arguments(_reduction)),
     ("pointer_variables", "T.Buffer T.buffer T.buffer_decl", _buffer),
-    ("pointer_variables", "T.match_buffer T.sblock_alloc_buffer", _with_arguments(_own_data)),
+    ("pointer_variables", "T.match_buffer", _with_arguments(_own_data)),
+    ("pointer_variables", "T.sblock_alloc_buffer", _block_buffer),
     ("tir_namespace", f"{ATTRIBUTE_HOLDERS} {LOOPS}", _with_arguments(_attributes)),
     ("tir_namespace", "T.call_llvm_intrin T.call_llvm_pure_intrin", _with_arguments(_uncounted)),
     ("tir_namespace", "T.call_intrin", _with_arguments(_intrinsic_name)),

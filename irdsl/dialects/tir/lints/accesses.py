@@ -91,7 +91,9 @@ class AccessWalker(PathWalker):
 
     def check_access(self, node: Access) -> list[Term] | None:
         buffer, terms = node.buffer, self.terms
-        if len(node.indices) != len(buffer.shape):
+        # Merging dynamic shared memory moves its indices, and leaves the shapes of its views.
+        is_merged = buffer.ty.storage_scope == "shared.dyn" and len(buffer.shape) == 1
+        if len(node.indices) != len(buffer.shape) or (is_merged and buffer not in self.born):
             return None
         for axis, (index, size) in enumerate(zip(node.indices, buffer.shape, strict=True)):
             if isinstance(index, IntImm) and (index.value < 0 or isinstance(size, IntImm)):
@@ -213,6 +215,8 @@ class AccessWalker(PathWalker):
     def is_shared(self, buffer: Buffer, loop: Term) -> bool:
         """Whether all iterations of a loop see one copy of a buffer."""
         born, kind = self.born.get(buffer), self.concurrent[loop][0]
+        if "." in kind and any(other == "parallel" for other, _ in self.concurrent.values()):
+            return False  # TileLang deals such a loop's iterations out among the threads
         if born is None or any(isinstance(it, Loop) and it.variable is loop for it in born.steps):
             return False
         scope = buffer.ty.storage_scope

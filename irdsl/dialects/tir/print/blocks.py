@@ -12,7 +12,7 @@ from irdsl.ir.fields import IRError
 from irdsl.printer import STATEMENTS, Printer
 from irdsl.syntax import tree
 
-from .buffers import define_buffer
+from .buffers import declaration, define_buffer
 from .expressions import is_constant
 from .ranges import exact_range, range_end, starts_at_zero
 from .state import State
@@ -96,4 +96,11 @@ def _contents(p: Printer, block: SBlock) -> None:
 
 def allocate(p: Printer, block: SBlock) -> None:
     for buffer in block.alloc_buffers:
-        define_buffer(p, buffer, "T.sblock_alloc_buffer")
+        if buffer not in p.undefined:
+            pointer = p.state[State].pointers.get(buffer)
+            define_buffer(p, buffer, "T.sblock_alloc_buffer", data=pointer)
+            continue
+        name = p.expr(buffer)  # an annotation above has named it, so it is declared there
+        assert isinstance(name, tree.Name)
+        args, options = declaration(p, buffer, name, buffer.data)
+        p.emit(tree.Assign([name], p.call("T.sblock_alloc_buffer", *args, **options)))

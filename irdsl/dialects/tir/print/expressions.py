@@ -43,7 +43,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.types import VOID, PointerType, PrimType, TupleType
 from irdsl.printer import EXPRESSIONS, Printer
-from irdsl.reader.library import lookup_path
+from irdsl.reader.library import libraries, lookup_path
 from irdsl.reader.scope import Namespace
 from irdsl.syntax import tree
 
@@ -174,7 +174,7 @@ def _call(p: Printer, call: Call) -> tree.Expr:
         return _function_call(p, call)
     if call.op.name == BUFFER_DATA.name:
         return member(p.expr(call.args[0]), "data")
-    name, args, options = intrinsics.spell(call, _is_free)
+    name, args, options = intrinsics.spell(call, lambda it: _is_free(it) or _is_overload(it, call))
     if name == "address_of" and (scalar := _scalar_parameter(p, args[0])):
         return p.call("T.address_of", scalar)
     values = {key: _argument(p, value) for key, value in options.items()}
@@ -185,6 +185,15 @@ def _is_free(name: str) -> bool:
     """Whether the reader would take `T.name` for an unknown operator."""
     paths = accumulate(name.split("."), "{}.{}".format, initial="T")
     return not name.startswith("Axis.") and all(lookup_path(it) == Namespace(it) for it in paths)
+
+
+def _is_overload(name: str, call: Call) -> bool:
+    """Whether a later dialect takes this call, though TIR has the name."""
+    for library in libraries("T")[1:]:
+        library.load("read")
+        if (function := library.overloads.get(name)) and function(*call.args) is not None:
+            return True
+    return False
 
 
 def _scalar_parameter(p: Printer, place: object) -> tree.Expr | None:

@@ -58,8 +58,11 @@ def _env_thread(reader: Reader, thread_tag: str, dtype: str = "int32") -> Var:
 @TIR.contextual("launch_thread")
 def _launch_thread(reader: Reader, thread: Any, extent: Any) -> Header:
     """A thread's first launch gives it its domain."""
-    threads, size = builder_of(reader).threads, as_prim(extent)
+    builder, size = builder_of(reader), as_prim(extent)
+    threads = builder.threads
     var = _env_thread(reader, thread, size.dtype) if isinstance(thread, str) else thread
+    if isinstance(var, Var) and var not in builder.loops and var not in builder.params:
+        threads.setdefault(var, IterVar(None, var, "ThreadIndex", ""))  # the dump lost its tag
     if var not in threads:
         raise IRError("T.launch_thread takes a thread's tag, or a variable from T.env_thread")
     if threads[var].dom is None:

@@ -9,6 +9,7 @@ from typing import Any
 from irdsl.dialects import TIR
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes.buffer import (
+    BUFFER_DATA,
     DEFAULT_ALIGNMENT,
     ROW_MAJOR,
     Buffer,
@@ -19,10 +20,11 @@ from irdsl.dialects.tir.nodes.buffer import (
     MatchBufferRegion,
     access_dtype,
 )
-from irdsl.dialects.tir.nodes.prim import Call
+from irdsl.dialects.tir.nodes.prim import Call, is_call
 from irdsl.dialects.tir.nodes.stmt import AllocBuffer, BufferStore, DeclBuffer
 from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.dtype import as_dtype, data_type
+from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import Expr, Op, PrimExpr, Var, as_prim, literal
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import PointerType, prim_type
@@ -142,9 +144,19 @@ def _block_buffer(reader: Reader, *args: Any, **options: Any) -> Buffer:
     if not builder.s_tir:
         raise IRError("T.sblock_alloc_buffer needs @T.prim_func(s_tir=True)")
     buffer = new_buffer(reader, *args, **options)
+    buffer = _declared_ahead(builder, buffer, options.get("data")) or buffer
     (builder.block or builder.root).allocated.append(buffer)
     builder.visible.add(buffer)
     return buffer
+
+
+def _declared_ahead(builder: Builder, buffer: Buffer, data: object) -> Buffer | None:
+    """A buffer that an annotation names before its block is a `T.Buffer` up there, and its
+    allocation then says `data=itself.data`."""
+    earlier = data.args[0] if isinstance(data, Call) and is_call(data, BUFFER_DATA.name) else None
+    if not isinstance(earlier, Buffer) or earlier in builder.visible:
+        return None
+    return earlier if structural_equal(earlier.ty, buffer.ty) else None
 
 
 @TIR.contextual("match_buffer")

@@ -65,6 +65,7 @@ class Builder(Body):
         self.symbols: dict[str, Var] = {}  # named in the signature before they are declared
         self.header: tree.FunctionDef | tree.For | None = None  # while it is being read
         self.matched: dict[Variable, Buffer] = {}
+        self.declared_ahead: set[Buffer] = set()  # by a T.Buffer above the block that allocates it
         self.visible: set[Buffer] = set()
         self.loops: dict[Var, Range] = {}
         self.threads: dict[Var, IterVar] = {}
