@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from irdsl.ir.equality import canonical, structural_equal, structural_hash
@@ -20,7 +21,7 @@ def find_edits(a: object, b: object, map_free_vars: bool) -> list[Edit]:
     if isinstance(a, IRModule) and isinstance(b, IRModule):
         search.compare_modules(a, b)
     else:
-        name = a.attrs.get("global_symbol", "main") if isinstance(a, BaseFunc) else None
+        name = name_of(a) if isinstance(a, BaseFunc) else None
         search.compare(name, Step(a), Step(b))
     return search.edits or search.consequences[:1]
 
@@ -83,6 +84,13 @@ def _renamings(a: IRModule, b: IRModule) -> Iterator[tuple[str, str]]:
 
     if any(name not in b for name in a) and (added := by_content(b, a)):
         yield from ((name, added[key]) for key, name in by_content(a, b).items() if key in added)
+
+
+def name_of(function: BaseFunc) -> str:
+    """A function's public name, or else the one after its `def`."""
+    span = function.span
+    written = span and re.compile(r"def\s+(\w+)").match(span.source.text, span.start)
+    return str(function.attrs.get("global_symbol", written[1] if written else "main"))
 
 
 def unnamed(function: BaseFunc) -> BaseFunc:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from irdsl.compare.modules import unnamed
+from irdsl.compare.modules import name_of, unnamed
 from irdsl.ir.equality import structural_equal
 from irdsl.ir.errors import ParseError, suggestion
 from irdsl.ir.expr import BaseFunc
@@ -20,7 +20,7 @@ from .console import UsageError
 from .files import display_name, function_named, load_unit, read_text
 
 ABSENT = ("/dev/null", os.devnull)  # how git names the side of a file that is new or gone
-MOST_LISTED = 8
+MOST_LISTED = 5
 
 
 class Operand(NamedTuple):
@@ -109,10 +109,11 @@ class _Units:
         if len(usual) == 2 and usual[0].scope[:-1] == usual[1].scope[:-1]:
             units = sorted(usual, key=lambda it: it.scope[-1].lower())
         if len(units) != 2:
-            held = f"{len(units)} units: {_listed(units)}" if len(units) > 1 else "no two units"
-            raise UsageError(
-                f"{display_name(argument)} holds {held}; give two files, or FILE::NAME twice"
-            )
+            if len(units) < 2:
+                raise UsageError(f"{display_name(argument)} holds no two units; give a second side")
+            hint = "choose with FILE::TEST, or with FILE::NAME twice"
+            held = f"{display_name(argument)} holds {len(units)} units"
+            raise UsageError(f"{held}; {hint}: {_listed(units)}")
         return units[0].operand(path), units[1].operand(path)
 
     def _in_file(self, path: str) -> list[_Unit]:
@@ -133,9 +134,8 @@ class _Units:
 
 
 def _listed(units: Sequence[_Unit]) -> str:
-    return (
-        ", ".join([*map(str, units[:MOST_LISTED]), *["..."] * (len(units) > MOST_LISTED)]) or "none"
-    )
+    shown = ", ".join(map(str, units[:MOST_LISTED]))
+    return shown + ", ..." * (len(units) > MOST_LISTED) or "none"
 
 
 def _narrowed(operand: Operand, function: str | None, keep_lone_function: bool) -> Operand:
@@ -154,23 +154,15 @@ def _counterpart(operand: Operand, other: Operand) -> Operand:
     if not (isinstance(module, IRModule) and isinstance(wanted, BaseFunc)):
         return operand
     alike = {name: it for name, it in module.functions.items() if type(it) is type(wanted)}
-    written = wanted.span and re.compile(r"def (\w+)").match(
-        wanted.span.source.text, wanted.span.start
-    )
-    names = [wanted.attrs.get("global_symbol"), written and written[1]]
-    by_name = [name for name in names if name in alike]
-    by_content = [
-        n for n, it in alike.items() if structural_equal(unnamed(it), unnamed(wanted), True)
-    ]
-    # TVM prints a private function under the name `main`, which then says nothing.
-    ranked = by_content + by_name if names == [None, "main"] else by_name + by_content
+    name, content = name_of(wanted), unnamed(wanted)
+    equal = [it for it in alike.values() if structural_equal(unnamed(it), content, True)]
+    named = [alike[name]] if name in alike else []
+    is_placeholder = name == "main" and content is wanted  # TVM prints a private function so
+    ranked = equal + named if is_placeholder else named + equal
     if not ranked and len(alike) != 1:
-        name = next(filter(None, names), "main")
-        raise UsageError(
-            f"{operand.label} has no function '{name}' to compare {other.label} with; "
-            f"choose one with --function{suggestion(name, alike)}"
-        )
-    return operand._replace(node=alike[next(iter(ranked or alike))])
+        missing = f"{operand.label} has no function '{name}' to compare {other.label} with"
+        raise UsageError(f"{missing}; choose one with --function{suggestion(name, alike)}")
+    return operand._replace(node=next(iter(ranked or alike.values())))
 
 
 def _without_own_names(a: Operand, b: Operand) -> tuple[Operand, Operand]:
@@ -178,7 +170,6 @@ def _without_own_names(a: Operand, b: Operand) -> tuple[Operand, Operand]:
     if isinstance(a.node, BaseFunc) and isinstance(b.node, BaseFunc):
         symbols = [it.attrs.get("global_symbol") for it in (a.node, b.node)]
         if symbols == [a.name, b.name] and a.name != b.name:
-            return a, b._replace(
-                node=b.node.replace(attrs=b.node.attrs | {"global_symbol": a.name})
-            )
+            renamed = b.node.replace(attrs=b.node.attrs | {"global_symbol": a.name})
+            return a, b._replace(node=renamed)
     return a, b
