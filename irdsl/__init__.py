@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from irdsl.ir.serialize import from_json, to_json
     from irdsl.ir.traverse import rewrite, walk
     from irdsl.sources.units.extract import extract
+    from irdsl.toolkit.fragments import build
     from irdsl.tools.formatter import format_source
     from irdsl.transform.normalization import normalize
     from irdsl.transform.simplification import simplify
@@ -43,6 +44,7 @@ _HOMES = {
     "ir.serialize": ("from_json", "to_json"),
     "ir.traverse": ("rewrite", "walk"),
     "sources.units.extract": ("extract",),
+    "toolkit.fragments": ("build",),
     "tools.formatter": ("format_source",),
     "transform.normalization": ("normalize",),
     "transform.simplification": ("simplify",),
@@ -67,6 +69,7 @@ __all__ = [
     "RunError",
     "assert_structural_equal",
     "binds",
+    "build",
     "check",
     "derived",
     "diff",

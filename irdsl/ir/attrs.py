@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from .fields import SCALARS, IRError
 
@@ -12,6 +12,10 @@ class Attrs(dict[Any, Any]):
     """A mapping that cannot change. `attrs | {...}` gives a changed copy."""
 
     __slots__ = ()
+
+    if TYPE_CHECKING:  # what a field of this class takes; see `Converted`
+
+        def __set__(self, node: object, value: Mapping[Any, object] | None) -> None: ...
 
     @classmethod
     def convert(cls, value: object) -> Attrs:
@@ -34,7 +38,7 @@ class Attrs(dict[Any, Any]):
     __setitem__ = __delitem__ = clear = pop = popitem = setdefault = update = _refuse
     __ior__ = _refuse
 
-    def __reduce__(self) -> tuple[type[Attrs], tuple[dict[Any, Any]]]:
+    def __reduce__(self) -> tuple[type[Attrs], tuple[dict[object, object]]]:
         return Attrs, (dict(self),)
 
 

@@ -2,21 +2,46 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from math import isfinite
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
 
-from .attrs import EMPTY, Attrs, describe
+from .attrs import EMPTY, Attrs, Described, describe
 from .dtype import LARGEST_FLOAT, as_dtype, data_type, integer_range
-from .fields import IRError, OutOfRange, derived, field, ignored
+from .fields import Converted, IRError, OutOfRange, derived, field, ignored
 from .node import Node, node
-from .types import ANY, STRING, TupleType, Type, prim_type, scalar_dtype
+from .registry import Table
+from .types import ANY, STRING, TupleType, Type, TypeOrDtype, prim_type, scalar_dtype
 
-# A frozen node's `_settle` runs on a mutable twin, which type checkers cannot know.
-Settling = Any
+# Applies one of Python's operators, given by its sign, to nodes and numbers as the reader would.
+OPERATE: Table[Callable[..., object]] = Table("build", lambda *_: NotImplemented)
+BINARY_METHODS = {
+    **{"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"},
+    **{"pow": "**", "matmul": "@", "and": "&", "or": "|", "xor": "^"},
+    **{"lshift": "<<", "rshift": ">>"},
+}
 
 
 @node()
 class Expr(Node):
+    """An expression. Arithmetic and indexing build what they do in a script; comparing does not."""
+
+    if TYPE_CHECKING:
+
+        def __add__(self, other: Expr | float) -> Expr: ...
+        def __neg__(self) -> Expr: ...
+        def __getitem__(self, index: int) -> Expr: ...
+
+        __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = __matmul__ = __add__
+        __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = __add__
+        __pos__ = __invert__ = __neg__
+    else:
+        __iter__ = None  # or else Python would iterate through `__getitem__`
+
+    def astype(self, dtype: str) -> Expr:
+        """A cast of a scalar or of a tensor."""
+        return cast(Expr, OPERATE[type(self)]("astype", self, dtype))
+
     @property
     def ty(self) -> Type:
         return ANY
@@ -32,12 +57,27 @@ class Expr(Node):
         return scalar_dtype(self.ty) or getattr(self.ty, "dtype", None)
 
     @classmethod
-    def convert(cls, value: Any) -> Node:
+    def convert(cls, value: object) -> Node:
         if isinstance(value, int | float | str) and isinstance(made := literal(value), cls):
             return made
         if cls is Expr and isinstance(value, Node) and (operand := value.as_operand()):
             return operand
         return super().convert(value)
+
+
+def _add_operator(method: str, sign: str, reflected: bool = False) -> None:
+    def apply(self: Expr, *others: object) -> object:
+        operands = (*others, self) if reflected else (self, *others)
+        return OPERATE[type(self)](sign, *operands)
+
+    setattr(Expr, f"__{method}__", apply)
+
+
+for _method, _sign in BINARY_METHODS.items():
+    _add_operator(_method, _sign)
+    _add_operator(f"r{_method}", _sign, reflected=True)
+for _method, _sign in {"neg": "-", "pos": "+", "invert": "~", "getitem": "[]"}.items():
+    _add_operator(_method, _sign)
 
 
 @node()
@@ -49,25 +89,53 @@ class PrimExpr(Expr):
 
     dtype: str = derived()
 
+    if TYPE_CHECKING:
+
+        def __set__(self, node: object, value: Expr | float | str) -> None: ...  # see `Converted`
+        def __add__(self, other: Expr | float) -> PrimExpr: ...
+        def __neg__(self) -> PrimExpr: ...
+        def astype(self, dtype: str) -> PrimExpr: ...
+
+        __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __add__
+        __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = __add__
+        __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __add__
+        __rand__ = __ror__ = __rxor__ = __rlshift__ = __rrshift__ = __add__
+        __pos__ = __invert__ = __neg__
+
     @property
     def ty(self) -> Type:
         return prim_type(self.dtype)
 
     @classmethod
-    def convert(cls, value: Any) -> Node:
+    def convert(cls, value: object) -> Node:
         return as_prim(value) if cls is PrimExpr else super().convert(value)
 
 
+# The annotations of fields whose arguments may be Python's literals and lists.
+Operand: TypeAlias = Converted[Expr, Expr | float | str]
+Operands: TypeAlias = Converted[tuple[Expr, ...], Iterable[Expr | float | str]]
+Scalars: TypeAlias = Converted[tuple[PrimExpr, ...], Iterable[Expr | float]]
+OptionalScalar: TypeAlias = Converted[PrimExpr | None, Expr | float | None]
+Callee: TypeAlias = Converted[Expr, Expr | str]
+
+if TYPE_CHECKING:  # attributes that each subclass declares as fields, in an order of its own
+
+    class _Named:
+        name: str
+
+    class _Function:
+        params: Any
+        body: Any
+
+else:
+    _Named = _Function = Described
+
+
 @node()
-class Variable(Expr):
+class Variable(Expr, _Named):
     """A variable is its identity; its name is a hint for printing."""
 
     in_dataflow: ClassVar[bool] = False
-
-    if TYPE_CHECKING:  # each subclass has the slot, so that one can also be a PrimExpr
-
-        @property
-        def name(self) -> str: ...
 
     @property
     def name_hint(self) -> str:
@@ -83,10 +151,12 @@ _VARIABLE_KINDS = {"TensorType": "tensor", "TupleType": "tuple", "BufferType": "
 
 @node("ir.IntImm")
 class IntImm(PrimExpr):
+    """An integer or a boolean constant."""
+
     dtype: str = field(convert=as_dtype)
     value: int
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         self.value = int(self.value)
         if self.value not in integer_range(self.dtype):
             shown = self.value if self.value.bit_length() < 200 else "this number"
@@ -95,6 +165,8 @@ class IntImm(PrimExpr):
 
 @node("ir.FloatImm")
 class FloatImm(PrimExpr):
+    """A floating-point constant."""
+
     dtype: str = field(convert=as_dtype)
     value: float
 
@@ -109,13 +181,15 @@ class FloatImm(PrimExpr):
 
 @node("ir.StringImm")
 class StringImm(PrimExpr):
+    """A string constant."""
+
     value: str
 
     @property
     def ty(self) -> Type:
         return STRING
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         self.dtype = "handle"
 
 
@@ -140,20 +214,24 @@ class GlobalVar(Expr):
 
 @node("relax.expr.Tuple")
 class Tuple(Expr):
-    fields: tuple[Expr, ...]
+    """A tuple of values."""
+
+    fields: Operands
     ty: Type = derived()
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         self.ty = TupleType(tuple([item.ty for item in self.fields]))
 
 
 @node("relax.expr.TupleGetItem")
 class TupleGetItem(Expr):
+    """A field of a tuple."""
+
     tuple_value: Expr
     index: int
     ty: Type = derived()
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         whole = self.tuple_value.ty
         self.ty = ANY
         if isinstance(whole, TupleType):
@@ -172,7 +250,9 @@ class MetadataRef(Expr):
 
 
 @node()
-class BaseFunc(Expr):
+class BaseFunc(Expr, _Function):
+    """A function of any dialect."""
+
     @property
     def attrs(self) -> Attrs:
         return EMPTY
@@ -185,6 +265,8 @@ class Statement(Node):
 
 @node("ir.Range")
 class Range(Node):
+    """The `extent` integers from `min` on."""
+
     min: PrimExpr
     extent: PrimExpr
 
@@ -228,14 +310,20 @@ class Var(Variable, PrimExpr):
     """`ty` may be given as a dtype. A handle's is the finer pointer type."""
 
     name: str = ignored()
-    ty: Type = prim_type("int32")
+    ty: TypeOrDtype = field(default=prim_type("int32"))
 
-    def _settle(self: Settling) -> None:
+    if TYPE_CHECKING:
+
+        def __set__(self, node: object, value: Var) -> None: ...  # type: ignore[override]
+
+    def _settle(self) -> None:
         self.dtype = scalar_dtype(self.ty) or "handle"
 
 
 @node("tirx.Cast")
 class Cast(PrimExpr):
+    """A value converted to another dtype."""
+
     dtype: str = field(convert=as_dtype)
     value: PrimExpr
 

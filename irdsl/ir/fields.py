@@ -4,15 +4,51 @@ from __future__ import annotations
 
 import builtins
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from types import NoneType, SimpleNamespace, UnionType
-from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    Literal,
+    NamedTuple,
+    TypeAlias,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 REQUIRED: Any = object()
 SCALARS = (str, int, float, bool, bytes)
 
 Role = Literal["compared", "binds", "pattern", "ignored", "inferred", "derived"]
+
+
+Held = TypeVar("Held")
+Given = TypeVar("Given")
+
+if TYPE_CHECKING:
+
+    class Converted(Generic[Held, Given]):
+        """The annotation of a field that holds one type, and whose argument may have another.
+
+        Type checkers take the argument's type from a descriptor's `__set__`.
+        """
+
+        def __get__(self, node: object, owner: object = None) -> Held: ...
+        def __set__(self, node: object, value: Given) -> None: ...
+
+else:
+
+    class Converted:
+        def __class_getitem__(cls, types):
+            return types[0]
+
+
+Many: TypeAlias = Converted[tuple[Held, ...], Iterable[Held]]
 
 
 class IRError(TypeError, ValueError):
@@ -53,9 +89,10 @@ class Field:
 
     @cached_property
     def form(self) -> Form:
-        return _form_of(self._hint())
+        return _form_of(self.hint())
 
-    def _hint(self) -> object:
+    def hint(self) -> object:
+        """The evaluated annotation, or None."""
         names = vars(sys.modules[self.module]) if self.module in sys.modules else {}
         if isinstance(self.annotation, str) and self.annotation.isidentifier():  # most are
             return names.get(self.annotation) or vars(builtins).get(self.annotation)

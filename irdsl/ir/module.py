@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from .attrs import EMPTY, Attrs
 from .expr import BaseFunc, Range
-from .fields import IRError
+from .fields import IRError, Many
 from .node import Node, node
 
 
@@ -22,15 +22,19 @@ class Target(Node):
 
 
 @node()
-class GlobalInfo(Node): ...
+class GlobalInfo(Node):
+    """Something that a module declares for all its functions."""
 
 
 @node("relax.DummyGlobalInfo")
-class DummyGlobalInfo(GlobalInfo): ...
+class DummyGlobalInfo(GlobalInfo):
+    """A placeholder that TVM's tests use."""
 
 
 @node("relax.VDevice")
 class VDevice(GlobalInfo):
+    """A virtual device, on which a tensor can be placed."""
+
     target: Target | None
     vdevice_id: int = 0
     memory_scope: str = "global"
@@ -38,8 +42,10 @@ class VDevice(GlobalInfo):
 
 @node("relax.distributed.DeviceMesh")
 class DeviceMesh(GlobalInfo):
-    shape: tuple[int, ...]
-    device_ids: tuple[int, ...]
+    """A grid of devices, over which a tensor can be distributed."""
+
+    shape: Many[int]
+    device_ids: Many[int]
     device_range: Range | None = None
 
 

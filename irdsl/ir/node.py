@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from .attrs import Described, describe
-from .construct import constructor
+from .construct import ClassSignature, constructor
 from .fields import REQUIRED, Field, IRError, binds, derived, field, ignored, inferred
 from .span import Span
 
@@ -16,9 +16,9 @@ CLASSES: dict[str, type[Node]] = {}
 REPR_DEPTH = 3
 
 
+# Not `frozen_default`: `_settle` assigns, and mypy would lose the types of inherited fields.
 @dataclass_transform(
     eq_default=False,
-    frozen_default=True,
     field_specifiers=(field, binds, ignored, inferred, derived),
 )
 def node(type_key: str | None = None) -> Callable[[type[N]], type[N]]:
@@ -78,11 +78,11 @@ def _is_use(field: Field) -> bool:
     return field.role == "compared"
 
 
-def _first_construction(cls: Any, *args: object, **fields: object) -> object:
+def _first_construction(cls: type, *args: object, **fields: object) -> object:
     if not vars(cls).get("type_key"):
         raise TypeError(f"{cls.__name__} is abstract, or lacks @node('its.key')")
-    cls.__new__ = constructor(cls)
-    return cls.__new__(cls, *args, **fields)
+    cls.__new__ = build = constructor(cls)  # type: ignore[method-assign, assignment]
+    return build(cls, *args, **fields)
 
 
 @node()
@@ -96,8 +96,10 @@ class Node(Described):
 
     span: Span | None = ignored(default=None, kw_only=True)
 
+    __signature__ = ClassSignature()
+
     @classmethod
-    def convert(cls, value: Any) -> Node:
+    def convert(cls, value: object) -> Node:
         """The node that a Python value stands for, in a field of this class."""
         raise IRError(f"expected {cls.__name__}, got {describe(value)}")
 
@@ -108,10 +110,11 @@ class Node(Described):
     def replace(self, **changes: object) -> Self:
         """A copy with some fields changed."""
         kept = (f.name for f in self.declared if f.role not in ("derived", "inferred"))
-        fields: dict[str, Any] = {name: getattr(self, name) for name in kept} | changes
-        return type(self)(**fields)
+        build: Callable[..., Self] = type(self)
+        return build(**{name: getattr(self, name) for name in kept} | changes)
 
     def script(self, width: int | None = None, target: str | None = None) -> str:
+        """This node as TVMScript. `irdsl.script` describes the arguments."""
         from irdsl.api import script
 
         return script(self, width, target)

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TypeAlias
 
 from .dtype import as_dtype, data_type
-from .expr import Cast, Expr, IntImm, PrimExpr, Settling, as_prim
-from .fields import IRError, binds, field
+from .expr import Cast, Expr, IntImm, PrimExpr, Scalars, as_prim
+from .fields import Converted, IRError, binds, field
 from .module import VDevice
 from .node import node
-from .types import ANY, Type
+from .types import ANY, Type, TypeOrDtype
+
+Dims: TypeAlias = Iterable[Expr | int]
 
 
-def as_dims(values: Any) -> tuple[PrimExpr, ...]:
+def as_dims(values: object) -> tuple[PrimExpr, ...]:
     """Relax counts in int64."""
     if not isinstance(values, Iterable) or isinstance(values, str):
         raise IRError("a shape is a list of dimensions")
@@ -33,7 +35,7 @@ def _dim(value: object) -> PrimExpr:
 class ShapeType(Type):
     """`ndim` is -1 when the rank is unknown."""
 
-    values: tuple[PrimExpr, ...] | None = field(
+    values: Converted[tuple[PrimExpr, ...] | None, Dims | None] = field(
         default=None, convert=lambda values: None if values is None else as_dims(values)
     )
     ndim: int = -1
@@ -44,7 +46,9 @@ class ShapeType(Type):
 
 @node("relax.expr.ShapeExpr")
 class ShapeExpr(Expr):
-    values: tuple[PrimExpr, ...] = field(convert=as_dims)
+    """A shape as a value."""
+
+    values: Scalars = field(convert=as_dims)
 
     @property
     def ty(self) -> ShapeType:
@@ -63,7 +67,7 @@ def _as_element(value: object) -> str | None:
 class TensorType(Type):
     """`shape` is a ShapeExpr, a variable that holds a shape, or None. A list makes a ShapeExpr."""
 
-    shape: Expr | None = field(default=None, convert=_as_shape)
+    shape: Converted[Expr | None, Expr | Dims | None] = field(default=None, convert=_as_shape)
     dtype: str | None = field(default=None, convert=_as_element)
     vdevice: VDevice | None = None
     ndim: int = -1
@@ -88,13 +92,15 @@ class TensorType(Type):
 class FuncType(Type):
     """With no `params` it is opaque, and `derive_func` may name the rule for its result."""
 
-    params: tuple[Type, ...] | None = binds(default=None, pattern=True)
-    ret: Type = ANY
+    params: Converted[tuple[Type, ...] | None, Iterable[Type | str] | None] = binds(
+        default=None, pattern=True
+    )
+    ret: TypeOrDtype = field(default=ANY)
     purity: bool = True
     derive_func: str | None = None
 
 
-def _settle_rank(ty: Settling, known: int) -> None:
+def _settle_rank(ty: ShapeType | TensorType, known: int) -> None:
     if ty.ndim < -1 or (ty.ndim != known and -1 not in (ty.ndim, known)):
         raise IRError(f"ndim={ty.ndim} does not fit the shape")
     if known != -1:

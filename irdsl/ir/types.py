@@ -2,43 +2,56 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from typing import TypeAlias
 
 from .dtype import as_dtype
-from .fields import field
+from .fields import Converted, field
 from .node import Node, node
 
 
 @node()
 class Type(Node):
+    """The type of a value."""
+
     @classmethod
-    def convert(cls, value: Any) -> Node:
+    def convert(cls, value: object) -> Node:
         """A dtype stands for its scalar type, and "handle" for an untyped pointer."""
         if isinstance(value, str) and issubclass(PrimType, cls):
             return HANDLE if value == "handle" else prim_type(value)
         return super().convert(value)
 
 
+TypeOrDtype: TypeAlias = Converted[Type, Type | str]
+Types: TypeAlias = Converted[tuple[Type, ...], Iterable[Type | str]]
+
+
 @node("ir.PrimType")
 class PrimType(Type):
+    """The type of a scalar or a vector."""
+
     dtype: str = field(convert=as_dtype)
 
 
 @node("ir.PointerType")
 class PointerType(Type):
-    element_type: Type
+    """The type of a handle."""
+
+    element_type: TypeOrDtype
     storage_scope: str = field(default="global", convert=lambda scope: str(scope or "global"))
 
 
 @node("ir.StringType")
 class StringType(Type):
-    pass
+    """The type of a string."""
 
 
 @node("ir.TupleType")
 class TupleType(Type):
-    fields: tuple[Type, ...] = ()
+    """The type of a tuple. With no fields, it is that of a call that gives nothing."""
+
+    fields: Types = field(default=())
 
 
 @node("relax.AnyType")

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 from irdsl.ir.attrs import EMPTY, Attrs
-from irdsl.ir.expr import BaseFunc, Expr, Settling, Variable, as_callee
-from irdsl.ir.fields import IRError, binds, field, ignored, inferred
+from irdsl.ir.expr import (
+    BaseFunc,
+    Callee,
+    Expr,
+    Operand,
+    Operands,
+    Variable,
+    as_callee,
+)
+from irdsl.ir.fields import Converted, IRError, Many, binds, field, ignored, inferred
 from irdsl.ir.node import Node, node
 from irdsl.ir.tensor_types import FuncType
-from irdsl.ir.types import ANY, Type
+from irdsl.ir.types import ANY, Type, Types
 
 PACKED_FUNCTION = FuncType(None, ANY, False, "tvm.relax.type.infer_by_ty_args")
 
 
 @node("relax.expr.Var")
 class Var(Variable):
+    """A variable of Relax. One of a scalar type is a `tir.Var`."""
+
     name: str = ignored()
     ty: Type = ANY
 
@@ -37,6 +47,8 @@ class Constant(Expr):
 
 @node("relax.expr.DataTypeImm")
 class DataTypeImm(Expr):
+    """A dtype as a value."""
+
     value: str
 
 
@@ -44,21 +56,24 @@ class DataTypeImm(Expr):
 class Call(Expr):
     """`ty` is the result's type. `relax.call` builds a call with its defaults and that type."""
 
-    op: Expr = field(convert=as_callee)
-    args: tuple[Expr, ...] = ()
+    op: Callee = field(convert=as_callee)
+    args: Operands = field(default=())
     attrs: Attrs = EMPTY
-    ty_args: tuple[Type, ...] = ()
+    ty_args: Types = field(default=())
     ty: Type = ANY
 
 
 @node()
 class Binding(Node):
+    """A line of a function that defines a variable."""
+
     var: Variable = binds(outer=True)
-    value: Expr
+    value: Operand
 
 
 @node("relax.expr.VarBinding")
-class VarBinding(Binding): ...
+class VarBinding(Binding):
+    """`var = value`."""
 
 
 @node("relax.expr.MatchCast")
@@ -66,13 +81,15 @@ class MatchCast(Binding):
     """Checks a value against `ty` at run time, and defines the symbolic variables new in it."""
 
     var: Variable = binds(pattern=True, outer=True)
-    value: Expr
+    value: Operand
     ty: Type = binds(pattern=True)
 
 
 @node("relax.expr.BindingBlock")
 class BindingBlock(Node):
-    bindings: tuple[Binding, ...]
+    """Bindings that run in order, and may have effects."""
+
+    bindings: Many[Binding]
 
 
 @node("relax.expr.DataflowBlock")
@@ -84,26 +101,31 @@ class DataflowBlock(BindingBlock):
 class SeqExpr(Expr):
     """A variable is in scope from its binding on, through the later blocks and the body."""
 
-    blocks: tuple[BindingBlock, ...]
-    body: Expr
+    blocks: Many[BindingBlock]
+    body: Operand
     ty: Type = inferred(default=None)
 
     @classmethod
     def convert(cls, value: object) -> Node:
         return SeqExpr((), value) if isinstance(value, Expr) else Node.convert(value)
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         self.ty = self.ty or self.body.ty
+
+
+Body: TypeAlias = Converted[SeqExpr, Expr]
 
 
 @node("relax.expr.If")
 class If(Expr):
+    """A choice between two sequences, whose result is that of the one taken."""
+
     cond: Expr
-    true_branch: SeqExpr
-    false_branch: SeqExpr
+    true_branch: Body
+    false_branch: Body
     ty: Type = inferred(default=None)
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         agree = self.true_branch.ty is self.false_branch.ty
         self.ty = self.ty or (self.true_branch.ty if agree else ANY)
 
@@ -112,13 +134,13 @@ class If(Expr):
 class Function(BaseFunc):
     """With no `ret_ty`, it is the body's type. A public function has a `global_symbol`."""
 
-    params: tuple[Variable, ...] = binds(pattern=True)
-    body: SeqExpr
-    ret_ty: Type = field(default=None, convert=lambda ty: ty)
+    params: Many[Variable] = binds(pattern=True)
+    body: Body
+    ret_ty: Converted[Type, Type | None] = field(default=None, convert=lambda ty: ty)
     is_pure: bool = True
     attrs: Attrs = EMPTY
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         self.ret_ty = self.ret_ty or self.body.ty
         if not isinstance(self.ret_ty, Type):
             raise IRError("a function's ret_ty must be a type")
@@ -134,6 +156,8 @@ class Function(BaseFunc):
 
 @node("relax.expr.ExternFunc")
 class ExternFunc(BaseFunc):
+    """A packed function, which is looked up by its name at run time."""
+
     global_symbol: str
     ty: Type = PACKED_FUNCTION
     attrs: Attrs = EMPTY

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from irdsl.ir.expr import PrimExpr
+from irdsl.ir.fields import Many
 from irdsl.ir.module import DeviceMesh
 from irdsl.ir.node import node
 from irdsl.ir.tensor_types import TensorType
@@ -22,4 +23,4 @@ class DTensorType(Type):
 
     tensor_ty: TensorType
     device_mesh: DeviceMesh
-    placement: tuple[str, ...]
+    placement: Many[str]

@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias, overload
 
 from irdsl.ir.dtype import as_dtype, data_type, with_lanes
-from irdsl.ir.expr import IntImm, Op, PrimExpr, Range, Settling, Variable
-from irdsl.ir.fields import IRError, binds, field, ignored
-from irdsl.ir.node import Node, node
+from irdsl.ir.expr import (
+    Expr,
+    IntImm,
+    Op,
+    OptionalScalar,
+    PrimExpr,
+    Range,
+    Scalars,
+    Variable,
+)
+from irdsl.ir.fields import IRError, Many, binds, field, ignored
+from irdsl.ir.node import AnyNode, Node, node
 from irdsl.ir.types import PointerType, Type, prim_type
 
 from .prim import Call, Mul, Ramp
 
 DEFAULT_ALIGNMENT = 64
+Index: TypeAlias = Expr | int
 
 
 @node()
@@ -33,24 +44,24 @@ class BufferForm(Layout):
     """Two options that a buffer had up to TVM 0.25."""
 
     buffer_type: str = ""
-    axis_separators: tuple[int, ...] = ()
+    axis_separators: Many[int] = field(default=())
 
 
 @node("tirx.BufferType")
 class BufferType(Type):
     """With no `elem_offset`, it is a zero of the shape's dtype."""
 
-    shape: tuple[PrimExpr, ...]
+    shape: Scalars
     dtype: str = field(default="float32", convert=as_dtype)
     storage_scope: str = "global"
-    strides: tuple[PrimExpr, ...] = ()
-    elem_offset: PrimExpr | None = None
+    strides: Scalars = field(default=())
+    elem_offset: OptionalScalar = field(default=None)
     data_alignment: int = DEFAULT_ALIGNMENT
     offset_factor: int = 1
     layout: Layout | None = None
-    allocated_addr: tuple[PrimExpr, ...] = ()
+    allocated_addr: Scalars = field(default=())
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         # TVM 0.17 lets a handle pass as a stride.
         for size in self.shape + tuple(it for it in self.strides if it.dtype != "handle"):
             if not ((found := data_type(size.dtype)).is_integer and found.is_scalar):
@@ -70,8 +81,18 @@ class BufferType(Type):
 
 @node("tirx.Buffer")
 class Buffer(Variable):
+    """A variable for an array in memory. Indexing it gives a load, or with slices a region."""
+
     name: str = ignored()
     ty: BufferType
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __getitem__(self, index: Index | tuple[Index, ...]) -> BufferLoad: ...  # type: ignore[overload-overlap]
+        @overload
+        def __getitem__(self, index: slice | tuple[Index | slice, ...]) -> AnyNode: ...
+        def __getitem__(self, index: object) -> Node: ...
 
     @property
     def shape(self) -> tuple[PrimExpr, ...]:
@@ -104,17 +125,21 @@ BUFFER_DATA = Op("tirx.buffer_data")
 
 @node("tirx.BufferLoad")
 class BufferLoad(PrimExpr):
-    buffer: Buffer
-    indices: tuple[PrimExpr, ...]
+    """`buffer[indices]`."""
 
-    def _settle(self: Settling) -> None:
+    buffer: Buffer
+    indices: Scalars
+
+    def _settle(self) -> None:
         self.dtype = access_dtype(self.buffer, self.indices)
 
 
 @node("tirx.BufferRegion")
 class BufferRegion(Node):
+    """A range along each axis of a buffer."""
+
     buffer: Buffer
-    region: tuple[Range, ...]
+    region: Many[Range]
 
     def as_operand(self) -> BufferLoad:
         """The load of the whole region, as one vector."""
@@ -123,6 +148,8 @@ class BufferRegion(Node):
 
 @node("s_tir.MatchBufferRegion")
 class MatchBufferRegion(Node):
+    """`T.match_buffer` in a block: a buffer that views a region of another."""
+
     buffer: Buffer = binds(pattern=True, outer=True)
     source: BufferRegion
 

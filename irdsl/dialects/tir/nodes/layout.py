@@ -5,8 +5,11 @@ from __future__ import annotations
 from irdsl.dialects.tir.nodes.buffer import Layout
 from irdsl.ir.attrs import EMPTY, Attrs
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import PrimExpr, Settling, as_prim
-from irdsl.ir.fields import IRError
+from irdsl.ir.expr import (
+    PrimExpr,
+    as_prim,
+)
+from irdsl.ir.fields import IRError, Many, field
 from irdsl.ir.node import Node, node
 from irdsl.ir.types import PointerType, Type
 
@@ -48,11 +51,11 @@ class Iter(Node):
 class TileLayout(Layout):
     """`shard` places the elements, `replica` repeats them, and `offset` moves them along axes."""
 
-    shard: tuple[Iter, ...] = ()
-    replica: tuple[Iter, ...] = ()
+    shard: Many[Iter] = field(default=())
+    replica: Many[Iter] = field(default=())
     offset: Attrs = EMPTY
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         if self.offset:
             self.offset = Attrs(
                 {_require_axis(k): _require_index(as_prim(v)) for k, v in self.offset.items()}

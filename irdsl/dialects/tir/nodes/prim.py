@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from irdsl.ir.attrs import EMPTY, Attrs
 from irdsl.ir.dtype import data_type, with_lanes
 from irdsl.ir.expr import (
+    Callee,
     Cast,
     Expr,
     IntImm,
     Op,
+    Operands,
     PrimExpr,
     Range,
-    Settling,
+    Scalars,
     Var,
     as_callee,
 )
-from irdsl.ir.fields import IRError, binds, field, ignored
+from irdsl.ir.fields import IRError, Many, binds, field, ignored
 from irdsl.ir.node import Node, node
-from irdsl.ir.types import Type, scalar_dtype
+from irdsl.ir.types import TypeOrDtype, scalar_dtype
 
 ITERATION_KINDS = (
     *("DataPar", "ThreadIndex", "CommReduce", "Ordered", "Opaque"),
@@ -29,12 +31,14 @@ ITERATION_KINDS = (
 
 @node()
 class BinaryOp(PrimExpr):
+    """An operation on two operands of one dtype."""
+
     chains: ClassVar[bool] = True
 
     a: PrimExpr
     b: PrimExpr
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         self.dtype = self.a.dtype
         if self.dtype != self.b.dtype:
             raise IRError(f"mismatched dtypes: {self.dtype} and {self.b.dtype}")
@@ -42,7 +46,9 @@ class BinaryOp(PrimExpr):
 
 @node()
 class Comparison(BinaryOp):
-    def _settle(self: Settling) -> None:
+    """A binary operation whose result is a bool."""
+
+    def _settle(self) -> None:
         BinaryOp._settle(self)
         self.dtype = data_type(self.dtype).shaped("bool")
 
@@ -56,15 +62,18 @@ class LogicalOp(BinaryOp):
 
 
 @node("tirx.Add")
-class Add(BinaryOp): ...
+class Add(BinaryOp):
+    """`a + b`."""
 
 
 @node("tirx.Sub")
-class Sub(BinaryOp): ...
+class Sub(BinaryOp):
+    """`a - b`."""
 
 
 @node("tirx.Mul")
-class Mul(BinaryOp): ...
+class Mul(BinaryOp):
+    """`a * b`."""
 
 
 @node("tirx.Div")
@@ -73,91 +82,113 @@ class Div(BinaryOp):
 
 
 @node("tirx.Mod")
-class Mod(BinaryOp): ...
+class Mod(BinaryOp):
+    """The remainder of Div."""
 
 
 @node("tirx.FloorDiv")
-class FloorDiv(BinaryOp): ...
+class FloorDiv(BinaryOp):
+    """`a // b`."""
 
 
 @node("tirx.FloorMod")
-class FloorMod(BinaryOp): ...
+class FloorMod(BinaryOp):
+    """`a % b`."""
 
 
 @node("tirx.Min")
-class Min(BinaryOp): ...
+class Min(BinaryOp):
+    """`T.min(a, b)`."""
 
 
 @node("tirx.Max")
-class Max(BinaryOp): ...
+class Max(BinaryOp):
+    """`T.max(a, b)`."""
 
 
 @node("tirx.LShift")
-class LShift(BinaryOp): ...
+class LShift(BinaryOp):
+    """`a << b`."""
 
 
 @node("tirx.RShift")
-class RShift(BinaryOp): ...
+class RShift(BinaryOp):
+    """`a >> b`."""
 
 
 @node("tirx.BitwiseAnd")
-class BitwiseAnd(BinaryOp): ...
+class BitwiseAnd(BinaryOp):
+    """`a & b`."""
 
 
 @node("tirx.BitwiseOr")
-class BitwiseOr(BinaryOp): ...
+class BitwiseOr(BinaryOp):
+    """`a | b`."""
 
 
 @node("tirx.BitwiseXor")
-class BitwiseXor(BinaryOp): ...
+class BitwiseXor(BinaryOp):
+    """`a ^ b`."""
 
 
 @node("tirx.EQ")
-class EQ(Comparison): ...
+class EQ(Comparison):
+    """`a == b`."""
 
 
 @node("tirx.NE")
-class NE(Comparison): ...
+class NE(Comparison):
+    """`a != b`."""
 
 
 @node("tirx.LT")
-class LT(Comparison): ...
+class LT(Comparison):
+    """`a < b`."""
 
 
 @node("tirx.LE")
-class LE(Comparison): ...
+class LE(Comparison):
+    """`a <= b`."""
 
 
 @node("tirx.GT")
-class GT(Comparison): ...
+class GT(Comparison):
+    """`a > b`."""
 
 
 @node("tirx.GE")
-class GE(Comparison): ...
+class GE(Comparison):
+    """`a >= b`."""
 
 
 @node("tirx.And")
-class And(LogicalOp): ...
+class And(LogicalOp):
+    """`a and b`."""
 
 
 @node("tirx.Or")
-class Or(LogicalOp): ...
+class Or(LogicalOp):
+    """`a or b`."""
 
 
 @node("tirx.Not")
 class Not(PrimExpr):
+    """`not a`."""
+
     a: PrimExpr
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         require_boolean(self.a, "the operand of Not")
         self.dtype = self.a.dtype
 
 
 @node("tirx.BitwiseNot")
 class BitwiseNot(PrimExpr):
+    """`~a`."""
+
     a: PrimExpr
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         self.dtype = self.a.dtype
         if data_type(self.dtype).kind not in ("int", "uint", "bool"):
             raise IRError(f"the operand of BitwiseNot must be an integer, not {self.dtype}")
@@ -165,11 +196,13 @@ class BitwiseNot(PrimExpr):
 
 @node("tirx.Select")
 class Select(PrimExpr):
+    """A choice that may evaluate both values, unlike `T.if_then_else`."""
+
     condition: PrimExpr
     true_value: PrimExpr
     false_value: PrimExpr
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         require_boolean(self.condition, "the condition of Select")
         self.dtype = self.true_value.dtype
         if self.dtype != self.false_value.dtype:
@@ -180,20 +213,26 @@ class Select(PrimExpr):
 
 @node("tirx.Ramp")
 class Ramp(PrimExpr):
+    """The vector `base`, `base + stride` and so on."""
+
     base: PrimExpr
     stride: PrimExpr
     lanes: PrimExpr
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         _widen(self, self.base)
         stride, dtype = self.stride, self.base.dtype
         if stride.dtype != dtype:
-            constant = isinstance(stride, IntImm) and data_type(dtype).is_integer
-            self.stride = IntImm(dtype, stride.value) if constant else Cast(dtype, stride)
+            if isinstance(stride, IntImm) and data_type(dtype).is_integer:
+                self.stride = IntImm(dtype, stride.value)
+            else:
+                self.stride = Cast(dtype, stride)
 
 
 @node("tirx.Broadcast")
 class Broadcast(PrimExpr):
+    """A vector with one value in each lane."""
+
     value: PrimExpr
     lanes: PrimExpr
 
@@ -203,10 +242,12 @@ class Broadcast(PrimExpr):
 
 @node("tirx.Shuffle")
 class Shuffle(PrimExpr):
-    vectors: tuple[PrimExpr, ...]
-    indices: tuple[PrimExpr, ...]
+    """A vector of lanes that are picked from other vectors."""
 
-    def _settle(self: Settling) -> None:
+    vectors: Scalars
+    indices: Scalars
+
+    def _settle(self) -> None:
         elements = {data_type(vector.dtype).element for vector in self.vectors}
         if len(elements) != 1 or not self.indices:
             raise IRError("Shuffle takes vectors of one element type, and at least one index")
@@ -215,11 +256,13 @@ class Shuffle(PrimExpr):
 
 @node("tirx.Let")
 class Let(PrimExpr):
+    """An expression in which `var` stands for `value`."""
+
     var: Var = binds()
     value: PrimExpr
     body: PrimExpr
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         if self.var.dtype != self.value.dtype:
             raise IRError(f"cannot bind a {self.value.dtype} to a {self.var.dtype} variable")
         self.dtype = self.body.dtype
@@ -229,12 +272,12 @@ class Let(PrimExpr):
 class Call(PrimExpr):
     """A call of an intrinsic or of another function. `ty` may be given as a dtype."""
 
-    ty: Type
-    op: Expr = field(convert=as_callee)
-    args: tuple[Expr, ...] = ()
+    ty: TypeOrDtype
+    op: Callee = field(convert=as_callee)
+    args: Operands = field(default=())
     attrs: Attrs = EMPTY
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         self.dtype = scalar_dtype(self.ty) or "void"
 
 
@@ -242,11 +285,13 @@ class Call(PrimExpr):
 class Verbatim(Expr):
     """An argument of an unknown operator that is no expression: a list, a region or None."""
 
-    value: Any
+    value: object
 
 
 @node("tirx.IterVar")
 class IterVar(Node):
+    """An axis of a block or of a reduction, or a thread."""
+
     dom: Range | None
     var: Var = binds(outer=True)
     iter_type: str = "DataPar"
@@ -264,10 +309,12 @@ class IterVar(Node):
 
 @node("tirx.CommReducer")
 class CommReducer(Node):
-    lhs: tuple[Var, ...] = binds()
-    rhs: tuple[Var, ...] = binds()
-    result: tuple[PrimExpr, ...]
-    identity_element: tuple[PrimExpr, ...]
+    """A commutative and associative way to combine values."""
+
+    lhs: Many[Var] = binds()
+    rhs: Many[Var] = binds()
+    result: Scalars
+    identity_element: Scalars
 
     def _settle(self) -> None:
         if (
@@ -279,14 +326,16 @@ class CommReducer(Node):
 
 @node("tirx.Reduce")
 class Reduce(PrimExpr):
+    """A reduction of `source` over some axes."""
+
     combiner: CommReducer
-    source: tuple[PrimExpr, ...]
-    axis: tuple[IterVar, ...]
+    source: Scalars
+    axis: Many[IterVar]
     condition: PrimExpr
     value_index: int = 0
-    init: tuple[PrimExpr, ...] = ()
+    init: Scalars = field(default=())
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         if not 0 <= self.value_index < len(self.source):
             raise IRError(f"a reduction has no source {self.value_index}")
         self.dtype = self.source[self.value_index].dtype
@@ -294,8 +343,10 @@ class Reduce(PrimExpr):
 
 @node("tirx.IndexMap")
 class IndexMap(Node):
-    initial_indices: tuple[Var, ...] = binds()
-    final_indices: tuple[PrimExpr, ...]
+    """A function from indices to indices."""
+
+    initial_indices: Many[Var] = binds()
+    final_indices: Scalars
     inverse_index_map: IndexMap | None = ignored(default=None)
 
 
@@ -309,16 +360,16 @@ def is_call(value: object, name: str) -> bool:
     return isinstance(value, Call) and isinstance(value.op, Op) and value.op.name == name
 
 
-def _widen(vector: Any, scalar: PrimExpr) -> None:
+def _widen(vector: Ramp | Broadcast, scalar: PrimExpr) -> None:
     """Give a vector its dtype, and its lanes their one spelling."""
     if not data_type(scalar.dtype).is_scalar:
         raise IRError(f"a vector is made of scalars, not of {scalar.dtype}")
     lanes, scale = vector.lanes, None
     if isinstance(lanes, Mul):
         lanes, scale = (lanes.a, lanes.b) if isinstance(lanes.a, IntImm) else (lanes.b, lanes.a)
-    counted = isinstance(lanes, IntImm) and (scale is None) < lanes.value < 2**15
-    if not counted or not (scale is None or is_call(scale, "tirx.vscale")):
+    number, fewest = lanes.value if isinstance(lanes, IntImm) else 0, 1 if scale else 2
+    if not fewest <= number < 2**15 or not (scale is None or is_call(scale, "tirx.vscale")):
         raise IRError("lanes must be a number above 1, or T.vscale() times a number")
-    count = IntImm("int32", lanes.value)
+    count = IntImm("int32", number)
     vector.lanes = count if scale is None else Mul(scale, count)
     vector.dtype = with_lanes(scalar.dtype, count.value, scalable=scale is not None)

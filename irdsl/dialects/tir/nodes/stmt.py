@@ -7,11 +7,23 @@ from typing import Any
 
 from irdsl.ir.attrs import EMPTY, Attrs
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import BaseFunc, Expr, IntImm, PrimExpr, Settling, Statement, Var, Variable
-from irdsl.ir.fields import IRError, binds, ignored
+from irdsl.ir.expr import (
+    BaseFunc,
+    Expr,
+    IntImm,
+    Operand,
+    Operands,
+    OptionalScalar,
+    PrimExpr,
+    Scalars,
+    Statement,
+    Var,
+    Variable,
+)
+from irdsl.ir.fields import IRError, Many, binds, field, ignored
 from irdsl.ir.node import node
 from irdsl.ir.tensor_types import FuncType, ShapeExpr, TensorType
-from irdsl.ir.types import ANY, VOID, PointerType, PrimType, Type, is_void_type
+from irdsl.ir.types import ANY, VOID, PointerType, PrimType, Type, TypeOrDtype, is_void_type
 
 from .buffer import Buffer, BufferRegion, MatchBufferRegion, access_dtype
 from .prim import IterVar, require_boolean
@@ -20,16 +32,17 @@ LOOP_KINDS = ("serial", "parallel", "vectorized", "unroll", "thread_binding")
 
 
 @node()
-class Stmt(Statement): ...
+class Stmt(Statement):
+    """A statement of TIR."""
 
 
 @node("tirx.SeqStmt")
 class SeqStmt(Stmt):
     """Two or more statements. `sequence` takes any number."""
 
-    seq: tuple[Stmt, ...]
+    seq: Many[Stmt]
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         if SeqStmt in map(type, self.seq):
             self.seq = tuple(inner for outer in self.seq for inner in statements(outer))
         if len(self.seq) < 2:
@@ -38,7 +51,9 @@ class SeqStmt(Stmt):
 
 @node("tirx.Evaluate")
 class Evaluate(Stmt):
-    value: Expr
+    """An expression as a statement. `T.evaluate(0)` does nothing."""
+
+    value: Operand
 
     def _settle(self) -> None:
         if isinstance(self.value, Buffer):
@@ -47,8 +62,10 @@ class Evaluate(Stmt):
 
 @node("tirx.Bind")
 class Bind(Stmt):
+    """`var: T.let = value`, which holds for the rest of its sequence."""
+
     var: Var = binds()
-    value: Expr
+    value: Operand
 
     def _settle(self) -> None:
         if isinstance(self.value, PrimExpr) and self.var.dtype != self.value.dtype:
@@ -57,9 +74,11 @@ class Bind(Stmt):
 
 @node("tirx.BufferStore")
 class BufferStore(Stmt):
+    """`buffer[indices] = value`."""
+
     buffer: Buffer
     value: PrimExpr
-    indices: tuple[PrimExpr, ...]
+    indices: Scalars
 
     def _settle(self) -> None:
         if (dtype := access_dtype(self.buffer, self.indices)) != self.value.dtype:
@@ -96,9 +115,11 @@ class AttrStmt(Stmt):
 
 @node("tirx.AssertStmt")
 class AssertStmt(Stmt):
+    """`assert condition, (error_kind, message_parts)`."""
+
     condition: PrimExpr
     error_kind: str = "RuntimeError"
-    message_parts: tuple[Expr, ...] = ()
+    message_parts: Operands = field(default=())
 
     def _settle(self) -> None:
         require_boolean(self.condition, "an asserted condition")
@@ -106,6 +127,8 @@ class AssertStmt(Stmt):
 
 @node("tirx.IfThenElse")
 class IfThenElse(Stmt):
+    """An `if` statement."""
+
     condition: PrimExpr
     then_case: Stmt
     else_case: Stmt | None = None
@@ -122,9 +145,9 @@ class For(Stmt):
     body: Stmt
     thread_binding: str | None = None
     annotations: Attrs = EMPTY
-    step: PrimExpr | None = None
+    step: OptionalScalar = field(default=None)
 
-    def _settle(self: Settling) -> None:
+    def _settle(self) -> None:
         dtype = self.loop_var.dtype
         if dtype != "int64" and not (data_type(dtype).is_integer and data_type(dtype).is_scalar):
             raise IRError(f"a loop counts in integers, not in {dtype}")
@@ -139,31 +162,39 @@ class For(Stmt):
 
 @node("tirx.While")
 class While(Stmt):
+    """A `while` loop."""
+
     condition: PrimExpr
     body: Stmt
 
 
 @node("tirx.Return")
 class Return(Stmt):
-    value: Expr
+    """`return value`."""
+
+    value: Operand
 
 
 @node("s_tir.SBlock")
 class SBlock(Stmt):
-    iter_vars: tuple[IterVar, ...]
-    reads: tuple[BufferRegion, ...]
-    writes: tuple[BufferRegion, ...]
+    """A block, with its axes and the regions that it reads and writes."""
+
+    iter_vars: Many[IterVar]
+    reads: Many[BufferRegion]
+    writes: Many[BufferRegion]
     name_hint: str = ignored()
     body: Stmt
     init: Stmt | None = None
-    alloc_buffers: tuple[Buffer, ...] = binds(default=(), pattern=True)
-    match_buffers: tuple[MatchBufferRegion, ...] = binds(default=())
+    alloc_buffers: Many[Buffer] = binds(default=(), pattern=True)
+    match_buffers: Many[MatchBufferRegion] = binds(default=())
     annotations: Attrs = EMPTY
 
 
 @node("s_tir.SBlockRealize")
 class SBlockRealize(Stmt):
-    iter_values: tuple[PrimExpr, ...]
+    """A block with a value for each axis, as `with T.sblock(...)` gives it."""
+
+    iter_values: Scalars
     predicate: PrimExpr
     block: SBlock
 
@@ -184,11 +215,11 @@ class PrimFunc(BaseFunc):
     `handle_names` are the parameters' names where T.match_buffer gave the buffers others.
     """
 
-    params: tuple[Variable, ...] = binds(pattern=True)
+    params: Many[Variable] = binds(pattern=True)
     body: Stmt
-    ret_type: Type = VOID
+    ret_type: TypeOrDtype = field(default=VOID)
     attrs: Attrs = EMPTY
-    handle_names: tuple[str, ...] = ignored(default=())
+    handle_names: Many[str] = ignored(default=())
 
     @property
     def ty(self) -> FuncType:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.arith.simplify import extent, simplify
@@ -17,7 +16,7 @@ from irdsl.reader.context import Reader
 from irdsl.reader.values import SUBSCRIPTS
 
 
-def access(reader: Reader, buffer: Buffer, index: Any) -> BufferLoad | BufferRegion:
+def access(reader: Reader, buffer: Buffer, index: object) -> BufferLoad | BufferRegion:
     parts = index if type(index) is tuple or type(index) is list else (index,)
     for part in parts:
         if not isinstance(part, PrimExpr):
@@ -31,10 +30,12 @@ def access(reader: Reader, buffer: Buffer, index: Any) -> BufferLoad | BufferReg
 
 
 def _is_dense(part: slice) -> bool:
-    return part.step is None or getattr(part.step, "value", part.step) == 1
+    return (
+        part.step is None or (part.step.value if isinstance(part.step, IntImm) else part.step) == 1
+    )
 
 
-def operand(reader: Reader, value: Any) -> PrimExpr:
+def operand(reader: Reader, value: object) -> PrimExpr:
     """`as_prim`, with one node for each small literal of a reading."""
     if type(value) is not int:
         return as_prim(value)
@@ -44,7 +45,7 @@ def operand(reader: Reader, value: Any) -> PrimExpr:
     return found
 
 
-def vector_indices(reader: Reader, parts: Sequence[Any]) -> tuple[PrimExpr, ...]:
+def vector_indices(reader: Reader, parts: Sequence[object]) -> tuple[PrimExpr, ...]:
     """Indices in which a slice stands for a ramp."""
     return tuple([_ramp(p) if type(p) is slice else operand(reader, p) for p in parts])
 
@@ -59,7 +60,7 @@ def _ramp(part: slice) -> PrimExpr:
     return start if isinstance(lanes, IntImm) and lanes.value == 1 else Ramp(start, step, lanes)
 
 
-def as_region(reader: Reader, value: Any) -> BufferRegion:
+def as_region(reader: Reader, value: object) -> BufferRegion:
     """The region that a load, a region or a whole buffer names."""
     if isinstance(value, BufferLoad):
         return _region(reader, value.buffer, value.indices, value)
@@ -71,7 +72,7 @@ def as_region(reader: Reader, value: Any) -> BufferRegion:
 
 
 def _region(
-    reader: Reader, buffer: Buffer, parts: Sequence[Any], like: BufferLoad | None = None
+    reader: Reader, buffer: Buffer, parts: Sequence[object], like: BufferLoad | None = None
 ) -> BufferRegion:
     shape, ranges = buffer.ty.shape, []
     for axis, part in enumerate(parts):

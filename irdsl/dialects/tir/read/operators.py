@@ -20,6 +20,12 @@ def _unfolded(build: type[prim.Comparison]) -> Binary:
     return compare
 
 
+def _ordering(build: type[prim.Comparison]) -> Binary:
+    """As in TVM, `<` and the like behave as `==` does when a literal stands on their left."""
+    folded, unfolded = fold.BUILDERS[build], _unfolded(build)
+    return lambda a, b: unfolded(a, b) if isinstance(a, int | float) else folded(a, b)
+
+
 def _adapted(value: Operand, other: Operand) -> PrimExpr:
     if not isinstance(value, int | float):
         return as_prim(value)
@@ -52,7 +58,8 @@ TIR.operators(
         **{"&": fold.bitwise_and, "|": fold.bitwise_or, "^": fold.bitwise_xor},
         **{"<<": fold.shift_left, ">>": fold.shift_right},
         **{"==": _unfolded(prim.EQ), "!=": _unfolded(prim.NE)},
-        **{"<": fold.lt, "<=": fold.le, ">": fold.gt, ">=": fold.ge},
+        **{"<": _ordering(prim.LT), "<=": _ordering(prim.LE)},
+        **{">": _ordering(prim.GT), ">=": _ordering(prim.GE)},
         "and": _logical(prim.And, fold.bitwise_and),
         "or": _logical(prim.Or, fold.bitwise_or),
         **{"-x": fold.neg, "+x": as_prim, "~x": fold.bitwise_not, "if": fold.if_then_else},
