@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ class Source:
 
     A text that was cut out of a larger one keeps its true positions: `first_line` is the number
     of its first line, and `margins[i]` counts the characters removed from the start of line i.
+    A text that was decoded, as a notebook's cells are, has an `origin` that takes a line and a
+    column on to those in the file.
     """
 
     def __init__(
@@ -21,11 +24,13 @@ class Source:
         filename: str | None = None,
         first_line: int = 1,
         margins: tuple[int, ...] = (),
+        origin: Callable[[int, int], tuple[int, int]] | None = None,
     ) -> None:
         self.text = text
         self.filename = filename or "<string>"
         self.first_line = first_line
         self.margins = margins
+        self.origin = origin
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -35,7 +40,8 @@ class Source:
         """The line and the column of an offset, both from 1."""
         row = bisect_right(self.line_starts, offset) - 1
         margin = self.margins[row] if row < len(self.margins) else 0
-        return row + self.first_line, offset - self.line_starts[row] + margin + 1
+        position = row + self.first_line, offset - self.line_starts[row] + margin + 1
+        return self.origin(*position) if self.origin else position
 
     def line_bounds(self, offset: int) -> tuple[int, int]:
         """The offsets at which the line around an offset starts and ends."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from irdsl.ir.attrs import Attrs, Described, describe
-from irdsl.ir.errors import ParseError, Unreadable, suggestion
+from irdsl.ir.errors import Diagnostic, ParseError, Unreadable, suggestion
 from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
@@ -44,7 +44,11 @@ class NeedsRuntime(ParseError):
 
 
 class Abandoned(Exception):
-    """Ends a statement whose trouble has been reported already."""
+    """Ends a statement whose problem has been reported already."""
+
+
+class Undecided(Abandoned):
+    """Ends an `if` that an unknown value decides, so that neither branch is read."""
 
 
 class Frame(Described):
@@ -86,11 +90,15 @@ class Frame(Described):
 
 
 class Signature(NamedTuple):
-    """A function whose signature has been read. `define` reads its body."""
+    """A function whose signature has been read. `define` reads its body.
+
+    It is not whole if a parameter was left out for want of a value.
+    """
 
     ty: Callable[[], Type]
     result: Type
     define: Callable[[], BaseFunc]
+    is_whole: bool = True
 
 
 class Module(Frame):
@@ -122,6 +130,8 @@ class Module(Frame):
         return self._globals[name]
 
     def _type(self, reader: Reader, name: str) -> Type:
+        if name in self.signatures and not self.signatures[name].is_whole:
+            raise Abandoned
         if name in self.functions:
             return self.functions[name].ty
         if name in self.signatures:
@@ -145,6 +155,10 @@ class Module(Frame):
             reader.definitions.append(Definition(name.id, reader.span(name), function))
 
 
+def _no_file(module: str, statement: tree.Import) -> None:
+    return None
+
+
 class Reader:
     """With `errors`, reading goes on after an error. With `record`, each name's place is kept."""
 
@@ -161,11 +175,17 @@ class Reader:
         self.earlier_failures = 0  # those before the current function
         self.incomplete: set[Node] = set()
         self.known: Mapping[str, BaseFunc] = {}
+        self.given: Mapping[str, object] = {}  # values that take the place of the text's own
+        # The names of the script that an import means, or None for a Python module.
+        self.import_file: Callable[[str, tree.Import], Mapping[str, object] | None] = _no_file
+        self.notes: list[Diagnostic] = []
+        self.fragments: list[Node] = []  # pieces of statements that could not be read whole
         self.lookup = lookup  # the value at a path such as `T.exp`
         self.renamed_keywords: Mapping[str, str] = {}
         self.scope = Scope()
         self.frame = Frame({})
         self.module: Module | None = None
+        self.function: tree.FunctionDef | None = None
         self.function_level: int | None = None
         self.at: tree.Tree = tree.Blank()
         self.in_string = False
@@ -183,6 +203,10 @@ class Reader:
 
     def error(self, part: tree.Tree, message: str) -> ParseError:
         return ParseError(message, self.span(part))
+
+    def note(self, part: tree.Tree, code: str, message: str) -> None:
+        """A warning for `check` about something that the nodes will not show."""
+        self.notes.append(Diagnostic("warning", message, self.span(part), code=code))
 
     def located(self, part: tree.Tree, problem: Exception) -> ParseError:
         """The error for something in BAD_VALUE that was raised while reading a part."""

@@ -11,12 +11,14 @@ from irdsl.ir.registry import dialects
 from irdsl.syntax import tree
 
 from . import module  # noqa: F401 (it defines the names under `I.`)
-from .context import Frame, Handler, Reader, Signature, Unit
+from .context import Abandoned, Frame, Handler, Reader, Signature, Unit
 from .evaluate import closure, evaluate, name_value, truth, unpack
-from .functions import decorated, define
+from .functions import called_name, decorated, define
 from .library import imported_prefixes, is_prefix, predefined
-from .scope import Namespace
+from .members import PartlyKnown
+from .scope import BROKEN, Namespace
 from .statements import COMMON, run
+from .unread import targets_of
 from .values import MetaVar
 
 
@@ -46,9 +48,8 @@ def _prefixes(file: tree.File) -> dict[str, str]:
     definitions = [*file.body, *(p for s in file.body if type(s) is tree.ClassDef for p in s.body)]
     known = {name: it.prefix for it in reversed(dialects()) for name in it.decorators}
     for definition in definitions:
-        for part in getattr(definition, "decorators", ()):
-            name = part.func if isinstance(part, tree.Call) else part
-            prefix, _, last = getattr(name, "id", "").partition(".")
+        for part in definition.decorators if isinstance(definition, tree.Definition) else ():
+            prefix, _, last = called_name(part).partition(".")
             if last in known and not is_prefix(prefix):
                 found[prefix] = known[last]
     comments = "\n".join(comment.text for comment in file.comments[:50])
@@ -61,12 +62,36 @@ def _definition(reader: Reader, part: tree.FunctionDef | tree.ClassDef) -> None:
     elif isinstance(part, tree.FunctionDef):
         value = closure(reader, part, lambda reader: _run_plain(reader, part.body))
     else:
-        raise reader.error(part.name, "a class needs @I.ir_module")
+        value = _class_of_constants(reader, part)
     if isinstance(value, Signature) and isinstance(part, tree.FunctionDef):
         value = define(reader, part, value)
     if isinstance(value, IRModule | BaseFunc) and isinstance(reader.frame, TopLevel):
         reader.frame.units.append(Unit(part.name.id, value))
     reader.define(part.name.id, value, part.name)
+
+
+def _class_of_constants(reader: Reader, part: tree.ClassDef) -> PartlyKnown:
+    """An enumeration, or a class that only groups constants."""
+    if not (any(map(is_constant, part.body)) and all(map(_is_plain_member, part.body))):
+        raise reader.error(part.name, "a class needs @I.ir_module")
+    reader.scope.enter()
+    try:
+        run(reader, [it for it in part.body if is_constant(it)])
+    finally:
+        members = reader.scope.leave()
+    if any(isinstance(it, BaseFunc) for it in members.values()):
+        raise reader.error(part.name, "a class needs @I.ir_module")
+    if BROKEN in members.values():
+        raise Abandoned
+    return PartlyKnown(part.name.id, members)
+
+
+def is_constant(statement: tree.Stmt) -> bool:
+    return isinstance(statement, tree.Assign | tree.AnnAssign) and statement.value is not None
+
+
+def _is_plain_member(statement: tree.Stmt) -> bool:
+    return isinstance(statement, tree.Assign | tree.AnnAssign | tree.ExprStmt | tree.Word)
 
 
 def _run_plain(reader: Reader, body: list[tree.Stmt]) -> object:
@@ -86,10 +111,17 @@ def _return(reader: Reader, part: tree.Return) -> None:
 
 
 def _bind(reader: Reader, target: tree.Name, value: object) -> None:
+    if not reader.call_depth:  # a function's own variables are not the text's constants
+        value = reader.given.get(target.id, value)
     name_value(reader, target, value.value if isinstance(value, MetaVar) else value)
 
 
 def _assign(reader: Reader, part: tree.Assign) -> None:
+    names = list(targets_of(part)) if reader.given and not reader.call_depth else []
+    if names and all(name.id in reader.given for name in names):
+        for name in names:
+            _bind(reader, name, None)
+        return
     value = evaluate(reader, part.value)
     for target in part.targets:
         unpack(reader, target, value, _bind)
@@ -97,12 +129,12 @@ def _assign(reader: Reader, part: tree.Assign) -> None:
 
 def _annotated(reader: Reader, part: tree.AnnAssign) -> None:
     if part.value:
-        unpack(reader, part.target, evaluate(reader, part.value), _bind)
+        _assign(reader, tree.Assign([part.target], part.value, part.start, part.end))
 
 
 def _augmented(reader: Reader, part: tree.AugAssign) -> None:
     value = tree.Binary(part.op, part.target, part.value, part.start, part.end)
-    unpack(reader, part.target, evaluate(reader, value), _bind)
+    _assign(reader, tree.Assign([part.target], value, part.start, part.end))
 
 
 def _expression(reader: Reader, part: tree.ExprStmt) -> None:
@@ -115,6 +147,11 @@ def _if(reader: Reader, part: tree.If) -> None:
     run(reader, part.body if truth(reader, evaluate(reader, part.test), part.test) else part.orelse)
 
 
+def _assert(reader: Reader, part: tree.Assert) -> None:
+    if not truth(reader, evaluate(reader, part.test), part.test):
+        raise reader.error(part.test, "this assertion fails")
+
+
 STATEMENTS: dict[type, Handler] = {
     **COMMON,
     tree.FunctionDef: _definition,
@@ -124,4 +161,5 @@ STATEMENTS: dict[type, Handler] = {
     tree.AugAssign: _augmented,
     tree.ExprStmt: _expression,
     tree.If: _if,
+    tree.Assert: _assert,
 }

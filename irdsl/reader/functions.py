@@ -36,12 +36,21 @@ class Decorator(Value):
         return Decorator(self.read, **(self.options | options))
 
 
+def called_name(part: tree.Expr) -> str:
+    """The dotted name that an expression is or calls, or else ""."""
+    name = part.func if isinstance(part, tree.Call) else part
+    return name.id if isinstance(name, tree.Name) else ""
+
+
 def decorated(reader: Reader, definition: tree.FunctionDef | tree.ClassDef) -> object:
     """What the innermost decorator makes of a definition."""
     part = definition.decorators[-1]
     decorator = evaluate(reader, part)
     if isinstance(decorator, Decorator):
-        return decorator.read(reader, definition, decorator.options)
+        errors = [] if reader.errors is None else reader.errors
+        before, made = len(errors), decorator.read(reader, definition, decorator.options)
+        lacks_values = any(isinstance(it, NeedsRuntime) for it in errors[before:])
+        return made._replace(is_whole=not lacks_values) if isinstance(made, Signature) else made
     if not isinstance(decorator, Namespace):
         raise reader.error(part, f"{describe(decorator)} is not a decorator")
     prefix, _, name = decorator.path.partition(".")
@@ -56,7 +65,7 @@ def define(reader: Reader, definition: tree.FunctionDef, signature: Signature) -
     failures = reader.failures
     function = signature.define()
     stamp(function, reader.span(definition))
-    if reader.failures > failures:
+    if reader.failures > failures or not signature.is_whole:
         reader.incomplete.add(function)
     return function
 
@@ -74,15 +83,17 @@ class FunctionScope:
     """A function's names and frame. It is entered for the signature, and again for the body."""
 
     def __init__(self, reader: Reader, definition: tree.FunctionDef, frame: Frame) -> None:
-        self.reader, self.frame = reader, frame
+        self.reader, self.definition, self.frame = reader, definition, frame
         self.names: dict[str, object] = {p.name: TYPE_VARIABLE for p in definition.type_parameters}
 
     @contextmanager
     def entered(self) -> Iterator[None]:
         reader, scope = self.reader, self.reader.scope
-        outer = reader.frame, reader.function_level
-        reader.frame, reader.function_level = self.frame, len(scope.levels)
-        if outer[1] is None:
+        outer = reader.frame, reader.function, reader.function_level
+        is_outermost = reader.function is None
+        reader.frame, reader.function = self.frame, self.definition
+        reader.function_level = level = len(scope.levels)
+        if is_outermost:
             scope.ended.clear()  # another function's names are not this one's
             reader.earlier_failures = reader.failures
         scope.enter()
@@ -91,8 +102,8 @@ class FunctionScope:
         try:
             yield
         finally:
-            while len(scope.levels) > reader.function_level:  # an error may leave levels open
+            while len(scope.levels) > level:  # an error may leave levels open
                 self.names = scope.leave()
-            reader.frame, reader.function_level = outer
-            if outer[1] is None:
+            reader.frame, reader.function, reader.function_level = outer
+            if is_outermost:
                 scope.ended.clear()

@@ -23,7 +23,7 @@ from .values import Contextual, Value
 F = TypeVar("F", bound=Callable[..., object])
 
 IMPORT = re.compile(r"(?m)^[# ]*(?:from ([\w.]+) )?import ([\w.]+) as (\w+)")
-KNOWN_MODULES = ("tvm", "math", "typing", "__future__")  # none is an outside dialect
+KNOWN_MODULES = ("tvm", "math", "numpy", "typing", "__future__")  # none is an outside dialect
 
 
 class Library(DialectInfo):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
+from functools import partial
 
 from irdsl.ir.attrs import Attrs, describe
-from irdsl.ir.errors import ParseError
+from irdsl.ir.errors import ParseError, suggestion
 from irdsl.ir.expr import BaseFunc, GlobalVar, Op, StringImm, Var
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import DummyGlobalInfo, IRModule, VDevice
@@ -16,14 +17,16 @@ from irdsl.syntax import tree
 from .context import Abandoned, Handler, Module, NeedsRuntime, Reader, Signature
 from .evaluate import evaluate
 from .functions import Decorator, decorated, define
-from .library import IR, as_type, type_or_dtype, unit_decorators
+from .library import IR, as_type, libraries, names_under, type_or_dtype, unexpected, unit_decorators
+from .members import Members
 from .omitted import OMITTED
 from .python import type_variable
+from .scope import Namespace
 from .statements import COMMON, recover, run
-from .values import Builtin, Contextual, MetaVar
+from .values import ATTRIBUTES, Builtin, Contextual, MetaVar
 
 
-def _read_module(reader: Reader, definition: tree.Stmt, options: dict[str, Any]) -> IRModule:
+def _read_module(reader: Reader, definition: tree.Stmt, options: Mapping[str, object]) -> IRModule:
     """Signatures are read before bodies, so that functions can call later ones."""
     if not isinstance(definition, tree.ClassDef):
         raise IRError("I.ir_module decorates a class")
@@ -65,6 +68,8 @@ def current_module(reader: Reader) -> Module:
 
 def _declare(reader: Reader, part: tree.FunctionDef) -> None:
     module = current_module(reader)
+    if not part.name.id:
+        raise reader.error(part.name, "a module's function needs a name")
     module.declare(reader, part.name)
     if known := reader.known.get(part.name.id):
         return module.add(reader, part.name, known)
@@ -82,13 +87,34 @@ def _assign(reader: Reader, part: tree.Assign) -> None:
     name, module = part.targets[0], current_module(reader)
     if len(part.targets) > 1 or not isinstance(name, tree.Name):
         raise reader.error(part, "a module binds one name at a time")
-    value = evaluate(reader, part.value)
+    try:
+        value = evaluate(reader, part.value)
+    except (ParseError, Abandoned):
+        module.names.setdefault(name.id, name)  # so that calls of it are no further errors
+        raise
     if isinstance(value, BaseFunc):
         module.declare(reader, name)
         module.add(reader, name, value)
+    elif isinstance(value, Namespace) and not libraries(value.path.partition(".")[0]):
+        message = f"only running Python can give {value.path}; only .tvms files can be imported"
+        raise NeedsRuntime(message, reader.span(part.value))
+    elif isinstance(value, Namespace) and not _leads_to_names(value):
+        raise reader.error(part.value, unexpected("a function", value))
+    elif _holds_functions(value):
+        raise reader.error(part.value, f"a module's member is one function, not {describe(value)}")
     else:
         reader.weigh(value)
-        reader.define(name.id, value, name)
+        reader.define(name.id, reader.given.get(name.id, value), name)
+
+
+def _leads_to_names(value: Namespace) -> bool:
+    prefix, _, name = value.path.partition(".")
+    return not name or any(it.startswith(f"{name}.") for it in names_under(prefix))
+
+
+def _holds_functions(value: object) -> bool:
+    items = value if isinstance(value, tuple | list) else [value]
+    return any(isinstance(it, BaseFunc | IRModule | GlobalVar | Members) for it in items)
 
 
 def _skipped(reader: Reader, part: tree.Skipped) -> None:
@@ -114,7 +140,9 @@ STATEMENTS: dict[type, Handler] = {
 
 
 @IR.contextual("module_attrs")
-def _module_attrs(reader: Reader, attrs: dict[str, Any], allow_overwrite: bool = False) -> None:
+def _module_attrs(
+    reader: Reader, attrs: Mapping[str, object], allow_overwrite: bool = False
+) -> None:
     module = current_module(reader)
     if module.attrs and not allow_overwrite:
         raise IRError("the module has its attributes already")
@@ -123,7 +151,7 @@ def _module_attrs(reader: Reader, attrs: dict[str, Any], allow_overwrite: bool =
 
 @IR.contextual("module_set_attr")
 def _set_attr(
-    reader: Reader, attr_key: str, attr_value: Any, allow_overwrite: bool = False
+    reader: Reader, attr_key: str, attr_value: object, allow_overwrite: bool = False
 ) -> None:
     attrs = current_module(reader).attrs
     if attr_key in attrs and not allow_overwrite:
@@ -132,7 +160,7 @@ def _set_attr(
 
 
 @IR.contextual("module_global_infos")
-def _global_infos(reader: Reader, global_infos: dict[str, Any]) -> None:
+def _global_infos(reader: Reader, global_infos: Mapping[str, object]) -> None:
     module = current_module(reader)
     if module.global_infos:
         raise IRError("the module has its global infos already")
@@ -140,7 +168,7 @@ def _global_infos(reader: Reader, global_infos: dict[str, Any]) -> None:
 
 
 @IR.function("vdevice", "VDevice")
-def _vdevice(target: Any = None, vdevice_id: int = 0, memory_scope: str = "global") -> VDevice:
+def _vdevice(target: object = None, vdevice_id: int = 0, memory_scope: str = "global") -> VDevice:
     return VDevice(None if target is None else as_target(target), vdevice_id, memory_scope)
 
 
@@ -154,6 +182,8 @@ def lookup_vdevice(reader: Reader, target_kind: str = "vdevice", device_index: i
         if target_kind == "vdevice" or (device.target and device.target.kind == target_kind)
     ]
     if not 0 <= device_index < len(devices):
+        if reader.module and not declared and reader.earlier_failures:  # perhaps the declaration
+            raise Abandoned
         raise IRError(f"the module declares no device {target_kind}:{device_index}")
     return devices[device_index]
 
@@ -170,10 +200,17 @@ def _function_names(reader: Reader, names: dict[str, str]) -> None:
     current_module(reader).true_names = dict(names)
 
 
-def _python_function(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> None:
+def _python_function(reader: Reader, part: tree.Stmt, options: Mapping[str, object]) -> None:
     raise NeedsRuntime("the body of an @I.pyfunc is Python, not IR", reader.span(part))
 
 
+def _global_of(module: IRModule, name: str) -> GlobalVar:
+    if name not in module.functions:
+        raise IRError(f"the module has no function '{name}'{suggestion(name, module.functions)}")
+    return GlobalVar(name, module.functions[name].ty)
+
+
+ATTRIBUTES[IRModule, "get_global_var"] = lambda module: partial(_global_of, module)
 IR.define(
     {
         "ir_module": Decorator(_read_module, check_well_formed=True, s_tir=False),

@@ -30,15 +30,17 @@ HINTS = {
 
 
 def resolve(reader: Reader, name: tree.Name) -> object:
-    """The slow way, for a name that `reader.quick` does not hold."""
+    """The value of a name that `reader.quick` does not hold."""
     first, *rest = name.id.split(".")
     is_outside = rest and _names_outside_dialect(reader, first, rest[0])
-    value = root = Namespace(first) if is_outside else _plain(reader, first, name)
     end = name.start + len(first)
-    if reader.recording and not reader.in_string:
-        reader.uses.append(
-            Use(Span(reader.source, name.start, end), root, reader.definition(first))
-        )
+    root: object = BROKEN
+    try:
+        value = root = Namespace(first) if is_outside else _plain(reader, first, name)
+    finally:  # a name with no known value still has a definition to go to
+        if reader.recording and not reader.in_string:
+            span = Span(reader.source, name.start, end)
+            reader.uses.append(Use(span, root, reader.definition(first)))
     constant = type(root) is Namespace and not is_outside
     if constant and (known := reader.scope.values.get(name.id)):
         return known
@@ -85,7 +87,7 @@ def _plain(reader: Reader, first: str, name: tree.Name) -> object:
     if value is MISSING:
         place = tree.Name(first, name.start, name.start + len(first))
         value = reader.frame.undefined(reader, place)
-        if value is MISSING and (value := _builtin(first)) is MISSING:
+        if value is MISSING and (value := _fallback(reader, first)) is MISSING:
             error = _undefined(reader, first, reader.span(place))
             if reader.errors is not None:  # once is enough
                 reader.scope.define(first, BROKEN, reader.function_level or -1)
@@ -108,7 +110,9 @@ def _undefined(reader: Reader, name: str, span: Span) -> UndefinedName:
     return UndefinedName(f"undefined name '{name}'{hint}", span)
 
 
-def _builtin(name: str) -> object:
+def _fallback(reader: Reader, name: str) -> object:
+    if name in reader.given:
+        return reader.given[name]
     return OMITTED if name == "metadata" else BUILTINS.get(name, MISSING)
 
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import Variable
 from irdsl.syntax import tree
 from irdsl.syntax.walk import bound_names, walk
 
-from .context import BAD_VALUE, Abandoned, Handler, Reader, UndefinedName
-from .evaluate import evaluate, guarded
-from .library import at_path
+from .context import BAD_VALUE, Abandoned, Handler, Reader, Undecided
+from .evaluate import evaluate
+from .imports import read_import
 from .scope import BROKEN, MISSING
+from .unread import check_unread, targets_of
 
 STATEMENT_NAMES = {
     tree.AnnAssign: "an annotated assignment",
@@ -37,17 +36,24 @@ def run(reader: Reader, statements: list[tree.Stmt]) -> None:
 
 
 def recover(reader: Reader, statement: tree.Stmt, problem: ParseError | Abandoned) -> None:
-    """Report a problem, and mark what the statement would have defined."""
-    if isinstance(problem, ParseError):
-        problem.__suppress_context__ = True
-        if reader.call_depth:  # one report for the whole call, not one for each level of it
-            raise problem
-    reader.report(problem)
-    if reader.function_level is not None and isinstance(statement, SIMPLE) and statement.value:
-        spoil_dimensions(reader, statement.value)
-        _report_undefined(reader, statement.value, getattr(statement, "targets", []))
+    """Report a problem, check the rest of the statement, and mark what it would have defined."""
+    _report(reader, problem)
+    if reader.function_level is not None and not isinstance(statement, tree.Skipped):
+        if isinstance(statement, SIMPLE) and statement.value:
+            spoil_dimensions(reader, statement.value)
+        check_unread(reader, statement, problem)
     for name in bound_names([statement]):
         reader.scope.define(name, BROKEN)
+    if reader.recording and not isinstance(statement, tree.For | tree.With | tree.Skipped):
+        for target in targets_of(statement):
+            reader.define(target.id, BROKEN, target)
+
+
+def _report(reader: Reader, problem: ParseError | Abandoned) -> None:
+    problem.__suppress_context__ = True
+    if reader.call_depth:  # a call fails as a whole, and is reported once
+        raise problem
+    reader.report(problem)
 
 
 def spoil_dimensions(reader: Reader, failed: tree.Expr) -> None:
@@ -61,38 +67,20 @@ def spoil_dimensions(reader: Reader, failed: tree.Expr) -> None:
                 reader.scope.define(item.value, BROKEN, reader.function_level or -1)
 
 
-def _report_undefined(reader: Reader, value: tree.Expr, targets: list[tree.Expr]) -> None:
-    """Report the undefined names in the rest of a statement whose reading has stopped."""
-    stored = [target for target in targets if isinstance(target, tree.Subscript)]
-    parts = [part for whole in (value, *stored) for part in walk(whole)]
-    if any(map(_may_define, parts)):
-        return
-    for name in (part for part in parts if isinstance(part, tree.Name)):
-        try:
-            evaluate(reader, name)
-        except UndefinedName as error:
-            reader.report(error)
-        except (ParseError, Abandoned):
-            continue
-
-
-def _may_define(part: tree.Tree) -> bool:
-    """Whether a part has names of its own. A match_cast may define its dimensions."""
-    name = part.id if isinstance(part, tree.Name) else ""
-    return isinstance(part, tree.Lambda | tree.Comprehension) or ".match_" in name
-
-
-def attempt(reader: Reader, part: tree.Expr) -> Any:
+def attempt(reader: Reader, part: tree.Expr) -> object:
     """A header's value, or BROKEN after an error, so that the body below is still read."""
     try:
         return evaluate(reader, part)
+    except Undecided:
+        raise
     except (ParseError, Abandoned) as problem:
-        recover(reader, tree.Blank(), problem)
+        _report(reader, problem)
+        check_unread(reader, part, problem, is_header=True)
         return BROKEN
 
 
 def _misplaced(reader: Reader, statement: tree.Stmt) -> None:
-    word = getattr(statement, "word", type(statement).__name__.lower())
+    word = statement.word if isinstance(statement, tree.Word) else type(statement).__name__.lower()
     what = STATEMENT_NAMES.get(type(statement), f"'{word}'")
     raise reader.error(statement, f"{what} cannot stand {reader.frame.place}")
 
@@ -102,16 +90,6 @@ def only_pass(reader: Reader, statement: tree.Word) -> None:
         _misplaced(reader, statement)
 
 
-def import_names(reader: Reader, statement: tree.Import) -> None:
-    """An import only names a path. Nothing is loaded."""
-    for name, alias in statement.names:
-        path = f"{statement.module}.{name}" if statement.module else name
-        if not (statement.module or alias):
-            name = path = name.partition(".")[0]
-        value = guarded(reader, statement, at_path, path)
-        reader.scope.define(alias or name, value)
-
-
 def _skipped(reader: Reader, statement: tree.Skipped) -> None:
     raise Abandoned
 
@@ -119,7 +97,7 @@ def _skipped(reader: Reader, statement: tree.Skipped) -> None:
 # What every dialect does alike.
 COMMON: dict[type, Handler] = {
     tree.Word: only_pass,
-    tree.Import: import_names,
+    tree.Import: read_import,
     tree.Nonlocal: lambda reader, statement: None,
     tree.Skipped: _skipped,
 }

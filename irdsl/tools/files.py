@@ -10,17 +10,21 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from irdsl.api import only_unit, read
+from irdsl.api import Reading, read_unit
 from irdsl.ir.attrs import describe
 from irdsl.ir.errors import suggestion
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
-from irdsl.sources.text.pasted import clean, decode
+from irdsl.sources.text.kinds import kind_of
+from irdsl.sources.text.pasted import decode
 
 from .console import UsageError, note, printable
 from .settings import ReadOptions
+
+if TYPE_CHECKING:
+    from irdsl.sources.units.extract import Found
 
 SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 SCRIPTS = (".tvms",)
@@ -72,21 +76,39 @@ def add_version_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def load_unit(path: str, options: ReadOptions | str | None = None) -> Loaded:
-    """The one module or function in a text, or in a JSON export."""
+    """The one module or function in a file, after showing the warnings about its version."""
     options = options if isinstance(options, ReadOptions) else ReadOptions(options)
-    text, name = read_text(path), source_name(path)
-    if re.match(r'\s*\{\s*"', text[:200]):
+    node, reading = unit_in(read_text(path), path, options)
+    for warning in reading.warnings if reading else ():
+        print(warning, file=sys.stderr)
+    return Loaded(node, reading.version if reading else None)
+
+
+def unit_in(
+    text: str, path: str, options: ReadOptions
+) -> tuple[IRModule | BaseFunc, Reading | None]:
+    """The one module or function in a file's text. A JSON export has no reading."""
+    name = source_name(path)
+    if re.match(r'\s*\{\s*"', text[:200]) and kind_of(text, name) != "notebook":
         from irdsl.ir.serialize import from_json
 
         node = from_json(text, name)
         if not isinstance(node, IRModule | BaseFunc):
             raise UsageError(f"{name} holds {describe(node)}, not a module or a function")
-        return Loaded(node, None)
-    source = clean(text, name)
-    reading = read(source, version=options.version_for(path))
-    for warning in reading.warnings:
-        print(warning, file=sys.stderr)
-    return Loaded(only_unit(source, reading), reading.version)
+        return node, None
+    node, reading = read_unit(text, name, options.version_for(path), options.values)
+    protect(*reading.files)
+    return node, reading
+
+
+def units_in(path: str, options: ReadOptions) -> Iterator[Found]:
+    """Each unit in a script, a log, a notebook, a document or a Python file."""
+    from irdsl.sources.units.extract import find_units
+
+    text, version = read_text(path), options.version_for(path)
+    for found in find_units(text, source_name(path), version, values=options.values):
+        protect(*found.reading.files)
+        yield found
 
 
 def function_named(unit: IRModule | BaseFunc, name: str) -> BaseFunc:

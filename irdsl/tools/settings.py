@@ -12,6 +12,7 @@ from irdsl.ir.errors import suggestion
 from irdsl.ir.fields import IRError
 from irdsl.sources.text.pasted import decode
 from irdsl.versions import version_named
+from irdsl.versions.detect import ProjectVersion
 
 from .console import UsageError
 
@@ -28,7 +29,9 @@ class ReadOptions(NamedTuple):
 
     def version_for(self, path: str) -> str | None:
         """The `version` with which to read a file: that of `--from`, or else its project's."""
-        return self.version or settings_for(path).tvm
+        if self.version is None and (declared := settings_for(path).tvm):
+            return ProjectVersion(declared)
+        return self.version
 
 
 def add_read_arguments(parser: argparse.ArgumentParser) -> None:

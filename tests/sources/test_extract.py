@@ -56,7 +56,7 @@ def test_values_come_from_the_scopes_around_a_unit(template):
 @pytest.mark.parametrize(
     ("template", "reason"),
     [
-        ("N = 4\ndef test(N=2):\n  UNIT", "'N' is a parameter of test"),
+        ("N = 4\ndef test(N):\n  UNIT", "'N' is a parameter of test"),
         ("N = np.prod([2])\nUNIT", "'N' is computed by Python on line 4"),
         ("N = relax.get_size()\nUNIT", "'N' is computed by Python on line 4"),
         ("N = (M := 3)\nUNIT", "'N' depends on the statement on line 4"),

@@ -19,7 +19,7 @@ STATEMENT = r"""(?x:
       (?::[ ]*[\w.]+(?:[(\[].*[)\]])?)?[ \t]*[-+*/%&|^<>]{0,2}=[ \t]*[^\s#@=]
 )"""
 
-_COLOUR = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\([0-B]|\][^\a\x1b\n]*(?:\a|\x1b\\))"
+COLOUR = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\([0-B]|\][^\a\x1b\n]*(?:\a|\x1b\\))"
 _UNDERLINE = r"(?m)^[ \t]*\^+[ \t]*$"
 _LOOKALIKES = {
     **dict.fromkeys("\xa0\u2002\u2003\u2007\u2009\u202f\u3000", " "),
@@ -37,7 +37,7 @@ def plain(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:
-        text = re.sub(_COLOUR, "", text)
+        text = re.sub(COLOUR, "", text)
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
     if not text.isascii() and any(odd in text for odd in (*_LOOKALIKES, "\u201d", "\u2019")):
         text = re.sub(f"{_QUOTED}|({_CURLY}|[{''.join(_LOOKALIKES)}])", _straightened, text)

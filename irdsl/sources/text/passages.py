@@ -10,11 +10,10 @@ from typing import NamedTuple
 from irdsl.ir.span import Source
 
 from .lines import STATEMENT, plain, without_underlines
-from .prefixes import DECORATOR, DUMP_START, split_prefixes
+from .prefixes import DUMP_START, split_prefixes, starts_unit
 
 _STATEMENT = re.compile(STATEMENT)
 _DUMP_START = re.compile(DUMP_START)
-_DECORATOR = re.compile(DECORATOR)
 _DEFINITION = re.compile(r"@|(?:def|class|import|from) ")
 _LONG_QUOTE = re.compile(r"""\\.|"{3}|'{3}|"[^"\\]*"|'[^'\\]*'|#""")
 _CHATTER = re.compile(r"([\w.]+)(?!.*\b[A-Z]\w*\.\w)[ ]*(?:=|\(|:)")
@@ -73,7 +72,7 @@ class _Code:
         self.last = body
         if not self.quote:
             self.indents.add(indent)
-            self.has_unit = self.has_unit or (body[0] == "@" and bool(_DECORATOR.match(body)))
+            self.has_unit = self.has_unit or (body[0] == "@" and starts_unit(body))
         if '"""' in body or "'''" in body:
             self.quote = _open_quote(body, self.quote)
 

@@ -9,10 +9,12 @@ from contextlib import contextmanager
 from json import detect_encoding
 
 from irdsl.ir.errors import ParseError
+from irdsl.ir.registry import dialects
 from irdsl.ir.span import Source, Span
 from irdsl.syntax.parser import parse_tree
 
 from .lines import STATEMENT, plain, without_underlines
+from .prefixes import starts_unit
 
 _STRAY_LINE = re.compile(rf"(?m)\n(?![ \t\n]|\Z|{STATEMENT})")
 # A text is taken whole only if its first two lines of code start at the margin or open a block.
@@ -66,7 +68,7 @@ def clean(text: str, filename: str | None = None) -> Source:
     from .passages import find_passages
 
     sources = [passage.source for passage in find_passages(text.split("\n"), filename)]
-    return _joined(sources) if sources else _without_units(Source(text, filename))
+    return joined(sources) if sources else _without_units(Source(text, filename))
 
 
 def _is_all_code(text: str) -> bool:
@@ -91,7 +93,8 @@ def _strays_are_in_brackets(text: str, first: int) -> bool:
     return not any(_STRAY_LINE.match(text, it.start - 1) for it in body if it.start)
 
 
-def _joined(sources: list[Source]) -> Source:
+def joined(sources: list[Source]) -> Source:
+    """One source for several pieces of a text, with empty lines between them."""
     first_line = sources[0].first_line
     texts: list[str] = []
     margins: list[int] = []
@@ -101,7 +104,7 @@ def _joined(sources: list[Source]) -> Source:
         margins += [0] * gap
         margins += source.margins or [0] * (source.text.count("\n") + 1)
     kept = tuple(margins) if any(margins) else ()
-    return Source("\n".join(texts), sources[0].filename, first_line, kept)
+    return Source("\n".join(texts), sources[0].filename, first_line, kept, sources[0].origin)
 
 
 def _without_units(source: Source) -> Source:
@@ -111,12 +114,15 @@ def _without_units(source: Source) -> Source:
         raise ParseError(
             "this is binary data, not TVMScript", Span(Source("", source.filename), 0, 0)
         )
-    if found := re.search(r"\\n@[\w.]+\.(?:ir_module|prim_func|function)\b", text):
+    quoted = (it for it in re.finditer(r"\\n(@[\w.]+)", text) if starts_unit(it[1]))
+    if found := next(quoted, None):
         message = r"the IR here is one quoted string, with '\n' for line ends; print() it first"
         raise ParseError(message, Span(source, *found.span()))
     defines = re.search(r"(?m)^[ \t]*(?:@\w|def \w+[(\[]|class \w+[(:])", text)
     if defines or not _STRAY_LINE.search(f"\n{text.lstrip()}"):
         return source
     start = len(text) - len(text.lstrip())
-    message = "found no TVMScript: expected @I.ir_module, @T.prim_func or @R.function"
+    decorators = (f"@{it.prefix}.{name}" for it in dialects() for name in it.decorators)
+    *others, last = sorted(decorators)
+    message = f"found no TVMScript: expected {', '.join(others)} or {last}"
     raise ParseError(message, Span(source, start, start + 1))

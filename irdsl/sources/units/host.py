@@ -7,57 +7,76 @@ the reader can then try, or has a reason why only running the file could tell.
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from irdsl.ir.registry import ALIASES, dialects, load_extensions
+from irdsl.ir.registry import ALIASES, dialects
 from irdsl.ir.span import Source
-from irdsl.reader.library import at_path, libraries, names_under
+from irdsl.reader.file import is_constant
+from irdsl.reader.functions import called_name
+from irdsl.reader.imports import SCRIPT_SUFFIX
+from irdsl.reader.library import KNOWN_MODULES, at_path, libraries, names_under
+from irdsl.reader.python import MODULE_MEMBERS
 from irdsl.reader.scope import Namespace
-from irdsl.sources.text.prefixes import starts_unit
+from irdsl.sources.text.prefixes import is_unit_decorator, starts_unit
 from irdsl.syntax import tree
-from irdsl.syntax.walk import bound_names, target_names, walk
+from irdsl.syntax.walk import blocks, bound_names, target_names, walk
 
-Definition = tree.FunctionDef | tree.ClassDef
+TILELANG = "it is written in TileLang's own language, of which irdsl reads only the dumps"
 _MUTATORS = {
-    "append",
-    "extend",
-    "insert",
-    "pop",
-    "remove",
-    "clear",
-    "sort",
-    "reverse",
-    "update",
-    "setdefault",
+    *("append", "extend", "insert", "pop", "remove", "clear"),
+    *("sort", "reverse", "update", "setdefault"),
 }
 
 
 class Binding:
     """What a statement gave some names. With a `reason`, the value is not known.
 
-    `needs` has what each name in the statement stood for just before it: None if not yet defined.
+    `excuse` becomes the reason if the reader fails on the statement. `needs` has what each name in
+    the statement stood for just before it: None if not yet defined.
     """
 
+    is_parameter = False
+    is_unset = False  # a parameter whose default is None
+    is_script_import = False
+
     def __init__(
-        self, order: int, names: list[str], statement: tree.Stmt, reason: str, scope: Names
+        self,
+        order: int,
+        names: list[str],
+        statement: tree.Stmt,
+        scope: Names,
+        reason: str,
+        excuse: str,
     ) -> None:
         self.order = order
         self.names = names
         self.statement = statement
-        self.reason = reason
         self.scope = scope
+        self.reason = reason
+        self.excuse = excuse
         self.needs = {} if reason else {name: scope.get(name) for name in _mentioned(statement)}
+
+    @property
+    def is_function(self) -> bool:
+        """Whether it is a plain `def` or a lambda."""
+        statement = self.statement
+        if isinstance(statement, tree.FunctionDef):
+            return not statement.decorators
+        return isinstance(statement, tree.Assign) and isinstance(statement.value, tree.Lambda)
+
+    @property
+    def is_macro(self) -> bool:
+        decorators = self.statement.decorators if type(self.statement) is tree.FunctionDef else []
+        return any(_last_word(it) in ("macro", "inline") for it in decorators)
 
     def is_stale(self, caller: Names) -> bool:
         """Whether this is a function that Python would run with other values than the reader.
 
         Python looks its names up when it is called, and the reader when it is defined.
         """
-        statement = self.statement
-        is_plain = isinstance(statement, tree.FunctionDef) and not statement.decorators
-        return (is_plain or isinstance(getattr(statement, "value", None), tree.Lambda)) and any(
+        return self.is_function and any(
             self.scope.get(name) is not (need or caller.get(name))
             for name, need in self.needs.items()
         )
@@ -66,75 +85,161 @@ class Binding:
 Names = ChainMap[str, Binding]
 
 
+class Cell(NamedTuple):
+    """A file, a notebook's cell or a code block. Later ones do not see a local one's names."""
+
+    file: tree.File
+    is_local: bool = False
+
+
 class Site(NamedTuple):
-    """A unit. `path` names the functions and classes around it."""
+    """A unit. `path` names the functions and classes around it, and `cell` is an index.
+
+    `unreadable` says why it is not worth trying, if it is not.
+    """
 
     name: str
     binding: Binding
     needs: list[Binding]
+    imports: list[tree.Import]
     path: tuple[str, ...]
+    cell: int
     must_fail: bool
+    unreadable: str
+
+
+class _Function(NamedTuple):
+    """A Python function whose body waits for the scope around it to be complete."""
+
+    definition: tree.FunctionDef
+    defaults: dict[str, Binding]
+    place: _Place
 
 
 class _Place(NamedTuple):
     names: Names
-    path: tuple[str, ...]
-    functions: list[tuple[tree.FunctionDef, tuple[str, ...]]]  # to visit once this scope is whole
+    imports: list[tree.Import]
+    functions: list[_Function]
+    path: tuple[str, ...] = ()
+    cell: int = 0
     must_fail: bool = False
 
 
 class Host:
-    def __init__(self, source: Source, file: tree.File) -> None:
+    def __init__(self, source: Source, cells: Sequence[Cell]) -> None:
         self.source = source
-        self.file = file
+        self.cells = cells
         self.has_star_import = False
         self._order = count()
         self._shared = {
             name
-            for statement in _statements(file.body)
+            for statement in _statements([it for cell in cells for it in cell.file.body])
             if isinstance(statement, tree.Nonlocal)
             for name in statement.names
         }
 
     def sites(self) -> Iterator[Site]:
         """The units, each after those that it may use."""
-        return self._function(self.file.body, ChainMap(), ())
+        top = _Place(ChainMap(), [], [])
+        waiting: list[tuple[list[_Function], Names]] = []
+        for index, (file, is_local) in enumerate(self.cells):
+            place = top._replace(functions=[], cell=index)
+            if is_local:
+                place = place._replace(names=top.names.new_child(), imports=[*top.imports])
+            yield from self._block(file.body, place)
+            if place.functions:  # a later cell may add a name that they use, but not change one
+                waiting.append((place.functions, ChainMap(dict(place.names), top.names.maps[0])))
+        for functions, names in waiting:
+            for function in functions:
+                yield from self._function(function, names)
 
-    def _function(
-        self, body: list[tree.Stmt], names: Names, path: tuple[str, ...]
-    ) -> Iterator[Site]:
-        place = _Place(names, path, [])
-        yield from self._block(body, place)
-        for function, inner_path in place.functions:
-            inner = names.new_child()
-            parameters = [parameter.name.lstrip("*") for parameter in function.parameters]
-            self._bind(inner, parameters, function, f"is a parameter of {function.name.id}")
-            yield from self._function(function.body, inner, inner_path)
+    def _function(self, function: _Function, outer: Names) -> Iterator[Site]:
+        definition, defaults, around = function
+        names, path = outer.new_child(), (*around.path, definition.name.id)
+        for parameter in definition.parameters:
+            self._parameter(parameter, definition, defaults.get(parameter.name), names)
+        place = _Place(names, [*around.imports], [], path, around.cell)
+        yield from self._block(definition.body, place)
+        for inner in place.functions:
+            yield from self._function(inner, names)
+
+    def _defaults(self, function: tree.FunctionDef, names: Names) -> dict[str, Binding]:
+        """Python works a default out at the `def`, so it is bound there, under a hidden name."""
+        found = {}
+        for parameter in function.parameters:
+            if value := parameter.default:
+                name = tree.Name(f"default {parameter.start}")
+                statement = tree.Assign([name], value, value.start, value.end)
+                found[parameter.name] = self._assignment(statement, names.new_child())
+        return found
+
+    def _parameter(
+        self, part: tree.Parameter, owner: tree.FunctionDef, default: Binding | None, names: Names
+    ) -> None:
+        name, why = part.name.lstrip("*"), f"is a parameter of {owner.name.id}"
+        place = part.start, part.start + len(part.name)
+        value = tree.Name(default.names[0] if default else "None", *place)
+        names.update({value.id: default} if default else {})
+        statement = tree.Assign([tree.Name(name, *place)], value, *place)
+        binding = self._bind(names, [name], statement, "" if default else why, why)
+        binding.is_parameter = True
+        binding.is_unset = isinstance(part.default, tree.Constant) and part.default.value is None
 
     def _block(self, body: list[tree.Stmt], place: _Place) -> Iterator[Site]:
+        names = place.names
         for statement in body:
-            if name := self.unit_name(statement, place.names):
-                binding = self._bind(place.names, [name], statement)
-                needs = _closure(binding, place.names)
-                yield Site(name, binding, needs, place.path, place.must_fail)
+            if (name := self.unit_name(statement, names)) is not None:
+                unreadable = TILELANG if _is_tilelang(statement, names) else ""
+                binding = self._bind(names, [name], statement)
+                needs, imports = _closure(binding, names), [*place.imports]
+                yield Site(
+                    name,
+                    binding,
+                    needs,
+                    imports,
+                    place.path,
+                    place.cell,
+                    place.must_fail,
+                    unreadable,
+                )
             elif isinstance(statement, tree.FunctionDef):
-                self._bind(place.names, [statement.name.id], statement)
-                place.functions.append((statement, (*place.path, statement.name.id)))
+                place.functions.append(
+                    _Function(statement, self._defaults(statement, names), place)
+                )
+                self._bind(names, [statement.name.id], statement)
             elif isinstance(statement, tree.ClassDef):
-                name = statement.name.id
-                inner = place._replace(names=place.names.new_child(), path=(*place.path, name))
-                self._bind(place.names, [name], statement, "is a Python class")
-                yield from self._block(statement.body, inner)
+                self._class(statement, names)
+                path = (*place.path, statement.name.id)
+                yield from self._block(
+                    statement.body, place._replace(names=names.new_child(), path=path)
+                )
             elif isinstance(statement, tree.With):
                 targets = target_names(target for _, target in statement.items if target)
-                self._bind(place.names, targets, statement, self._at("is set by `with`", statement))
+                self._bind(names, targets, statement, self._at("is set by `with`", statement))
                 raises = any(_last_word(value) == "raises" for value, _ in statement.items)
                 inner = place._replace(must_fail=place.must_fail or raises)
                 yield from self._block(statement.body, inner)
+            elif isinstance(statement, tree.If) and _only_assigns(statement, names, self._shared):
+                excuse = self._at("depends on the statement", statement)
+                self._bind(names, bound_names([statement]), statement, excuse=excuse)
             elif isinstance(statement, tree.If | tree.For | tree.While | tree.Skipped):
-                yield from self._branching(statement, place)
-            else:
-                self._simple(statement, place.names)
+                if self.source.text[statement.start] not in "%!":  # a notebook's magic
+                    yield from self._branching(statement, place)
+            elif isinstance(statement, tree.Import):
+                self._import(statement, place)
+            elif changed := _changed(statement):
+                self._bind(names, changed, statement, self._at("is changed", statement))
+            elif isinstance(statement, tree.Assign | tree.AnnAssign) and statement.value:
+                self._assignment(statement, names)
+
+    def _class(self, definition: tree.ClassDef, names: Names) -> None:
+        """Only its constants can be read, and only if no decorator gives them another meaning."""
+        constants = [it for it in definition.body if is_constant(it)]
+        reduced = tree.ClassDef(
+            [], definition.name, [], constants, definition.start, definition.end
+        )
+        why, is_plain = "is a Python class", constants and not definition.decorators
+        self._bind(names, [definition.name.id], reduced, "" if is_plain else why, why)
 
     def _branching(
         self, statement: tree.If | tree.For | tree.While | tree.Skipped, place: _Place
@@ -146,37 +251,40 @@ class Host:
         reason = self._at("depends on the statement", statement)
         if not isinstance(statement, tree.If):
             self._bind(place.names, varying, statement, reason)
-        for body in (statement.body, getattr(statement, "orelse", [])):
+        for body in blocks(statement):
             yield from self._block(body, place)
             self._bind(place.names, varying, statement, reason)
 
-    def _simple(self, statement: tree.Stmt, names: Names) -> None:
-        if isinstance(statement, tree.Import):
-            for name, alias in statement.names:
-                self._import(
-                    tree.Import(statement.module, [(name, alias)], statement.start, statement.end),
-                    names,
-                )
-        elif changed := _changed(statement):
-            self._bind(names, changed, statement, self._at("is changed", statement))
-        elif isinstance(statement, tree.Assign | tree.AnnAssign) and statement.value:
-            bound, reason = bound_names([statement]), ""
-            if self._shared.intersection(bound):
-                reason = "may be changed by a function"
-            elif _calls_into_tvm(statement.value, names):
-                reason = self._at("is computed by Python", statement)
-            self._bind(names, bound, statement, reason)
+    def _assignment(self, statement: tree.Assign | tree.AnnAssign, names: Names) -> Binding:
+        bound, reason = bound_names([statement]), ""
+        if self._shared.intersection(bound):
+            reason = "may be changed by a function"
+        elif statement.value and _calls_into_tvm(statement.value, names):
+            reason = self._at("is computed by Python", statement)
+        return self._bind(names, bound, statement, reason)
 
-    def _import(self, statement: tree.Import, names: Names) -> None:
-        name, path = _imported(statement)
-        self.has_star_import = self.has_star_import or name == "*"
-        reason = "" if _is_known(path) else f"is imported from {statement.module or path}"
-        self._bind(names, [name], statement, reason)
+    def _import(self, whole: tree.Import, place: _Place) -> None:
+        place.imports.append(whole)
+        for item in whole.names:
+            statement = tree.Import(whole.module, [item], whole.start, whole.end)
+            name, path = _imported(statement)
+            in_script = self.source.filename.endswith(SCRIPT_SUFFIX)
+            is_script = in_script and path.partition(".")[0] not in KNOWN_MODULES
+            self.has_star_import = self.has_star_import or name == "*"
+            is_known = is_script or _is_known(path)
+            reason = "" if is_known else f"is imported from {statement.module or path}"
+            self._bind(place.names, [name], statement, reason).is_script_import = is_script
 
     def _bind(
-        self, names: Names, bound: list[str], statement: tree.Stmt, reason: str = ""
+        self,
+        names: Names,
+        bound: list[str],
+        statement: tree.Stmt,
+        reason: str = "",
+        excuse: str = "",
     ) -> Binding:
-        binding = Binding(next(self._order), bound, statement, reason, names)
+        excuse = excuse or self._at("is computed by Python", statement)
+        binding = Binding(next(self._order), bound, statement, names, reason, excuse)
         names.update(dict.fromkeys(bound, binding))
         return binding
 
@@ -184,42 +292,79 @@ class Host:
         return f"{what} on line {self.source.position(statement.start)[0]}"
 
     def unit_name(self, statement: tree.Stmt, names: Names | None = None) -> str | None:
+        """The name of the unit that a statement defines, if it does. It may be empty."""
         if isinstance(statement, tree.Skipped):
             is_unit = starts_unit(self.source.text, statement.start)
             return next(iter(statement.names), "?") if is_unit else None
-        if isinstance(statement, Definition) and any(
-            _is_ir_decorator(decorator, names or ChainMap()) for decorator in statement.decorators
-        ):
+        if not isinstance(statement, tree.Definition):
+            return None
+        names = ChainMap() if names is None else names
+        if _has_ir_decorator(statement, names):
             return statement.name.id
+        # TileLang's `jit` marks a kernel, or else a function that makes one.
+        is_jit = any(_last_word(it) == "jit" for it in statement.decorators)
+        if is_jit and _is_tilelang(statement, names):
+            inner = _statements(statement.body)
+            return None if any(_has_ir_decorator(it, names) for it in inner) else statement.name.id
         return None
 
 
+def _has_ir_decorator(statement: tree.Stmt, names: Names) -> bool:
+    decorators = statement.decorators if isinstance(statement, tree.Definition) else []
+    return any(_is_ir_decorator(it, names) for it in decorators)
+
+
 def _is_ir_decorator(decorator: tree.Expr, names: Names) -> bool:
-    """Other libraries have a `function` too, as in `@tf.function`."""
-    word = _last_word(decorator)
-    if word != "function":
-        load_extensions()
-        return any(word in it.decorators for it in dialects())
-    head = next(part.id for part in walk(decorator) if isinstance(part, tree.Name)).split(".")[0]
+    """Other libraries use common words too, as in `@tf.function`, so their prefix counts."""
+    head, word = called_name(decorator).partition(".")[0], _last_word(decorator)
+    if not is_unit_decorator(word):
+        return False
+    prefixes = [it.prefix for it in dialects() if word in it.decorators]
+    if not prefixes or "_" in word or head in prefixes:
+        return bool(prefixes)
     if head not in names:
         return head != word
     return isinstance(names[head].statement, tree.Import) and not names[head].reason
 
 
+def _is_tilelang(statement: tree.Stmt, names: Names) -> bool:
+    for decorator in statement.decorators if isinstance(statement, tree.Definition) else ():
+        head = called_name(decorator).partition(".")[0]
+        origin = names[head].statement if head in names else None
+        path = _imported(origin)[1] if isinstance(origin, tree.Import) else head
+        if path.partition(".")[0] == "tilelang" and not path.startswith("tilelang.tvm"):
+            return True
+    return False
+
+
 def _last_word(part: tree.Expr) -> str:
-    name = part.func if isinstance(part, tree.Call) else part
-    return name.id.rpartition(".")[2] if isinstance(name, tree.Name) else ""
+    return called_name(part).rpartition(".")[2]
+
+
+def _only_assigns(choice: tree.If, names: Names, shared: set[str]) -> bool:
+    """Whether an `if` does no more than choose values, so that the reader can follow it."""
+    for statement in _statements([choice]):
+        if isinstance(statement, tree.Assign | tree.AnnAssign):
+            calls_out = statement.value and _calls_into_tvm(statement.value, names)
+            if calls_out or _changed(statement) or shared.intersection(bound_names([statement])):
+                return False
+        elif isinstance(statement, tree.Skipped):
+            if statement.body or statement.names:
+                return False
+        elif not isinstance(statement, tree.If | tree.Assert | tree.Word | tree.Return):
+            return False
+    return True
 
 
 def _is_known(path: str) -> bool:
     """Whether an import names something of the reader's, or a package on the way to it."""
     value = at_path(path)
-    if not isinstance(value, Namespace) or value.path == "math":
+    if not isinstance(value, Namespace) or value.path in ("math", "numpy"):
         return True
     prefix, dot, name = value.path.partition(".")
     if libraries(prefix):
         return not dot or any(known.startswith(f"{name}.") for known in names_under(prefix))
-    return any(known.startswith(f"{value.path}.") for known in ALIASES)
+    return any(known.startswith(f"{value.path}.") for known in (*ALIASES, *MODULE_MEMBERS))
 
 
 def _calls_into_tvm(value: tree.Expr, names: Names) -> bool:
@@ -250,13 +395,14 @@ def _changed(statement: tree.Stmt) -> list[str]:
         targets = [target for _, target in statement.items if target]
     elif isinstance(statement, tree.Assign):
         if any(
-            isinstance(part, tree.Subscript | tree.Attribute) or "." in getattr(part, "id", "")
+            isinstance(part, tree.Subscript | tree.Attribute)
+            or "." in called_name(cast(tree.Expr, part))
             for target in statement.targets
             for part in walk(target)
         ):
             targets = statement.targets
     elif isinstance(statement, tree.ExprStmt) and _last_word(statement.value) in _MUTATORS:
-        targets = [getattr(statement.value, "func", statement.value)]
+        targets = [tree.Name(called_name(statement.value))]
     changed = []
     while targets:
         target, *targets = targets
@@ -273,11 +419,11 @@ def _mentioned(statement: tree.Stmt) -> Iterable[str]:
     """The names that a statement may read from around it."""
     used: dict[str, None] = {}
     defined = set()
-    whole = getattr(statement, "value", None) or statement
-    for part in walk(whole):
+    value = statement.value if isinstance(statement, tree.Assign | tree.AnnAssign) else None
+    for part in walk(value or statement):
         if isinstance(part, tree.Name):
             used[part.id.partition(".")[0]] = None
-        elif isinstance(part, Definition):
+        elif isinstance(part, tree.Definition):
             defined.add(part.name.id)
     if isinstance(statement, tree.FunctionDef) and not statement.decorators:
         parameters = statement.parameters
@@ -293,7 +439,8 @@ def _closure(binding: Binding, names: Names) -> list[Binding]:
         if not current.reason and current.is_stale(names):
             current.reason = "is a function that uses a name with several values"
         for name, need in current.needs.items() if not current.reason else ():
-            need = need or names.get(name)
+            if current.is_function or current.is_macro:  # it may use a later name
+                need = need or names.get(name)
             if need and need not in found:
                 found.add(need)
                 pending.append(need)
@@ -304,5 +451,5 @@ def _statements(body: list[tree.Stmt], into_definitions: bool = True) -> Iterato
     pending = list(body)
     for statement in pending:
         yield statement
-        if into_definitions or not isinstance(statement, Definition):
-            pending += [*getattr(statement, "body", ()), *getattr(statement, "orelse", ())]
+        if into_definitions or not isinstance(statement, tree.Definition):
+            pending += (it for block in blocks(statement) for it in block)

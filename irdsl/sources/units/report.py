@@ -2,30 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Mapping
+import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
-from irdsl.api import Reading, only_unit, read
 from irdsl.ir.errors import Diagnostic, ParseError, Unreadable
 from irdsl.ir.expr import BaseFunc
-from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source, Span
+from irdsl.sources.text.kinds import declared_kind, kind_of
 from irdsl.sources.text.pasted import clean
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.walk import walk
 from irdsl.verify.suppression import unsuppressed
-from irdsl.verify.units import findings, in_order
+from irdsl.verify.units import in_order
 
-SCRIPT_SUFFIX, PYTHON_SUFFIXES = ".tvms", (".py", ".pyi")
+from .findings import check_reading
+from .script import Reading, Values, no_units, read
+
+__all__ = ["WAIVER", "Report", "Skipped", "check_reading", "check_text"]
+
 WAIVER = "check_well_formed"
+ONLY_COMMENTS = r"(?:\s*+#.*+)++\s*"  # which is no error, unlike an empty file from a failed dump
+ONCE_A_FILE = "ambiguous-version"
+
+
+class Skipped(NamedTuple):
+    """A unit that was not checked, or only in part. `needs` are the values that it lacks."""
+
+    message: str
+    span: Span | None
+    needs: tuple[str, ...] = ()
 
 
 class Report:
     """All that `irdsl check` has to say about one text.
 
-    `skipped` gives the reason for each unit that was not checked. A text is `unreadable` if it
-    is bad input, or has no IR where some is expected. A module's functions that are `known` are
-    neither read nor checked again. A script is read by `read`.
+    A text is `unreadable` if it is bad input, or has no IR where some is expected. A module's
+    functions that are `known` are neither read nor checked again. A script is read by `read`.
     """
 
     def __init__(
@@ -35,55 +49,70 @@ class Report:
         version: str | None = None,
         known: Mapping[str, BaseFunc] | None = None,
         read: Callable[..., Reading] = read,
+        values: Values | None = None,
     ) -> None:
         self.known = known or {}
         self._read = read
         self.readings: list[Reading] = []
         self.findings: list[Diagnostic] = []
-        self.skipped: list[Diagnostic] = []
+        self.skipped: list[Skipped] = []
         self.units = 0
         self.unreadable = False
         self._waivers: dict[Source, list[tuple[int, int]]] = {}
-        name = filename or ""
-        if not name.endswith(SCRIPT_SUFFIX):
-            self._embedded(text, filename, version)
-        if not (self.units or self.skipped or name.endswith(PYTHON_SUFFIXES)):
-            self._script(text, filename, version)
-        self.findings = in_order(unsuppressed(self.findings))
-
-    def _script(self, text: str, filename: str | None, version: str | None) -> None:
+        kind = kind_of(text, filename)
         try:
-            source = clean(text, filename)
-            reading = self._read(source, version=version, recover=True, known=self.known)
-            if not (reading.units or reading.errors):
-                only_unit(source, reading)
+            if kind != "script":
+                self._embedded(text, filename, version, values)
+            may_be_empty = kind == "notebook" or declared_kind(filename) == "python"
+            if not (self.units or self.skipped or may_be_empty):
+                self._script(text, filename, version, values)
         except ParseError as error:
             self.findings.append(error.diagnostic)
             self.unreadable = True
-        else:
-            self.units += max(len(reading.units), 1)
-            self._add(reading, check_reading(reading, self.known))
+        findings = in_order(unsuppressed(self.findings))
+        first = next((it for it in findings if it.code == ONCE_A_FILE), None)
+        self.findings = [it for it in findings if it.code != ONCE_A_FILE or it is first]
 
-    def _embedded(self, text: str, filename: str | None, version: str | None) -> None:
+    def _script(
+        self, text: str, filename: str | None, version: str | None, values: Values | None
+    ) -> None:
+        source = clean(text, filename)
+        reading = self._read(source, version=version, recover=True, known=self.known, values=values)
+        if not (reading.units or reading.errors):
+            if re.fullmatch(ONLY_COMMENTS, source.text):
+                return
+            raise no_units(source)
+        self.units += max(len(reading.units), 1)
+        self._add(reading, check_reading(reading, self.known))
+
+    def _embedded(
+        self, text: str, filename: str | None, version: str | None, values: Values | None
+    ) -> None:
         from .extract import find_units
+        from .missing import MissingValues
 
-        for unit, reading, must_fail in find_units(text, filename, version):
-            if unit.skipped or must_fail:
-                why = "a test expects an error" if must_fail else unit.error and unit.error.message
-                span = getattr(unit.error or unit.node, "span", None)
-                self.skipped.append(Diagnostic("warning", f"skipped '{unit.name}': {why}", span))
+        for unit, reading, must_fail in find_units(text, filename, version, values=values):
+            error = unit.error
+            if must_fail or unit.skipped:
+                why = "a test expects an error" if must_fail or not error else error.message
+                span = error.span if error else unit.node.span if unit.node else None
+                needs = error.names if isinstance(error, MissingValues) else ()
+                self.skipped.append(Skipped(f"skipped '{unit.name}': {why}", span, needs))
             else:
                 self.units += 1
-                own = [it for it in reading.units if it.name == unit.name][-1:]
+            if not must_fail:
+                own = [it for it in reading.units if (it.name or "main") == unit.name][-1:]
                 self._add(reading, check_reading(reading._replace(units=own)))
 
     def _add(self, reading: Reading, checked: list[Diagnostic]) -> None:
         self.readings.append(reading)
         self.findings += [*reading.warnings, *(error.diagnostic for error in reading.errors)]
-        self.findings += [it for it in checked if not (it.span and self._is_waived(it.span))]
+        self.findings += [it for it in (*reading.notes, *checked) if not self._is_waived(it)]
         self.unreadable |= any(isinstance(error, Unreadable) for error in reading.errors)
 
-    def _is_waived(self, span: Span) -> bool:
+    def _is_waived(self, finding: Diagnostic) -> bool:
+        if not (span := finding.span) or finding.code == ONCE_A_FILE:
+            return False
         if span.source not in self._waivers:
             self._waivers[span.source] = _waived(span.source)
         return any(start <= span.start < end for start, end in self._waivers[span.source])
@@ -92,20 +121,8 @@ class Report:
 def check_text(
     text: str, filename: str | None = None, version: str | None = None
 ) -> list[Diagnostic]:
-    """Every finding in a script, a log or a Python file."""
+    """Every finding in a script, a log, a document or a Python file."""
     return Report(text, filename, version).findings
-
-
-def check_reading(reading: Reading, known: Container[str] = ()) -> list[Diagnostic]:
-    """The findings in the units that were read, apart from the reader's own errors."""
-    nodes = [unit.node for unit in reading.units]
-    taken = {f for node in nodes if isinstance(node, IRModule) for f in node.functions.values()}
-    return [
-        found
-        for node in nodes
-        if node not in taken
-        for found in findings(node, reading.incomplete, known)
-    ]
 
 
 def _waived(source: Source) -> list[tuple[int, int]]:
@@ -119,4 +136,5 @@ def _waived(source: Source) -> list[tuple[int, int]]:
 
 def _waives(decorator: tree.Expr) -> bool:
     keywords = decorator.keywords if isinstance(decorator, tree.Call) else ()
-    return any(it.name == WAIVER and getattr(it.value, "value", None) is False for it in keywords)
+    values = (it.value for it in keywords if it.name == WAIVER)
+    return any(isinstance(it, tree.Constant) and it.value is False for it in values)

@@ -8,13 +8,12 @@ import re
 import sys
 from collections import Counter
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from irdsl.ir.errors import Diagnostic, counted
-from irdsl.ir.registry import dialects, load_extensions
 from irdsl.ir.span import Span
 from irdsl.sources.units.report import Report
-from irdsl.tools.console import UsageError, paint, use_colour
+from irdsl.tools.console import UsageError, paint, printable, use_colour
 from irdsl.tools.files import (
     IR_FILES,
     find_files,
@@ -31,6 +30,8 @@ from irdsl.tools.settings import (
 )
 from irdsl.verify.suppression import unsuppressed
 
+Record = dict[str, object]  # an object of the JSON output
+
 COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
@@ -38,14 +39,17 @@ class Outcome(NamedTuple):
     """A file's report as plain values, which are cheap to send between processes."""
 
     shown: list[str]
-    findings: list[dict[str, Any]]
-    skipped: list[dict[str, Any]]
+    findings: list[Record]
+    skipped: list[Record]
     unreadable: bool
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "paths", nargs="+", metavar="PATH", help="scripts, logs, Python files, or folders of them"
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="files that hold IR, or folders of .tvms, .py and .ipynb files",
     )
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
     parser.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
@@ -81,41 +85,30 @@ def run(options: argparse.Namespace) -> int:
         findings += outcome.findings
         skipped += outcome.skipped
         unreadable |= outcome.unreadable
-    counts = Counter(finding["severity"] for finding in findings)
+    counts = Counter(str(finding["severity"]) for finding in findings)
     if options.json:
         totals = {"files": len(paths), "errors": counts["error"], "warnings": counts["warning"]}
         print(json.dumps({**totals, "findings": findings, "skipped": skipped}, indent=2))
     else:
         sys.stdout.flush()
-        print(_summary(counts, len(paths), len(skipped)), file=sys.stderr)
+        print(_summary(counts, len(paths), skipped), file=sys.stderr)
     return 2 if unreadable else int(bool(counts["error"] or (options.strict and findings)))
 
 
 def _outcome(options: ReadOptions, ignored: list[str], path: str) -> Outcome:
-    text = read_text(path)
-    if path.endswith(".py") and not _may_hold_ir(text):
-        return Outcome([], [], [], False)
-    report = Report(text, source_name(path), options.version_for(path))
+    text, version = read_text(path), options.version_for(path)
+    report = Report(text, source_name(path), version, values=options.values)
     findings = unsuppressed(report.findings, [*ignored, *settings_for(path).ignore])
-    notes = [
-        str(it).partition("\n")[0].replace(" warning: ", " note: ", 1) for it in report.skipped
-    ]
+    notes = [printable(f"{it.span!r}: note: {it.message}") for it in report.skipped]
     return Outcome(
         [*map(str, findings), *notes],
         [_record(finding) for finding in findings],
-        [{**_place(it.span), "message": it.message} for it in report.skipped],
+        [{**_place(it.span), "message": it.message, "needs": it.needs} for it in report.skipped],
         report.unreadable,
     )
 
 
-def _may_hold_ir(python: str) -> bool:
-    """A Python file with none of the dialects' decorators is not worth parsing."""
-    load_extensions()
-    names = "|".join(re.escape(name) for it in dialects() for name in it.decorators)
-    return bool(re.search(rf"@[\w.]*\b(?:{names})\b", python))
-
-
-def _record(finding: Diagnostic) -> dict[str, Any]:
+def _record(finding: Diagnostic) -> Record:
     return {
         **_place(finding.span),
         "severity": finding.severity,
@@ -125,7 +118,7 @@ def _record(finding: Diagnostic) -> dict[str, Any]:
     }
 
 
-def _place(span: Span | None) -> dict[str, Any]:
+def _place(span: Span | None) -> Record:
     names = ("line", "column", "end_line", "end_column")
     return {"file": span and span.filename, **{n: span and getattr(span, n) for n in names}}
 
@@ -137,7 +130,9 @@ def _coloured(text: str) -> str:
     return re.sub(r"(?m)^(\S.*?) (error|warning|note):", heading, text) if use_colour() else text
 
 
-def _summary(counts: Counter[str], files: int, skipped: int) -> str:
+def _summary(counts: Counter[str], files: int, skipped: list[Record]) -> str:
     found = " and ".join(counted(counts[kind], kind) for kind in COLOURS if counts[kind])
-    rest = f"; skipped {counted(skipped, 'unit')}" if skipped else ""
+    rest = f"; skipped {counted(len(skipped), 'unit')}" if skipped else ""
+    if partly := sum(bool(it["needs"]) for it in skipped):
+        rest += f" ({partly} checked in part; --set NAME=VALUE gives a missing value)"
     return f"{found or 'No findings'} in {counted(files, 'file')}{rest}"

@@ -11,13 +11,13 @@ from collections.abc import Iterator
 from irdsl.api import script
 from irdsl.ir.errors import shorten, suggestion
 from irdsl.ir.module import IRModule
-from irdsl.sources.units.extract import Extracted, Found, find_units
+from irdsl.reader.library import unit_decorators
+from irdsl.sources.units.extract import Extracted, Found
 from irdsl.tools.console import UsageError, complain, print_script, printable
 from irdsl.tools.files import (
     check_output,
     display_name,
-    read_text,
-    source_name,
+    units_in,
     write_output,
 )
 from irdsl.tools.settings import ReadOptions, add_read_arguments, read_options
@@ -69,11 +69,10 @@ def run(options: argparse.Namespace) -> int:
 
 def _units(path: str, options: ReadOptions) -> Iterator[Found]:
     found = None
-    for found in find_units(read_text(path), source_name(path), options.version_for(path)):
+    for found in units_in(path, options):
         yield found
     if found is None:
-        wanted = "@I.ir_module, @R.function or @T.prim_func"
-        raise UsageError(f"{display_name(path)} holds no IR: expected {wanted}")
+        raise UsageError(f"{display_name(path)} holds no IR: expected {unit_decorators()}")
 
 
 def _chosen(units: Iterator[Found], which: str) -> Found:

@@ -1,0 +1,52 @@
+"""What kind of text holds the IR, by the file's name or else by its looks."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Literal
+
+Kind = Literal["script", "python", "markdown", "rst", "notebook", "log"]
+
+SUFFIXES: dict[str, Kind] = {
+    ".tvms": "script",
+    ".py": "python",
+    ".pyi": "python",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".rst": "rst",
+    ".ipynb": "notebook",
+}
+
+
+def declared_kind(filename: str | None) -> Kind | None:
+    return SUFFIXES.get(os.path.splitext(filename or "")[1].lower())
+
+
+def is_notebook(text: str) -> bool:
+    return bool(re.match(r'\ufeff?\s*\{\s*"', text) and re.search(r'"cell_type"\s*:', text))
+
+
+def kind_of(text: str, filename: str | None, strict: bool = False) -> Kind:
+    """A text whose units all stand inside functions is Python, whatever its name.
+
+    Unless `strict`, so is one with no known suffix that starts with an import or a docstring.
+    """
+    declared = declared_kind(filename)
+    if declared and declared != "script":
+        return declared
+    if is_notebook(text):
+        return "notebook"
+    starts_as_python = re.match(r'(?:#.*\n|\n)*(?:import \w|from [\w.]+ import |r?""")', text)
+    if not (declared or starts_as_python):
+        if re.search(r"(?m)^[ \t>]*(?:```|~~~ ?\w)", text):
+            return "markdown"
+        if re.search(r"(?m)^[ \t]*\.\. (?:code|code-block|sourcecode)::", text):
+            return "rst"
+    if "\n# from tvm.script import " not in f"\n{text}":
+        is_factory = re.search(r"(?m)^def \w+\(", text) and re.search(r"\n[ \t]+@", text)
+        if is_factory and not re.search(r"(?m)^@", text):
+            return "python"
+        if starts_as_python and not (declared or strict):
+            return "python"
+    return declared or "log"
