@@ -34,13 +34,15 @@ def explain(edit: Edit, sides: Sides) -> list[str]:
         notes.append(f"and {counted(more, 'more difference')} here")
     if edit.kind != "changed":
         notes += _contents_of_unmatched(edit.item)
-    return list(dict.fromkeys([*notes, *_circumstances(edit, sides)]))
+    if edit.rewired:
+        notes.append(_rewiring(edit, sides))
+    return list(dict.fromkeys([*notes, *_circumstances(edit)]))
 
 
 def explain_briefly(edit: Edit, sides: Sides) -> list[str]:
     """Only what is easy to miss in an edit's lines."""
     notes = (_subtle_difference(it, sides) for it in edit.differences[:MOST_EXPLAINED])
-    return [*filter(None, notes), *_circumstances(edit, sides)]
+    return [*filter(None, notes), *_circumstances(edit)]
 
 
 def _contents_of_unmatched(item: Item) -> Iterator[str]:
@@ -52,22 +54,23 @@ def _contents_of_unmatched(item: Item) -> Iterator[str]:
         yield f"both sides have {counted(kept, 'statement')} of its body"
 
 
-def _circumstances(edit: Edit, sides: Sides) -> Iterator[str]:
+def _circumstances(edit: Edit) -> Iterator[str]:
     if edit.other_name:
         yield f"but for its name, it is the other side's '{edit.other_name}'"
     if edit.moved:
         yield "it moved"
-    if users := list(dict.fromkeys(edit.rewired)):
-        side = sides[edit.kind == "added"]
-        lines = [str(side.span_of(it).line) for it in users[:MOST_USERS]]
-        listed = ", ".join(lines + ["..."] * (len(users) > MOST_USERS))
-        where = f"on line{'s' * (len(users) > 1)} {listed}"
-        if edit.kind == "added":
-            yield f"it takes the place of another value {where}"
-        else:
-            yield f"another value takes its place {where}"
     if edit.retyped:
         yield f"with it, the type of {counted(edit.retyped, 'later variable')} changes"
+
+
+def _rewiring(edit: Edit, sides: Sides) -> str:
+    users, side = list(dict.fromkeys(edit.rewired)), sides[edit.kind == "added"]
+    lines = [str(side.span_of(it).line) for it in users[:MOST_USERS]]
+    listed = ", ".join(lines + ["..."] * (len(users) > MOST_USERS))
+    where = f"on line{'s' * (len(users) > 1)} {listed}"
+    if edit.kind == "added":
+        return f"it takes the place of another value {where}"
+    return f"another value takes its place {where}"
 
 
 def _subtle_difference(difference: Difference, sides: Sides) -> str | None:

@@ -15,7 +15,7 @@ from .align import Match, longest_increasing
 from .edits import Edit
 from .explain import explain, explain_briefly
 from .marks import Mark
-from .outline import WHOLE, Item
+from .outline import WHOLE, Item, is_statement
 from .places import MOST_MARKED, Place, Sides, locate, with_decorators
 
 # A function with few edits gets full notes. A block with few edits or rows is no rewrite.
@@ -200,7 +200,8 @@ class _Column:
             span = span._replace(start=marks[0][0], end=marks[-1][1])
         self.change(span)
         self.edits[first := self.row(span.start)].append(edit)
-        if not marks and span.source.text[self.starts[first] : span.start].strip():
+        is_part = not is_statement(type(edit.item.step.value))
+        if is_part and not marks and span.source.text[self.starts[first] : span.start].strip():
             marks = [(span.start, span.end)]  # it is a part of its line, such as a parameter
         for start, end in marks:
             for row in range(self.row(start), self.row(end) + 1):

@@ -24,11 +24,25 @@ MOST_LISTED = 5
 
 
 class Operand(NamedTuple):
-    """One side. `name` is that of its definition, if it was chosen among others."""
+    """One side. `name` is that of its definition, if it was chosen among others.
+
+    `holder` is the module that a function was taken from.
+    """
 
     node: IRModule | BaseFunc
     label: str
     name: str = ""
+    holder: IRModule | None = None
+
+    def member(self, function: BaseFunc) -> Operand:
+        return self._replace(node=function, holder=as_module(self.node))
+
+    def runnable(self, name: str) -> IRModule | BaseFunc:
+        """A function under the given name, in a module with all that it may call."""
+        if isinstance(self.node, IRModule):
+            return self.node
+        holder = self.holder or IRModule()
+        return holder.replace(functions=holder.functions | {name: self.node})
 
 
 class _Unit(NamedTuple):
@@ -38,7 +52,7 @@ class _Unit(NamedTuple):
     line: int
     node: IRModule | BaseFunc | None
     error: ParseError | None = None
-    is_member: bool = False
+    holder: IRModule | None = None
 
     def __str__(self) -> str:
         return f"{'::'.join(self.scope)} (line {self.line})"
@@ -46,7 +60,9 @@ class _Unit(NamedTuple):
     def operand(self, path: str) -> Operand:
         if self.node is None:
             raise self.error or UsageError(f"{self} cannot be read")
-        return Operand(self.node, f"{display_name(path)}::{self.scope[-1]}", self.scope[-1])
+        return Operand(
+            self.node, f"{display_name(path)}::{self.scope[-1]}", self.scope[-1], self.holder
+        )
 
 
 def load_operands(
@@ -89,7 +105,7 @@ class _Units:
             return Operand(load_unit(path, self.version).node, display_name(path))
         units = self._in_file(path)
         found = [it for it in units if it.scope[-len(names) :] == names or (str(it.line),) == names]
-        found = [it for it in found if not it.is_member] or found
+        found = [it for it in found if it.holder is None] or found
         if not found:
             hint = suggestion(names[-1], [it.scope[-1] for it in units])
             wanted = f"{display_name(path)} has no unit '{'::'.join(names)}'"
@@ -103,7 +119,7 @@ class _Units:
     def two_of(self, argument: str) -> tuple[Operand, Operand]:
         """The only two units of a file or of a test in it, or else its Before and Expected."""
         path, names = file_of(argument)
-        units = [it for it in self._in_file(path) if not it.is_member]
+        units = [it for it in self._in_file(path) if it.holder is None]
         units = [it for it in units if not names or it.scope[:-1][-len(names) :] == names]
         usual = [it for it in units if it.scope[-1].lower() in ("before", "expected")]
         if len(usual) == 2 and usual[0].scope[:-1] == usual[1].scope[:-1]:
@@ -126,11 +142,10 @@ class _Units:
             around = unit.context.split(".") if re.fullmatch(r"[\w.]+", unit.context) else []
             scope = (*around, unit.name)
             yield _Unit(scope, unit.line, unit.node, unit.error)
-            for name, member in (
-                unit.node.functions.items() if isinstance(unit.node, IRModule) else ()
-            ):
-                line = member.span.line if member.span else unit.line
-                yield _Unit((*scope, name), line, member, is_member=True)
+            if isinstance(module := unit.node, IRModule):
+                for name, member in module.functions.items():
+                    line = member.span.line if member.span else unit.line
+                    yield _Unit((*scope, name), line, member, holder=module)
 
 
 def _listed(units: Sequence[_Unit]) -> str:
@@ -143,7 +158,7 @@ def _narrowed(operand: Operand, function: str | None, keep_lone_function: bool) 
     if not function or (keep_lone_function and isinstance(operand.node, BaseFunc)):
         return operand
     try:
-        return operand._replace(node=function_named(operand.node, function))
+        return operand.member(function_named(operand.node, function))
     except UsageError as error:
         raise UsageError(f"{operand.label}: {error}") from None
 
@@ -162,7 +177,7 @@ def _counterpart(operand: Operand, other: Operand) -> Operand:
     if not ranked and len(alike) != 1:
         missing = f"{operand.label} has no function '{name}' to compare {other.label} with"
         raise UsageError(f"{missing}; choose one with --function{suggestion(name, alike)}")
-    return operand._replace(node=next(iter(ranked or alike.values())))
+    return operand.member(next(iter(ranked or alike.values())))
 
 
 def _without_own_names(a: Operand, b: Operand) -> tuple[Operand, Operand]:

@@ -267,3 +267,36 @@ def test_the_page_never_replaces_a_script(run, capsys, tmp_path):
         run("diff", "a.tvms", "b.tvms", "--html", "a.tvms", files=FILES)
     assert "would replace a.tvms" in capsys.readouterr().err
     assert (tmp_path / "a.tvms").read_text() == A
+
+
+CALLER = """\
+@I.ir_module
+class Module:
+    @R.function(private=True)
+    def twice(x: R.Tensor((4,), "float32")):
+        return R.add(x, x)
+
+    @R.function
+    def main(x: R.Tensor((4,), "float32")):
+        return Module.twice(x)
+"""
+SCALED = CALLER.replace("R.add(x, x)", 'R.multiply(x, R.const(2, "float32"))')
+
+
+@pytest.mark.parametrize(
+    ("right", "arguments", "status"),
+    [
+        (SCALED, "a b", 0),
+        (SCALED.replace("(2,", "(3,"), "a b", 1),
+        (SCALED.replace("(2,", "(3,"), "a b --function main", 1),
+        (SCALED.replace("(2,", "(2.001,"), "a b --rtol 0.01", 0),
+        (SCALED, "a::main b::twice", 0),
+        (textwrap.dedent("\n".join(SCALED.split("\n")[2:5])), "a b", 0),
+        (CALLER.replace("(4,)", "(5,)"), "a b", 2),
+    ],
+)
+def test_numbers(run, right, arguments, status):
+    pytest.importorskip("numpy")
+    result = run("diff", *arguments.split(), "--numbers", "--json", files={"a": CALLER, "b": right})
+    verdict = json.loads(result[1])["verdict"]
+    assert (result[0], verdict) == (status, ["same", "different", "unknown"][status])

@@ -271,3 +271,60 @@ def test_the_first_dump_for_which_a_command_fails(run, report):
     assert (status, "(4 runs)" in out) == (0, True)
     assert "it may fail on any" in run("passes", "log", "--test", failing_on("def"))[1]
     assert run("passes", "log", "--test", "no-such-command {}")[0] == 2
+
+
+SAME_NUMBERS = START.replace("R.add(x, x)", 'R.multiply(x, R.const(2, "float32"))')
+OPAQUE = START.replace(
+    "R.exp(a)", 'R.call_pure_packed("mine", a, ty_args=R.Tensor((4,), "float32"))'
+)
+
+
+def test_the_first_pass_that_changes_the_numbers(run, report):
+    pytest.importorskip("numpy")
+    side = module(tir_function=1)
+    stages = {"Start": START, "Fold": side, "Rewrite": SAME_NUMBERS, "Hide": OPAQUE}
+    found = report(log(stages | {"Break": CHANGED, "Mend": START}), "--numbers")
+    assert [found["first_numeric_change"][key] for key in ("index", "name")] == [5, "Break"]
+    assert [(it["index"], "mine" in it["reason"]) for it in found["not_compared"]] == [(4, True)]
+    status, out, _ = run("passes", "log", "--numbers")
+    assert status == 1
+    assert "the numbers first change after pass 5, Break" in out
+    assert "the cause may be any pass since the dump after pass 3, Rewrite" in out
+    assert "not compared at pass 4: " in out
+
+
+@pytest.mark.parametrize(("last", "status"), [(SAME_NUMBERS, 0), (OPAQUE, 2)])
+def test_numbers_that_stay_or_cannot_be_told(run, report, last, status):
+    pytest.importorskip("numpy")
+    assert report(log({"Start": START, "Last": last}), "--numbers")["first_numeric_change"] is None
+    assert run("passes", "log", "--numbers")[0] == status
+
+
+def test_the_log_with_wrong_numbers(run, shared):
+    pytest.importorskip("numpy")
+    out = run("passes", shared / "field/logs/wrong_numbers.log", "--numbers", "--json")[1]
+    assert json.loads(out)["first_numeric_change"]["index"] == 7
+
+
+def test_all_dumps_are_read_in_a_version_that_fits_them(report):
+    let = (
+        "    @T.prim_func\n    def f(n: T.int32):\n        m: T.int32 = n\n        T.evaluate(m)\n"
+    )
+    plain = f"@I.ir_module\nclass Module:\n{let}"
+    old = f"# from tvm.script import tir as T\n{plain}"
+    assert verdicts(report(log({"A": plain, "B": old, "C": plain})))[1:] == [
+        ("B", False),
+        ("C", False),
+    ]
+
+
+def test_a_function_that_was_not_read_again_has_the_lines_of_its_own_dump(report):
+    text = log({"Start": module(f=1, g=1), "F": module(f=2, g=1), "G": module(f=2, g=2)})
+    (change,) = report(text, "--pass", "G")["passes"][0]["changes"]
+    lines = [n for n, line in enumerate(text.split("\n"), 1) if "evaluate" in line]
+    assert [change[side]["line"] for side in ("left", "right")] == [lines[3], lines[5]]
+
+
+def test_the_page_never_replaces_the_log(run, tmp_path):
+    status, _, err = run("passes", "log", "--html", "log", files={"log": TWO})
+    assert (status, "is an input" in err, (tmp_path / "log").read_text()) == (2, True, TWO)

@@ -12,8 +12,11 @@ from typing import NamedTuple
 
 from irdsl.compare import Change, view
 from irdsl.compare.changes import changes_between
+from irdsl.compare.modules import name_of
+from irdsl.compare.numbers import compare_numbers
 from irdsl.compare.places import Side
 from irdsl.ir.errors import MESSAGE_WIDTH, ParseError, shorten
+from irdsl.ir.expr import BaseFunc
 from irdsl.tools import comparing, page
 from irdsl.tools.comparing import Json
 from irdsl.tools.console import UsageError, note, printable, use_colour
@@ -28,6 +31,7 @@ from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
 from irdsl.tools.line_diff import unified_diff
 from irdsl.tools.operands import ABSENT, Operand, load_operands
 from irdsl.tools.passes.dumps import dump_files
+from irdsl.tools.running import add_run_options, run_options
 
 
 class Pair(NamedTuple):
@@ -69,10 +73,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write one self-contained page",
     )
     parser.add_argument("--function", metavar="NAME", help="compare only this function")
+    parser.add_argument(
+        "--numbers",
+        action="store_true",
+        help="run both sides on the same random inputs, and compare their results",
+    )
     comparing.add_ignore_arguments(parser)
     comparing.add_style_arguments(parser)
     add_version_argument(parser)
     add_jobs_argument(parser)
+    add_run_options(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -80,6 +90,8 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("--json and --html cannot both go to standard output; give --html a path")
     if options.git or (options.right is None and "GIT_DIFF_PATH_COUNTER" in os.environ):
         return _run_for_git(options)
+    if options.numbers:
+        return _compare_numbers(options)
     options.style = comparing.style_of(options, use_colour())
     pairs, outcomes, failures = list(_pairs(options.left, options.right)), [], list[Json]()
     results = run_jobs(partial(_compare, options), pairs, options.jobs)
@@ -171,6 +183,18 @@ def _one_sided(options: argparse.Namespace, pair: Pair) -> Outcome:
     is_quiet = options.json or options.html == "-"
     text = "" if is_quiet else f"{options.style.styled(f'{kind} file', 'bold')}: {path}\n"
     return Outcome(False, text, (row,), page.Section(pair.name, message=f"{kind} file"))
+
+
+def _compare_numbers(options: argparse.Namespace) -> int:
+    if options.html or options.stat:
+        raise UsageError("--numbers prints its own report; leave out --html and --stat")
+    if next(_pairs(options.left, options.right)).name:
+        raise UsageError("--numbers compares two files, not two folders")
+    a, b = load_operands(options.left, options.right, options.version, options.function)
+    name = name_of(a.node) if isinstance(a.node, BaseFunc) else ""
+    found = compare_numbers(a.runnable(name), b.runnable(name), run_options(options, name or None))
+    print(json.dumps(found.as_json(), indent=2) if options.json else found)
+    return found.status
 
 
 def _run_for_git(options: argparse.Namespace) -> int:

@@ -20,7 +20,8 @@ from irdsl.tools.external import Command, add_timeout_argument
 from irdsl.tools.files import check_output, display_name, protect, write_output
 from irdsl.tools.passes.dumps import Progress, newest_run, read_dumps, total_size
 from irdsl.tools.passes.history import Options, Pass, passes
-from irdsl.tools.passes.searches import CheckSearch, CommandSearch, Search
+from irdsl.tools.passes.searches import CheckSearch, CommandSearch, NumberSearch, Search
+from irdsl.tools.running import add_run_options, run_options
 from irdsl.tools.settings import add_read_arguments, read_options
 
 NAME_WIDTH, MOST_NAMES = 32, 4
@@ -60,9 +61,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "with {} for the dump's path",
     )
     add_timeout_argument(parser)
+    parser.add_argument(
+        "--numbers",
+        action="store_true",
+        help="run the dumps on the same random inputs, and find the first pass that changes "
+        "the results",
+    )
     comparing.add_ignore_arguments(parser)
     comparing.add_style_arguments(parser)
     add_read_arguments(parser)
+    add_run_options(parser)
 
 
 def _words(command: str) -> list[str]:
@@ -133,6 +141,8 @@ class _Report:
         self.searches: list[Search] = [] if options.no_check or options.wanted else [CheckSearch()]
         if options.test is not None:
             self.searches.append(CommandSearch(Command(options.test, options.timeout)))
+        if options.numbers:
+            self.searches.append(NumberSearch(run_options(options, options.function)))
         self.rows: list[Json] = []
         self.sections: list[page.Section] = []
         self.seen = self.changed = 0
@@ -178,7 +188,7 @@ class _Report:
         if verdicts:
             self.write(f"\n{verdicts}")
         if options.json:
-            found = {it.key: it.failure and it.failure.details for it in self.searches}
+            found = {key: value for it in self.searches for key, value in it.as_json().items()}
             always = {} if options.wanted else {CheckSearch.key: None}
             print(json.dumps({"passes": self.rows, **always, **found}, indent=2))
         if options.html:
@@ -186,7 +196,9 @@ class _Report:
             write_output(options.html, page.page(title, self.sections, message))
         if self.omits_metadata:
             note(comparing.NOT_COMPARED)
-        return int(any(search.failure for search in self.searches))
+        if any(search.failure for search in self.searches):
+            return 1
+        return 0 if all(search.is_conclusive for search in self.searches) else 2
 
     def _verdicts(self, style: Style) -> Iterator[str]:
         if not self.options.wanted:
@@ -198,6 +210,7 @@ class _Report:
                 yield from search.failure.lines
             else:
                 yield search.all_clear()
+            yield from search.remarks()
 
 
 def _row(each: Pass) -> Json:
