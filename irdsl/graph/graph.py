@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from irdsl.bridge import TvmObject, from_tvm, is_tvm_object
 from irdsl.dialects.relax.nodes import DataflowBlock, Function, If, MatchCast, SeqExpr, Var
 from irdsl.dialects.relax.operators.algebra import Fit, fit
 from irdsl.dialects.relax.operators.table import build
@@ -24,7 +25,9 @@ MAX_DEPTH = 256  # more than a script can have
 class Graph:
     """A function as operations joined by values. Edits change the graph, never the function."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function | TvmObject) -> None:
+        if is_tvm_object(function):
+            function = from_tvm(function)
         if not isinstance(function, Function):
             raise IRError(f"a graph is made from a Relax function, not from {describe(function)}")
         self.links = Links()

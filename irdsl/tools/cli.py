@@ -23,6 +23,7 @@ COMMANDS = {
     "extract": "list or write out the IR inside a log or a Python file",
     "passes": "show which pass changed what, from a log or a DumpIR folder",
     "run": "run a function on random or given inputs, and summarise its results",
+    "reduce": "shrink a file while a command still finds it interesting",
     "graph": "draw a Relax function's dataflow",
     "slice": "cut a module down to what one value needs",
     "place": "place operations on devices, and report the transfers",

@@ -17,7 +17,6 @@ from irdsl.versions import NEWEST
 
 from .console import UsageError, note, print_script
 from .files import (
-    add_version_argument,
     display_name,
     function_named,
     functions_of,
@@ -25,6 +24,7 @@ from .files import (
     write_output,
 )
 from .jobs import parse_count
+from .settings import add_read_arguments, read_options
 
 Run = Callable[[argparse.Namespace], int]
 
@@ -44,7 +44,7 @@ class InputModule:
 
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
-        unit, self.version = load_unit(options.file, options.version)
+        unit, self.version = load_unit(options.file, read_options(options))
         self.module = unit if isinstance(unit, IRModule) else IRModule(Attrs(functions_of(unit)))
         members = self.module.functions.items()
         self.functions = {name: it for name, it in members if isinstance(it, Function)}
@@ -109,7 +109,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="a script or a JSON export; - is standard input")
     parser.add_argument("--function", metavar="NAME", help="the Relax function, if it has several")
     parser.add_argument("-o", "--output", metavar="PATH", help="write to a file")
-    add_version_argument(parser)
+    add_read_arguments(parser)
 
 
 def add_script_arguments(parser: argparse.ArgumentParser) -> None:

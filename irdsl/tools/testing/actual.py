@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from typing import Protocol, runtime_checkable
 
 from irdsl.api import parse
+from irdsl.bridge import from_tvm, is_tvm_object
 from irdsl.compare.places import Side
 from irdsl.ir.attrs import describe
 from irdsl.ir.errors import ParseError
@@ -18,18 +18,16 @@ from irdsl.verify import check
 ACTUAL = "<actual>"
 
 
-@runtime_checkable
-class Printable(Protocol):
-    def script(self, show_meta: bool) -> str: ...
-
-
 def read_ir(value: object, label: str) -> Side:
     """One side of a comparison, from text, nodes or a TVM object."""
     __tracebackhide__ = True
     if isinstance(value, IRModule | BaseFunc):
         return Side(value, label)
-    if isinstance(value, Printable) and not isinstance(value, Node):
-        value = value.script(show_meta=True)
+    if is_tvm_object(value):
+        unit = from_tvm(value)
+        if unit.span:
+            unit.span.source.filename = label
+        return Side(unit, label, as_read=True)
     if not isinstance(value, str):
         wanted = "a module or a function, as text, as nodes or as a TVM object"
         raise TypeError(f"expected {wanted}, not {describe(value)}")

@@ -14,10 +14,11 @@ from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
 
+from irdsl.ir.registry import dialects
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Located = ast.stmt | ast.expr | ast.arg | ast.alias
 
-UNIT_DECORATORS = ("ir_module", "prim_func", "function")
 # Calls that pass on the IR of their first argument, and methods that pass on their object's.
 WRAPPERS = ("parse", "from_source", "dedent", "cleandoc")
 METHODS = ("strip", "lstrip", "with_attr")
@@ -167,7 +168,7 @@ def _origin(
             case ast.arg() | ast.Constant(value=str()):
                 return node
             case ast.ClassDef(decorator_list=[only]) | ast.FunctionDef(decorator_list=[only]):
-                if _last_name(only) in UNIT_DECORATORS:
+                if any(_last_name(only) in dialect.decorators for dialect in dialects()):
                     return node
             case ast.alias():
                 raise NotRewritable(f"it is imported, on line {node.lineno}")

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import pytest
 
+from irdsl.bridge import installed_version
 from irdsl.compare.changes import changes_between
 from irdsl.compare.view import report
 from irdsl.ir.equality import structural_hash
@@ -71,7 +72,7 @@ class Expect:
         if self._test.get_closest_marker("xfail"):
             raise NotRewritable("the test is marked xfail, so its result is not the wanted one")
         new = _without_overrides(definition, new, old)
-        text = replacement(definition, new, old, None)
+        text = replacement(definition, new, old, installed_version())
         place = f"{shown_path(self._test.config, definition.file.path)}:{definition.node.lineno}"
         warn_of_errors(new, place)
         self._request(definition, text, str(structural_hash(new, True)))

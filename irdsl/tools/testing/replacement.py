@@ -8,6 +8,7 @@ import textwrap
 from math import isfinite, prod
 
 from irdsl.api import parse, script
+from irdsl.bridge import to_tvm
 from irdsl.dialects.relax.constants import tensor_of
 from irdsl.dialects.relax.nodes import Constant
 from irdsl.ir.attrs import Attrs
@@ -73,19 +74,36 @@ def _statements(
     if "metadata[" in text:
         raise NotRewritable("the IR needs a metadata table; keep it in a file, with ir_golden")
     _require_equal(text, module, version or NEWEST.name)
+    unchecked = [it for it in ast.walk(node.decorator_list[0]) if _is_unchecked_option(it)]
+    if version and not unchecked:
+        to_tvm(module)  # a definition that TVM refuses would stop the test from running again
     imports = IMPORT_COMMENT.findall(text)
     printed, indent = _python(text), file.indent(node)
     (cls,) = (it for it in printed.tree.body if isinstance(it, ast.ClassDef))
     if isinstance(unit, IRModule):
         text = _formatted(file, _renamed_class(printed, cls, node.name), indent)
     else:
-        text = _formatted(file, textwrap.dedent(f"    {_source(printed, cls.body[-1])}"), indent)
+        text = textwrap.dedent(f"    {_source(printed, cls.body[-1])}")
+        text = _formatted(file, _with_options(text, unchecked), indent)
     text = textwrap.indent(text, indent).strip()
     if isinstance(unit, IRModule) and isinstance(old, IRModule) and isinstance(node, ast.ClassDef):
         text = _with_unchanged_parts(file, node, text, _unchanged(unit, old))
     used = (it for it in imports if re.search(rf"\b{it[1]}\.", text))
     missing = [line for line, name in used if not file.lookup(name, node)]
     return "".join(f"{line}\n{indent}" for line in missing) + text
+
+
+def _is_unchecked_option(node: ast.AST) -> bool:
+    return isinstance(node, ast.keyword) and node.arg == "check_well_formed"
+
+
+def _with_options(function: str, options: list[ast.AST]) -> str:
+    """A function's text with more arguments for its decorator, which is on the first line."""
+    decorator, _, rest = function.partition("\n")
+    for option in map(ast.unparse, options):
+        has_arguments = decorator.endswith(")")
+        decorator = f"{decorator[:-1]}, {option})" if has_arguments else f"{decorator}({option})"
+    return f"{decorator}\n{rest}"
 
 
 def _script(unit: Unit, version: str | None) -> str:

@@ -46,7 +46,7 @@ def fake_tvm(pytester):
     pytester.syspathinsert()
     pytester.makepyfile(
         **{
-            "tvm/__init__": "from . import ir",
+            "tvm/__init__": "from . import ir\n__version__ = '0.27.0'",
             "tvm/ir": """
                 def assert_structural_equal(lhs, rhs, map_free_vars=False):
                     if lhs.script() != rhs.script():
@@ -62,6 +62,9 @@ def fake_tvm(pytester):
                     def with_attr(self, key, value):
                         unit = irdsl.parse(self.text)
                         return Live(unit.replace(attrs=unit.attrs | {key: value}).script())
+
+                def from_source(text):
+                    assert "unreadable" not in text
 
                 class Dialect:
                     def __getattr__(self, name): return self

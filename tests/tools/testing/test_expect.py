@@ -102,6 +102,10 @@ REFUSED = {
         def test_b(ir_expect): ir_expect(kernel(111), f)
     """,
     "'k', which differs": "UNIT\ndef test(ir_expect): ir_expect(kernel(2), f.with_attr('k', 1))",
+    "TVM 0.27 cannot read": """
+        UNIT
+        def test(ir_expect): ir_expect(kernel(2).replace("A", "unreadable"), f)
+    """,
     "needs a metadata table": """
         UNIT
         def test(ir_expect): ir_expect(irdsl.relax.Function([], irdsl.relax.const([0] * 300)), f)
@@ -115,7 +119,9 @@ def test_refusals(file, rerun, reason):
     file.write_text(before := fill(REFUSED[reason]) + FIXTURES, "utf-8")
     result = rerun("--ir-update")
     assert (result.ret, file.read_text("utf-8")) == (1, before)
-    reasons = re.findall(r"(?m)^(?:E .*cannot rewrite|refused: ).*", result.stdout.str())
+    reasons = re.findall(
+        r"(?m)^(?:E .*cannot rewrite|E .*irdsl: error|refused: ).*", result.stdout.str()
+    )
     assert reason in "".join(reasons)
 
 
@@ -184,10 +190,12 @@ def test_a_module_gets_what_it_needs_and_keeps_its_other_functions(file, rerun):
     assert max(map(len, text.splitlines())) <= 100
 
 
-def test_a_function_keeps_its_name(file, rerun):
+def test_a_function_keeps_its_name_and_its_option(file, rerun):
+    option = "(check_well_formed=False)"
     test = "UNIT\ndef test(ir_expect): ir_expect(kernel(2), expected)"
-    file.write_text(fill(test, UNIT.replace("def f", "def expected")), "utf-8")
+    file.write_text(fill(test, UNIT.replace("\ndef f", f"{option}\ndef expected")), "utf-8")
     rerun("--ir-update")
+    assert f"{option}\ndef expected(" in file.read_text("utf-8")
     rerun().assert_outcomes(passed=1)
 
 
