@@ -16,7 +16,6 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from irdsl.api import Reading, read
 from irdsl.dialects.tir.nodes.stmt import PrimFunc
 from irdsl.dialects.tir.purity import is_pure_kernel
 from irdsl.ir.collector import paused_gc
@@ -26,6 +25,7 @@ from irdsl.ir.expr import BaseFunc, GlobalVar
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source, Span
 from irdsl.sources.units.report import check_reading
+from irdsl.sources.units.script import Reading, Values, read
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 from irdsl.verify.suppression import unsuppressed
@@ -45,24 +45,34 @@ def reread(
     previous: Revision | None = None,
     *,
     version: str | None = None,
+    values: Values | None = None,
     fitting: Detection | None = None,
     recover: bool = False,
     afresh: Collection[str] = (),
 ) -> Revision:
-    """What `api.read` gives, at the cost of the functions that differ from a previous revision.
+    """What `read` gives, at the cost of the functions that differ from a previous revision.
 
     While functions are taken over, so is the evidence for the previous revision's version. The
     version also agrees with `fitting`, the evidence of other texts, if it can. The functions
-    named in `afresh` are read in any case, and so get spans in this source.
+    named in `afresh` are read in any case, and so get spans in this source. `values` must be those
+    of the previous revision.
     """
     layout = Layout(source.text)
 
     def attempt(kept: Mapping[str, _Entry], evidence: Detection | None) -> Revision | None:
+        syntax_errors: list[ParseError] = []
+        known = {name: entry.function for name, entry in kept.items()}
         try:
-            reading = _read(source, layout, kept, version, evidence, recover)
+            file = layout.parse(kept, syntax_errors if recover else None)
+            detection = _narrowed(detect(source, file, version), evidence)
+            name = detection.version.name
+            reading = read(source, file, version=name, recover=recover, known=known, values=values)
         except ParseError:
             return None
-        return Revision(source, layout, reading, kept)
+        if reading.files:  # each imported file has a version of its own
+            return None
+        errors = [type(it)(it.message, it.span._replace(source=source)) for it in syntax_errors]
+        return Revision(source, layout, _completed(reading, detection, errors), kept)
 
     with paused_gc():
         for _ in range(MOST_ROUNDS):
@@ -74,33 +84,25 @@ def reread(
             if not (afresh := revision.outdated(previous)):
                 return revision
             previous = revision
-        # The last resort has no shortcut, so that it reports an error as `api.read` does.
-        return attempt({}, fitting) or Revision(
-            source, layout, read(source, version=version, recover=recover), {}
-        )
+        if revision := attempt({}, fitting):
+            return revision
+        # This one raises the error, if there is one, with its exact place.
+        reading = read(source, version=version, recover=recover, values=values)
+        return Revision(source, layout, reading, {})
 
 
-def _read(
-    source: Source,
-    layout: Layout,
-    kept: Mapping[str, _Entry],
-    version: str | None,
-    evidence: Detection | None,
-    recover: bool,
-) -> Reading:
-    syntax_errors: list[ParseError] = []
-    file = layout.parse(kept, syntax_errors if recover else None)
-    detection = detect(source, file, version)
-    if evidence and (minors := [it for it in detection.minors if it in evidence.minors]):
-        detection = detection._replace(minors=range(minors[0], minors[-1] + 1))
-    known = {name: entry.function for name, entry in kept.items()}
-    reading = read(source, file, version=detection.version.name, recover=recover, known=known)
-    errors = [type(it)(it.message, it.span._replace(source=source)) for it in syntax_errors]
-    errors += map(detection.explained, reading.errors)
+def _narrowed(detection: Detection, other: Detection | None) -> Detection:
+    """A detection with only the versions that fit other evidence too, if any do."""
+    minors = [it for it in detection.minors if other and it in other.minors]
+    return detection._replace(minors=range(minors[0], minors[-1] + 1)) if minors else detection
+
+
+def _completed(reading: Reading, detection: Detection, syntax_errors: list[ParseError]) -> Reading:
+    """A reading with what `read` adds when it parses and detects by itself."""
+    errors = [*syntax_errors, *map(detection.explained, reading.errors)]
     errors.sort(key=lambda error: error.span.start)
-    return reading._replace(
-        errors=errors, detection=detection, warnings=detection.warnings, notes=detection.notes
-    )
+    warnings, notes = detection.warnings, (*detection.notes, *reading.notes)
+    return reading._replace(errors=errors, detection=detection, warnings=warnings, notes=notes)
 
 
 class Piece(NamedTuple):

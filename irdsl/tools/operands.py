@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from irdsl.compare.modules import name_of, unnamed
@@ -13,11 +15,14 @@ from irdsl.ir.errors import ParseError, suggestion
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source, Span
-from irdsl.sources.units.extract import extract
+from irdsl.sources.units.extract import find_units
+from irdsl.sources.units.script import Reading
+from irdsl.versions.detect import common_version
 
 from .comparing import as_module
 from .console import UsageError
-from .files import display_name, function_named, load_unit, read_text
+from .files import display_name, function_named, read_text, source_name, unit_in
+from .settings import ReadOptions
 
 ABSENT = ("/dev/null", os.devnull)  # how git names the side of a file that is new or gone
 MOST_LISTED = 5
@@ -33,6 +38,7 @@ class Operand(NamedTuple):
     label: str
     name: str = ""
     holder: IRModule | None = None
+    reading: Reading | None = None
 
     def member(self, function: BaseFunc) -> Operand:
         return self._replace(node=function, holder=as_module(self.node))
@@ -51,6 +57,7 @@ class _Unit(NamedTuple):
     scope: tuple[str, ...]
     line: int
     node: IRModule | BaseFunc | None
+    reading: Reading
     error: ParseError | None = None
     holder: IRModule | None = None
 
@@ -60,17 +67,22 @@ class _Unit(NamedTuple):
     def operand(self, path: str) -> Operand:
         if self.node is None:
             raise self.error or UsageError(f"{self} cannot be read")
-        return Operand(
-            self.node, f"{display_name(path)}::{self.scope[-1]}", self.scope[-1], self.holder
-        )
+        name = self.scope[-1]
+        return Operand(self.node, f"{display_name(path)}::{name}", name, self.holder, self.reading)
 
 
 def load_operands(
-    left: str, right: str | None, version: str | None, function: str | None
+    left: str, right: str | None, options: ReadOptions, function: str | None
 ) -> tuple[Operand, Operand]:
-    """Two modules or two functions, wherever the arguments allow it."""
-    units = _Units(version)
-    a, b = units.two_of(left) if right is None else (units.load(left), units.load(right))
+    """Two modules or two functions, where the arguments allow it, in a version that fits both."""
+    texts = cache(read_text)  # standard input can be read only once
+    a, b = _Units(texts, options).pair(left, right)
+    readings = [it.reading for it in (a, b) if it.reading]
+    version = common_version(*(it.detection for it in readings))
+    if version and any(it.version != version for it in readings):
+        a, b = _Units(texts, options._replace(version=version)).pair(left, right)
+    for warning in dict.fromkeys(w for it in (a, b) if it.reading for w in it.reading.warnings):
+        print(warning, file=sys.stderr)
     if left in ABSENT or right in ABSENT:
         a, b = (it if it.label == os.devnull else _narrowed(it, function, False) for it in (a, b))
         return a._replace(node=as_module(a.node)), b._replace(node=as_module(b.node))
@@ -81,7 +93,7 @@ def load_operands(
     return _without_own_names(a, b)
 
 
-def file_of(argument: str) -> tuple[str, tuple[str, ...]]:
+def _split(argument: str) -> tuple[str, tuple[str, ...]]:
     """The path in `FILE::NAME::NAME`, and the names. One colon will do after a file that exists."""
     found = re.fullmatch(r"(.+?)::?(\w+(?:(?:\.|::)\w+)*)", argument)
     if not found or os.path.exists(argument):
@@ -91,18 +103,22 @@ def file_of(argument: str) -> tuple[str, tuple[str, ...]]:
 
 
 class _Units:
-    """Reads each file once, since both sides may be parts of standard input."""
+    """Finds the units that arguments name. `texts` gives the text of a file."""
 
-    def __init__(self, version: str | None) -> None:
-        self.version = version
+    def __init__(self, texts: Callable[[str], str], options: ReadOptions) -> None:
+        self.texts, self.options = texts, options
         self._read: dict[str, list[_Unit]] = {}
 
-    def load(self, argument: str) -> Operand:
-        path, names = file_of(argument)
+    def pair(self, left: str, right: str | None) -> tuple[Operand, Operand]:
+        return self._two_of(left) if right is None else (self._one(left), self._one(right))
+
+    def _one(self, argument: str) -> Operand:
+        path, names = _split(argument)
         if path in ABSENT:
             return Operand(IRModule(span=Span(Source("", os.devnull), 0, 0)), os.devnull)
         if not names:
-            return Operand(load_unit(path, self.version).node, display_name(path))
+            node, reading = unit_in(self.texts(path), path, self.options)
+            return Operand(node, display_name(path), reading=reading)
         units = self._in_file(path)
         found = [it for it in units if it.scope[-len(names) :] == names or (str(it.line),) == names]
         found = [it for it in found if it.holder is None] or found
@@ -116,9 +132,9 @@ class _Units:
             )
         return found[0].operand(path)
 
-    def two_of(self, argument: str) -> tuple[Operand, Operand]:
+    def _two_of(self, argument: str) -> tuple[Operand, Operand]:
         """The only two units of a file or of a test in it, or else its Before and Expected."""
-        path, names = file_of(argument)
+        path, names = _split(argument)
         units = [it for it in self._in_file(path) if it.holder is None]
         units = [it for it in units if not names or it.scope[:-1][-len(names) :] == names]
         usual = [it for it in units if it.scope[-1].lower() in ("before", "expected")]
@@ -138,14 +154,17 @@ class _Units:
         return self._read[path]
 
     def _extracted(self, path: str) -> Iterator[_Unit]:
-        for unit in extract(read_text(path), display_name(path), self.version):
+        text, version = self.texts(path), self.options.version_for(path)
+        for unit, reading, _ in find_units(
+            text, source_name(path), version, values=self.options.values
+        ):
             around = unit.context.split(".") if re.fullmatch(r"[\w.]+", unit.context) else []
             scope = (*around, unit.name)
-            yield _Unit(scope, unit.line, unit.node, unit.error)
+            yield _Unit(scope, unit.line, unit.node, reading, unit.error)
             if isinstance(module := unit.node, IRModule):
                 for name, member in module.functions.items():
                     line = member.span.line if member.span else unit.line
-                    yield _Unit((*scope, name), line, member, holder=module)
+                    yield _Unit((*scope, name), line, member, reading, holder=module)
 
 
 def _listed(units: Sequence[_Unit]) -> str:

@@ -300,3 +300,18 @@ def test_numbers(run, right, arguments, status):
     result = run("diff", *arguments.split(), "--numbers", "--json", files={"a": CALLER, "b": right})
     verdict = json.loads(result[1])["verdict"]
     assert (result[0], verdict) == (status, ["same", "different", "unknown"][status])
+
+
+def test_both_sides_are_read_in_a_version_that_fits_them(run):
+    let = "@T.prim_func\ndef f(n: T.int32):\n    m: T.int32 = n\n    T.evaluate(m)\n"
+    files = {"old": f"# from tvm.script import tir as T\n{let}", "plain": let}
+    assert run("diff", "old", "plain", files=files) == (0, "", "")
+    assert run("diff", "plain::f", "old::f") == (0, "", "")
+    assert run("diff", "old", "new", files={"new": f"# irdsl: tvm=0.27\n{let}"})[0] == 1
+
+
+def test_a_value_from_the_command_line_serves_both_sides(run):
+    head = "from tvm.script import ir as I, tirx as T\ndef make(n):\n"
+    files = FILES | {"k.py": head + indented(A.replace("= 1", "= n"))}
+    assert run("diff", "k.py", "b.tvms", "--set", "n=2", files=files)[0] == 0
+    assert run("diff", "k.py::Module", "b.tvms", "--set", "n=1")[0] == 1

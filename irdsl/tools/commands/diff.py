@@ -21,9 +21,9 @@ from irdsl.tools import comparing, page
 from irdsl.tools.comparing import Json
 from irdsl.tools.console import UsageError, note, printable, use_colour
 from irdsl.tools.files import (
-    add_version_argument,
     display_name,
     find_files,
+    protect,
     read_text,
     write_output,
 )
@@ -32,6 +32,7 @@ from irdsl.tools.line_diff import unified_diff
 from irdsl.tools.operands import ABSENT, Operand, load_operands
 from irdsl.tools.passes.dumps import dump_files
 from irdsl.tools.running import add_run_options, run_options
+from irdsl.tools.settings import add_read_arguments, read_options
 
 
 class Pair(NamedTuple):
@@ -80,7 +81,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     comparing.add_ignore_arguments(parser)
     comparing.add_style_arguments(parser)
-    add_version_argument(parser)
+    add_read_arguments(parser)
     add_jobs_argument(parser)
     add_run_options(parser)
 
@@ -142,13 +143,14 @@ def _pairs(left: str, right: str | None) -> Iterator[Pair]:
 
 def _scripts(folder: str) -> dict[str, str]:
     paths = find_files([folder]) + dump_files(folder)
+    protect(*paths)
     return {os.path.relpath(path, folder): path for path in paths}
 
 
 def _compare(options: argparse.Namespace, pair: Pair) -> Outcome:
     if pair.left is None or (pair.name and pair.right is None):
         return _one_sided(options, pair)
-    operands = load_operands(pair.left, pair.right, options.version, options.function)
+    operands = load_operands(pair.left, pair.right, read_options(options), options.function)
     changes = _changes(options, *operands)
     not_compared = any(comparing.omits_metadata(it.node) for it in operands)
     outcome = Outcome(not changes, not_compared=not_compared)
@@ -190,7 +192,7 @@ def _compare_numbers(options: argparse.Namespace) -> int:
         raise UsageError("--numbers prints its own report; leave out --html and --stat")
     if next(_pairs(options.left, options.right)).name:
         raise UsageError("--numbers compares two files, not two folders")
-    a, b = load_operands(options.left, options.right, options.version, options.function)
+    a, b = load_operands(options.left, options.right, read_options(options), options.function)
     name = name_of(a.node) if isinstance(a.node, BaseFunc) else ""
     found = compare_numbers(a.runnable(name), b.runnable(name), run_options(options, name or None))
     print(json.dumps(found.as_json(), indent=2) if options.json else found)
@@ -214,7 +216,7 @@ def _run_for_git(options: argparse.Namespace) -> int:
     is_paged = os.environ.get("GIT_PAGER_IN_USE") and not os.environ.get("NO_COLOR")
     options.style = comparing.style_of(options, bool(is_paged) or use_colour())
     try:
-        a, b = load_operands(*files, options.version, options.function)
+        a, b = load_operands(*files, read_options(options), options.function)
     except (ParseError, UsageError) as error:
         cause = f"line {error.line}: {error.message}" if isinstance(error, ParseError) else error
         note(f"{path} is compared as text, since it cannot be read as IR ({cause})")

@@ -87,10 +87,10 @@ def run(options: argparse.Namespace) -> int:
     protect(path)
     check_output(options.html)
     ignored = Ignored(options.ignore_private_names, options.ignore_attrs)
-    version = read_options(options).version_for(path)
+    how = read_options(options)
     with _progress_bar(path) as (progress, write), closing(read_dumps(path, progress)) as dumps:
         report = _Report(options, write)
-        found = passes(dumps, Options(version, ignored, options.function))
+        found = passes(dumps, Options(how.version_for(path), how.values, ignored, options.function))
         for each in _chosen(found, options):
             report.add(each)
     return report.finish()

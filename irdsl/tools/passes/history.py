@@ -21,6 +21,7 @@ from irdsl.ir.errors import Diagnostic, ParseError
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source
 from irdsl.reuse import Revision, reread
+from irdsl.sources.units.script import Values
 from irdsl.syntax.parser import parse_tree
 from irdsl.tools.comparing import as_module
 from irdsl.versions.detect import Detection, common_version
@@ -34,6 +35,7 @@ class Options(NamedTuple):
     """With a `function`, nothing else in the dumps is compared."""
 
     version: str | None = None
+    values: Values | None = None
     ignored: Ignored = Ignored()
     function: str | None = None
 
@@ -44,8 +46,10 @@ class Snapshot:
     `error` is set if the dump is complete but its IR is wrong, which is the fault of a pass.
     """
 
-    def __init__(self, source: Source | None = None, problem: str = CUT_OFF) -> None:
-        self.source = source
+    def __init__(
+        self, source: Source | None = None, problem: str = CUT_OFF, values: Values | None = None
+    ) -> None:
+        self.source, self.values = source, values
         self.revision: Revision | None = None
         self.module: IRModule | None = None
         self.problem: str | None = problem
@@ -58,7 +62,9 @@ class Snapshot:
         if not (source := self.source):
             return
         try:
-            revision = reread(source, previous, version=version, fitting=fitting)
+            revision = reread(
+                source, previous, version=version, values=self.values, fitting=fitting
+            )
             self.module = as_module(only_unit(source, revision.reading))
             self.revision, self.problem = revision, None
         except ParseError as error:
@@ -80,7 +86,9 @@ class Snapshot:
         if self.revision.source is self.source and self.revision.fresh >= self.names & set(names):
             return self.module
         version = self.revision.reading.version
-        revision = reread(self.source, self.revision, version=version, afresh=names)
+        revision = reread(
+            self.source, self.revision, version=version, values=self.values, afresh=names
+        )
         return as_module(only_unit(self.source, revision.reading))
 
     @property
@@ -238,7 +246,7 @@ def _steps(dumps: Iterable[Dump], options: Options) -> Iterator[Pass]:
     unfinished: list[str] = []  # the passes that were listed when a pass inside them began
     started: Dump | None = None  # the previous dump, if it was taken before a pass
     baselines, previous = _Baselines(), None
-    for dump, snapshot in _snapshots(dumps, options.version):
+    for dump, snapshot in _snapshots(dumps, options):
         before, note = baselines.advance(snapshot)
         if started:
             if not (dump.is_after and dump.name == started.name):
@@ -257,7 +265,7 @@ def _steps(dumps: Iterable[Dump], options: Options) -> Iterator[Pass]:
         yield Pass(started, (previous, None), NO_DUMP_AFTER, options)
 
 
-def _snapshots(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dump, Snapshot]]:
+def _snapshots(dumps: Iterable[Dump], options: Options) -> Iterator[tuple[Dump, Snapshot]]:
     """Most passes leave the text as it is, and then it is not read again."""
     snapshot, recent = Snapshot(), deque[Revision](maxlen=MOST_MODULES)
     for dump, following in pairwise(chain(dumps, [None])):
@@ -270,9 +278,9 @@ def _snapshots(dumps: Iterable[Dump], version: str | None) -> Iterator[tuple[Dum
         elif is_last and _is_cut_prefix(new, old):
             snapshot = Snapshot(problem=dump.problem)
         else:
-            snapshot = Snapshot(dump.source, dump.problem)
+            snapshot = Snapshot(dump.source, dump.problem, options.values)
             evidence = recent[-1].reading.detection if recent else None
-            snapshot.read(_most_alike(recent, new), version, evidence)
+            snapshot.read(_most_alike(recent, new), options.version, evidence)
             recent.extend(filter(None, [snapshot.revision]))
             if is_last and _lacks_its_end(snapshot.module, before.module):
                 snapshot = Snapshot()
