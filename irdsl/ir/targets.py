@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from typing import Any
 
 from .attrs import Attrs, describe
 from .fields import IRError
@@ -14,7 +13,7 @@ _GPU = {"max_num_threads": 256, "max_threads_per_block": 256}
 _MEMORY = "max_shared_memory_per_block"
 
 # What TVM fills in on a machine with no GPU. LLVM's triple depends on the machine, and is left out.
-DEFAULTS: dict[str, dict[str, Any]] = {
+DEFAULTS: dict[str, dict[str, object]] = {
     "llvm": {"keys": ["cpu"]},
     "c": {"keys": ["cpu"]},
     "cuda_host": {"keys": ["cpu"]},
@@ -45,7 +44,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 
-def as_target(target_config: Any, host: Any = None) -> Target:
+def as_target(target_config: object, host: object = None) -> Target:
     config = _config(target_config)
     if host is not None:
         if "host" in config:
@@ -54,7 +53,7 @@ def as_target(target_config: Any, host: Any = None) -> Target:
     return Target(Attrs.convert(config))
 
 
-def _config(value: Any) -> dict[str, Any]:
+def _config(value: object) -> dict[str, object]:
     if isinstance(value, Target):
         return dict(value.config)
     if isinstance(value, str):
@@ -67,15 +66,15 @@ def _config(value: Any) -> dict[str, Any]:
     if "tag" in config:  # TVM printed it, whole, with the defaults of its own version
         return config
     defaults = {"tag": "", "keys": [], **DEFAULTS.get(config["kind"], {})}
-    if "device" in config:
-        defaults["keys"] = [config["device"], *defaults["keys"]]
+    if "device" in config and isinstance(keys := defaults["keys"], list):
+        defaults["keys"] = [config["device"], *keys]
     return defaults | config
 
 
-def _options(text: str) -> dict[str, Any]:
+def _options(text: str) -> dict[str, object]:
     """`cuda -arch=sm_80`. A name with a slash is a tag, whose meaning only TVM knows."""
     kind, *options = text.split() or [""]
-    config: dict[str, Any] = {"tag" if "/" in kind else "kind": kind}
+    config: dict[str, object] = {"tag" if "/" in kind else "kind": kind}
     for option in options:
         key, given, value = option.lstrip("-").partition("=")
         listed = key in ("keys", "mattr", "libs")

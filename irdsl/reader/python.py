@@ -26,7 +26,7 @@ IN_TIR = {
 }
 
 
-def items_of(reader: Reader, value: Any, count: int | None = None) -> Sequence[Any]:
+def items_of(reader: Reader, value: object, count: int | None = None) -> Sequence[object]:
     """The items of something that can be looped over or unpacked, each counted as a step."""
     if isinstance(value, MetaVar):
         return [MetaVar(item) for item in items_of(reader, value.value)]
@@ -38,7 +38,7 @@ def items_of(reader: Reader, value: Any, count: int | None = None) -> Sequence[A
     return value if isinstance(value, tuple | list) else list(value)
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> Any:
     """A value that must be known now. A constant node gives its number."""
     if isinstance(value, IntImm | FloatImm):
         return value.value
@@ -48,7 +48,7 @@ def plain(value: Any) -> Any:
 
 
 def _on_numbers(function: Callable[..., object]) -> Callable[..., object]:
-    def call(*values: Any) -> object:
+    def call(*values: object) -> object:
         for value in values:
             if isinstance(value, PrimExpr) and not isinstance(value, IntImm | FloatImm):
                 name = IN_TIR.get(function.__name__)
@@ -62,7 +62,7 @@ def _on_numbers(function: Callable[..., object]) -> Callable[..., object]:
 
 
 def _on_items(
-    function: Callable[..., Iterable[Any]], kind: Callable[[Any], object] = list
+    function: Callable[..., Iterable[object]], kind: Callable[[Iterable[object]], object] = list
 ) -> Contextual:
     return Contextual(
         lambda reader, *values, **options: kind(
@@ -72,14 +72,14 @@ def _on_items(
 
 
 def _total(op: str, empty: int) -> Contextual:
-    def total(reader: Reader, values: Any, start: Any = empty) -> object:
+    def total(reader: Reader, values: object, start: object = empty) -> object:
         return reduce(lambda a, b: binary(reader, op, a, b), items_of(reader, values), start)
 
     return Contextual(total)
 
 
 def _extreme(choose: Callable[..., object]) -> Contextual:
-    def extreme(reader: Reader, *values: Any) -> object:
+    def extreme(reader: Reader, *values: object) -> object:
         items = items_of(reader, values[0]) if len(values) == 1 else values
         if not any(isinstance(item, Node) for item in items):
             return choose(items)
@@ -90,7 +90,7 @@ def _extreme(choose: Callable[..., object]) -> Contextual:
     return Contextual(extreme)
 
 
-def _enumerate(reader: Reader, values: Any, start: int = 0) -> object:
+def _enumerate(reader: Reader, values: object, start: int = 0) -> object:
     return list(enumerate(items_of(reader, values), start))
 
 
@@ -130,15 +130,16 @@ MODULE_MEMBERS: dict[str, object] = {
 }
 
 
-def _join(reader: Reader, separator: str, items: Any) -> str:
-    texts = items_of(reader, items)
-    if not all(isinstance(text, str) for text in texts):
+def _join(reader: Reader, separator: str, items: object) -> str:
+    given = items_of(reader, items)
+    texts = [it for it in given if isinstance(it, str)]
+    if len(texts) < len(given):
         raise IRError("only strings can be joined")
     reader.spend(sum(len(text) + len(separator) for text in texts))
     return separator.join(texts)
 
 
-def _format(reader: Reader, template: str, *values: Any) -> str:
+def _format(reader: Reader, template: str, *values: object) -> str:
     """Only empty fields, since Python's own can reach attributes."""
     first, *rest = pieces = template.split("{}")
     if len(rest) != len(values) or any("{" in piece or "}" in piece for piece in pieces):
@@ -148,12 +149,12 @@ def _format(reader: Reader, template: str, *values: Any) -> str:
     return _join(reader, "", [first, *filled])
 
 
-def _paid(method: Callable[..., object], reader: Reader, text: str, *args: Any) -> object:
+def _paid(method: Callable[..., object], reader: Reader, text: str, *args: object) -> object:
     reader.spend(len(text))
     return method(text, *args)
 
 
-def _method(function: Callable[..., object]) -> Callable[[Any], Contextual]:
+def _method(function: Callable[..., object]) -> Callable[[object], Contextual]:
     return lambda value: Contextual(lambda reader, *args: function(reader, value, *args))
 
 

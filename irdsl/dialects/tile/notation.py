@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.buffers.layouts import dense
 from irdsl.dialects.tir.nodes.layout import Iter, TileLayout
 from irdsl.ir.attrs import Attrs, describe
-from irdsl.ir.expr import as_prim
+from irdsl.ir.expr import PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.reader.context import Reader
 from irdsl.reader.values import Value
@@ -74,12 +73,12 @@ def iterators(index: object) -> tuple[Iter, ...]:
     extents, strides = _items(index.start), _items(index.stop)
     if len(extents) != len(strides) or index.step is not None:
         raise IRError("expected extents, a colon, and as many strides")
-    return tuple(Iter(n, *_stride(stride)) for n, stride in zip(extents, strides, strict=True))
+    return tuple(Iter(as_prim(n), *_stride(it)) for n, it in zip(extents, strides, strict=True))
 
 
-def _stride(value: object) -> tuple[Any, str]:
+def _stride(value: object) -> tuple[PrimExpr, str]:
     if isinstance(value, str):
-        return 1, value
+        return as_prim(1), value
     layout = as_layout(value)
     if layout.shard or layout.replica or len(layout.offset) != 1:
         raise IRError("a stride runs along one axis")
@@ -87,11 +86,11 @@ def _stride(value: object) -> tuple[Any, str]:
     return stride, axis
 
 
-def _items(value: object) -> list[Any]:
+def _items(value: object) -> list[object]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def axis_name(axis: object) -> Any:
+def axis_name(axis: Axis | str) -> str:
     return axis.name if isinstance(axis, Axis) else axis
 
 
@@ -101,7 +100,10 @@ def tile_layout(spec: object) -> TileLayout:
     return spec.layout
 
 
-def from_iters(shard: Any = (), replica: Any = (), offset: Any = None) -> TileLayout:
-    if isinstance(offset, Mapping):
-        offset = {axis_name(axis): value for axis, value in offset.items()}
-    return TileLayout(shard, replica, offset)
+def from_iters(
+    shard: tuple[Iter, ...] = (),
+    replica: tuple[Iter, ...] = (),
+    offset: Mapping[Axis | str, object] | None = None,
+) -> TileLayout:
+    named = {axis_name(axis): value for axis, value in (offset or {}).items()}
+    return TileLayout(shard, replica, Attrs.convert(named))

@@ -51,7 +51,7 @@ def names() -> list[str]:
     return [f"{word}.{name}" for word in SCOPES for name in PARAMETERS]
 
 
-def region(value: Any) -> BufferRegion:
+def region(value: object) -> BufferRegion:
     """A buffer is the whole of itself, and an element a region of one."""
     if isinstance(value, Buffer):
         return BufferRegion(value, tuple(Range(IntImm(it.dtype, 0), it) for it in value.shape))
@@ -63,26 +63,26 @@ def region(value: Any) -> BufferRegion:
     return value
 
 
-def _operand(value: Any) -> object:
+def _operand(value: object) -> object:
     if isinstance(value, float):
         return FloatImm("float32", value)
     return region(value) if isinstance(value, Buffer) else value
 
 
-def _operator(value: Any) -> Op:
+def _operator(value: object) -> Op:
     if not isinstance(value, Op | str):
         raise IRError(f'expected an operation, such as "add", got {describe(value)}')
     return value if isinstance(value, Op) else Op(PREFIX + value)
 
 
-def _predicate(value: Any) -> LambdaExpr:
+def _predicate(value: object) -> LambdaExpr:
     if not isinstance(value, LambdaExpr):
         raise IRError(f"expected a lambda, got {describe(value)}")
     return value
 
 
-# What a parameter holds follows from its name. Any other is a region or a scalar.
-CONVERSIONS: dict[str, Callable[[Any], object]] = {
+# What a parameter holds follows from its name. object other is a region or a scalar.
+CONVERSIONS: dict[str, Callable[[object], object]] = {
     **dict.fromkeys(("dst", "src", "A", "B", "C", "D", "SFA", "SFB", "data", "input"), region),
     **dict.fromkeys(("output", "binary_output", "unary_output", "reduce_output"), region),
     **dict.fromkeys(("op0", "op1", "binary_op", "unary_op", "reduce_op"), _operator),
@@ -95,11 +95,11 @@ CONVERSIONS: dict[str, Callable[[Any], object]] = {
 
 
 def build(
-    name: str, scope: str, args: Sequence[Any], kwargs: Mapping[str, Any]
+    name: str, scope: str, args: Sequence[object], kwargs: Mapping[str, object]
 ) -> TilePrimitiveCall:
     """A call of a primitive. Keywords that are not its parameters configure it."""
     signature = Signature(PARAMETERS.get(name, "*args"))
-    config = dict(kwargs)
+    config: dict[str, Any] = dict(kwargs)
     workspace, dispatch = config.pop("workspace", None), config.pop("dispatch", None)
     scope = config.pop("scope", None) or scope
     named = {key: config.pop(key) for key in signature.positional if key in config}
@@ -110,7 +110,7 @@ def build(
     )
 
 
-def _in_node_order(name: str, args: list[Any]) -> list[Any]:
+def _in_node_order(name: str, args: list[object]) -> list[object]:
     if name == "gemm_async" and args[3:] and not isinstance(args[3], Buffer | BufferRegion | None):
         args[3:3] = [None, None]
     if name == "reduce_negate" and args[2:] and isinstance(args[2], Op | str):
@@ -118,7 +118,7 @@ def _in_node_order(name: str, args: list[Any]) -> list[Any]:
     return args
 
 
-def _converted(signature: Signature, values: list[Any]) -> list[object]:
+def _converted(signature: Signature, values: list[object]) -> list[object]:
     given = dict(zip(signature.positional, values, strict=True))
     if given.get("src", ...) is None:  # the operation is in place
         given["src"] = given["dst"]
@@ -127,7 +127,7 @@ def _converted(signature: Signature, values: list[Any]) -> list[object]:
     return [CONVERSIONS.get(key, _operand)(value) for key, value in given.items()]
 
 
-def spell(call: TilePrimitiveCall) -> tuple[str, list[Any], dict[str, Any]] | None:
+def spell(call: TilePrimitiveCall) -> tuple[str, list[object], dict[str, object]] | None:
     """The script name, arguments and keywords that read back as this call, if any do."""
     name = call.op.name.removeprefix(PREFIX)
     args, keywords = _arguments(name, call)
@@ -142,9 +142,9 @@ def spell(call: TilePrimitiveCall) -> tuple[str, list[Any], dict[str, Any]] | No
     return f"{word}.{name}", args, keywords
 
 
-def _arguments(name: str, call: TilePrimitiveCall) -> tuple[list[Any], dict[str, Any]]:
+def _arguments(name: str, call: TilePrimitiveCall) -> tuple[list[object], dict[str, object]]:
     args = list(call.args)
-    keywords: dict[str, Any] = {}
+    keywords: dict[str, object] = {}
     if name in PARAMETERS:
         args = [it.name.removeprefix(PREFIX) if isinstance(it, Op) else it for it in args]
         while args and args[-1] is None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects.tir.nodes.buffer import BufferRegion
 from irdsl.dialects.tir.print.ranges import exact_range, range_end
 from irdsl.ir.attrs import Attrs
@@ -18,7 +16,7 @@ from .nodes import LambdaExpr, ScopeIdDef, TilePrimitiveCall
 def _scope_ids(p: Printer, stmt: ScopeIdDef) -> None:
     if not all(p.can_define(var) for var in stmt.ids):
         return p.emit(tree.ExprStmt(by_fields(p, stmt)))
-    options: dict[str, Any] = {}
+    options: dict[str, object] = {}
     if stmt.preferred_extents is not None:
         options["preferred"] = stmt.preferred_extents
     if stmt.ids[0].dtype != "int32":
@@ -39,7 +37,7 @@ def _primitive(p: Printer, call: TilePrimitiveCall) -> None:
     p.emit(tree.ExprStmt(p.call(f"T.{name}", *values, **keywords)))
 
 
-def _exactly(p: Printer, value: Any) -> tree.Expr:
+def _exactly(p: Printer, value: object) -> tree.Expr:
     """A primitive tells a node from Python's own number or string, and a region from a load."""
     if isinstance(value, tuple | list):
         return tree.List([_exactly(p, item) for item in value])

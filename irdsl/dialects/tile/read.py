@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 from irdsl.dialects import TILE
+from irdsl.dialects.tir.arith.casts import Operand
 from irdsl.dialects.tir.buffers import layouts
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
 from irdsl.dialects.tir.nodes.layout import AXES, TENSOR_MAP, ComposeLayout, Iter, TileLayout
@@ -15,7 +15,7 @@ from irdsl.dialects.tir.read.builder import builder_of
 from irdsl.dialects.tir.read.expressions import traced
 from irdsl.ir.dtype import as_dtype
 from irdsl.ir.errors import suggestion
-from irdsl.ir.expr import Var, as_prim
+from irdsl.ir.expr import PrimExpr, Var, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import Type, prim_type
 from irdsl.reader.context import Reader
@@ -48,9 +48,9 @@ TILE.find, TILE.more = _find, _more
 
 
 def _primitive(
-    name: str, scope: str, reader: Reader, /, *args: Any, **options: Any
+    name: str, scope: str, reader: Reader, /, *args: object, **options: object
 ) -> TilePrimitiveCall:
-    def held(value: Any) -> Any:
+    def held(value: object) -> object:
         if isinstance(value, list | tuple):
             return [held(item) for item in value]
         if isinstance(value, Type):
@@ -66,7 +66,12 @@ def _primitive(
 
 
 def _scope_ids(
-    kind: str, reader: Reader, extents: Any = None, dtype: Any = "int32", *, preferred: Any = None
+    kind: str,
+    reader: Reader,
+    extents: object = None,
+    dtype: str = "int32",
+    *,
+    preferred: tuple[PrimExpr, ...] | None = None,
 ) -> Var | tuple[Var, ...]:
     if not isinstance(extents, list | tuple | None):
         raise IRError("the extents of a scope are a list, such as [128]")
@@ -78,8 +83,8 @@ def _scope_ids(
 
 @TILE.contextual("scope_id")
 def _any_scope_ids(
-    reader: Reader, extents: Any, parent: Any, cur: Any, dtype: Any = "int32"
-) -> Any:
+    reader: Reader, extents: object, parent: str, cur: str, dtype: str = "int32"
+) -> object:
     for kind, scopes in SCOPE_IDS.items():
         if scopes == (parent, cur):
             return _scope_ids(kind, reader, None if cur == "cta_pair" else extents, dtype)
@@ -87,17 +92,19 @@ def _any_scope_ids(
 
 
 @TILE.contextual("wg_reg_tile")
-def _register_tile(reader: Reader, elem_per_thread: Any, dtype: Any = "float32") -> object:
+def _register_tile(reader: Reader, elem_per_thread: Operand, dtype: str = "float32") -> object:
     layout = _warpgroup_layout(elem_per_thread)
     return alloc_buffer(reader, (128, elem_per_thread), dtype, scope="local", layout=layout)
 
 
 @TILE.function("wg_local_layout")
-def _warpgroup_layout(cols: Any, rows: Any = 128) -> TileLayout:
-    return TileLayout((Iter(rows, as_prim(1), "tid_in_wg"), Iter(cols, as_prim(1))))
+def _warpgroup_layout(cols: Operand, rows: Operand = 128) -> TileLayout:
+    return TileLayout(
+        (Iter(as_prim(rows), as_prim(1), "tid_in_wg"), Iter(as_prim(cols), as_prim(1)))
+    )
 
 
-def _trainium(annotation: Any, shape: Any, is_psum: Any = False) -> TileLayout:
+def _trainium(annotation: str, shape: list[Operand], is_psum: bool = False) -> TileLayout:
     layout = layouts.trainium(annotation, [as_prim(extent) for extent in shape])
     return layouts.to_banks(layout) if is_psum else layout
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 from irdsl.dialects import RELAX
 from irdsl.dialects.relax.nodes import DataflowVar, Function, If, MatchCast, SeqExpr
@@ -94,7 +93,7 @@ def _listed_outputs(last: tree.Stmt) -> set[str]:
     return set()
 
 
-def _carry(reader: Reader, name: str, value: Variable, names: dict[str, Any]) -> None:
+def _carry(reader: Reader, name: str, value: Variable, names: dict[str, object]) -> None:
     """Keep a name in sight after its level has closed, with the definition that editors see."""
     reader.scope.define(name, value)
     if reader.recording and f"{name}@" in names:
@@ -102,7 +101,7 @@ def _carry(reader: Reader, name: str, value: Variable, names: dict[str, Any]) ->
 
 
 @RELAX.contextual("output")
-def _output(reader: Reader, *variables: Any) -> None:
+def _output(reader: Reader, *variables: object) -> None:
     body = body_of(reader)
     if not body.builder.in_dataflow or body.outputs is not None:
         raise IRError("R.output stands once, at the end of a dataflow block")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects import RELAX
 from irdsl.dialects.relax.nodes import Call
 from irdsl.dialects.relax.operators import table
@@ -28,7 +26,7 @@ class OperatorName(Contextual):
         self.maps_indices = "index_map" in operator.parameters
         super().__init__(self._call)
 
-    def _call(self, reader: Reader, /, *args: Any, **options: Any) -> Call:
+    def _call(self, reader: Reader, /, *args: object, **options: object) -> Call:
         frame, ty = reader.frame, None
         if isinstance(frame, Body):
             ty = frame.annotation if reader.at is frame.value else None
@@ -69,7 +67,7 @@ def _more() -> list[str]:
     return [*table.script_names(), *DEVICE_FUNCTIONS]
 
 
-def _generic(reader: Reader, name: str, args: list[Any], options: dict[str, Any]) -> object:
+def _generic(reader: Reader, name: str, args: list[object], options: dict[str, object]) -> object:
     return OperatorName(table.generic(name)).function(reader, *args, **options)
 
 

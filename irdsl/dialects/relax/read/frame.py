@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import TypeVar
 
 from irdsl.dialects.relax.nodes import Call
 from irdsl.dialects.relax.operators.calls import function_result
@@ -28,6 +28,8 @@ from irdsl.syntax import tree
 from .builder import Builder
 from .fields import field_of, is_field
 
+Callee = TypeVar("Callee")
+
 OPERATORS = {
     **{"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "//": "floor_divide"},
     **{"%": "mod", "**": "power", "@": "matmul", "==": "equal", "!=": "not_equal"},
@@ -41,7 +43,7 @@ class Body(Frame):
     def __init__(self, statements: Mapping[type, Handler], outer: Frame, normalize: bool) -> None:
         super().__init__(statements)
         self.builder = Builder(normalize)
-        self.attrs: dict[str, Any] = {}
+        self.attrs: dict[str, object] = {}
         self.result: Expr | None = None
         self.outputs: list[Variable] | None = None  # once the current block has named them
         self.branch_depth = 0
@@ -49,7 +51,7 @@ class Body(Frame):
         self.value: tree.Expr | None = None
         self.annotation: Type | None = None
         # Names from blocks and branches that have ended. A use reads, and `check` reports it.
-        self.ended: dict[str, Any] = outer.ended if isinstance(outer, Body) else {}
+        self.ended: dict[str, object] = outer.ended if isinstance(outer, Body) else {}
         # While the signature is read: the variable that a later line declares under a name.
         self.declared_later: Callable[[tree.Name, bool], object] | None = None
 
@@ -80,13 +82,15 @@ class Body(Frame):
         as_printed = self.annotation is not None and part.func.id == name.id
         return as_printed and not hasattr(builtins, name.id)
 
-    def function_meant(self, reader: Reader, callee: object) -> Any:
+    def function_meant(self, reader: Reader, callee: Callee) -> Callee | GlobalVar:
         """Printed without its module, a kernel has the name of the tensor that it made."""
         if isinstance(callee, Variable) and reader.module is None and _is_tensor(callee):
             return GlobalVar(callee.name)
         return callee
 
-    def call(self, reader: Reader, callee: Expr, args: list[Any], options: dict[str, Any]) -> Call:
+    def call(
+        self, reader: Reader, callee: Expr, args: list[object], options: dict[str, object]
+    ) -> Call:
         types = as_types(options.pop("ty_args", None))
         if options:
             raise IRError(f"a function takes no argument by name, such as '{next(iter(options))}'")
@@ -100,9 +104,9 @@ class Body(Frame):
             ty = ANY
         return Call(callee, operands, ty_args=types, ty=ty)
 
-    def operate(self, reader: Reader, op: str, *operands: Any) -> object:
+    def operate(self, reader: Reader, op: str, *operands: object) -> object:
         if op == "+" and all(map(_is_tuple, operands)):
-            return tuple([item for whole in operands for item in self.items(reader, whole)])
+            return tuple([item for whole in operands for item in items_of(reader, whole)])
         name = OPERATORS.get(op) if len(operands) == 2 else "negative" if op == "-" else None
         if name is None or not any(map(_may_be_tensor, operands)):
             return super().operate(reader, op, *operands)
@@ -113,14 +117,14 @@ class Body(Frame):
                 )
         return call(reader, lookup_path(f"R.{name}"), list(operands), {})
 
-    def subscript(self, reader: Reader, value: Expr, index: Any) -> object:
+    def subscript(self, reader: Reader, value: Expr, index: object) -> object:
         if _is_tensor(value) and not (isinstance(index, int) and self.annotation):
             raise IRError("a tensor cannot be indexed; use R.strided_slice or R.take")
         if isinstance(index, slice):
             return tuple(items_of(reader, value)[index])
         position, ty = as_int(index), value.ty
         if isinstance(value, ShapeExpr) or (isinstance(value, Tuple) and self.builder.normalize):
-            items = self.items(reader, value)
+            items = items_of(reader, value)
             if not -len(items) <= position < len(items):
                 raise IRError(f"there is no item {position} among these {len(items)}")
             return items[position]
@@ -131,7 +135,7 @@ class Body(Frame):
             raise IRError(f"only a tuple has a field {position}, and this is {describe(ty)}")
         return TupleGetItem(value, position)
 
-    def items(self, reader: Reader, value: Any, count: int | None = None) -> Any:
+    def items(self, reader: Reader, value: object, count: int | None = None) -> object:
         if isinstance(value, ShapeExpr | Tuple):
             return value.values if isinstance(value, ShapeExpr) else value.fields
         if isinstance(value, Expr) and isinstance(value.ty, AnyType | TupleType):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from functools import partial
-from typing import Any
 
 from irdsl.dialects import RELAX
 from irdsl.dialects.relax.nodes import Function, SeqExpr, VarBinding
@@ -96,11 +95,11 @@ def _declarations(part: tree.FunctionDef) -> dict[str, tuple[tree.Tree, tree.Exp
 
 
 def read_signature(
-    reader: Reader, part: tree.Stmt, options: dict[str, Any], frame: type[Body] = Body
+    reader: Reader, part: tree.Stmt, options: dict[str, object], frame: type[Body] = Body
 ) -> Signature:
     if not isinstance(part, tree.FunctionDef):
         raise IRError("R.function decorates a function")
-    nested, pure = isinstance(reader.frame, Body), options["pure"]
+    nested, pure = isinstance(reader.frame, Body), bool(options["pure"])
     body, header = (
         frame(STATEMENTS, reader.frame, bool(options["normalize"])),
         _SignatureReader(reader, part),
@@ -164,18 +163,18 @@ def _nested(reader: Reader, part: tree.FunctionDef) -> None:
 
 
 @RELAX.contextual("func_attr")
-def _func_attr(reader: Reader, attrs: dict[str, Any]) -> None:
+def _func_attr(reader: Reader, attrs: dict[str, object]) -> None:
     add_attrs(body_of(reader).attrs, attrs)
 
 
-def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> Closure:
+def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, object]) -> Closure:
     if not isinstance(part, tree.FunctionDef):
         raise IRError("R.macro decorates a function")
     *statements, last = part.body
     if not isinstance(last, tree.Return) or last.value is None:
         raise reader.error(last, "a Relax macro must end by returning a value")
     expand = partial(_expand, statements=statements, result=last.value)
-    return closure(reader, part, expand, options["hygienic"])
+    return closure(reader, part, expand, bool(options["hygienic"]))
 
 
 def _expand(reader: Reader, statements: list[tree.Stmt], result: tree.Expr) -> SeqExpr:

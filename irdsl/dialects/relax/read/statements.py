@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects.relax.nodes import Call
 from irdsl.dialects.relax.operators.values import as_value
 from irdsl.dialects.tir.arith import fold
@@ -32,7 +30,7 @@ def annotation(reader: Reader, part: tree.Expr) -> Type:
     return ty
 
 
-def _value(reader: Reader, body: Body, part: tree.Expr, ty: Type | None) -> Any:
+def _value(reader: Reader, body: Body, part: tree.Expr, ty: Type | None) -> object:
     body.value, body.annotation = part, ty
     return evaluate(reader, part)
 
@@ -68,7 +66,7 @@ def _expression(reader: Reader, part: tree.ExprStmt) -> None:
         raise reader.error(part, f"{describe(value)} has no effect here")
 
 
-def bind(reader: Reader, name: tree.Name, value: Any, ty: Type | None, whole: tree.Stmt) -> None:
+def bind(reader: Reader, name: tree.Name, value: object, ty: Type | None, whole: tree.Stmt) -> None:
     if type(value) is not Call:
         if isinstance(value, Variable) and _is_declaration(name, value, whole):
             return _declare(reader, name, value)
@@ -85,7 +83,7 @@ def _is_declaration(name: tree.Name, value: Variable, whole: tree.Stmt) -> bool:
     return not value.name or (isinstance(value, ScalarVar) and value.name == name.id and is_new)
 
 
-def _as_bound(value: Any, ty: Type | None) -> Any:
+def _as_bound(value: object, ty: Type | None) -> object:
     """The expression that a value is in a binding. A list, a string or a type stays as it is."""
     if type(value) is tuple:
         return as_value(value)

@@ -11,7 +11,7 @@ from irdsl.dialects.relax.types import DTensorType, PrimValueType
 from irdsl.ir.attrs import describe
 from irdsl.ir.expr import Expr, Range, Tuple, as_prim
 from irdsl.ir.fields import IRError
-from irdsl.ir.module import DeviceMesh
+from irdsl.ir.module import DeviceMesh, VDevice
 from irdsl.ir.tensor_types import FuncType, ShapeType, TensorType
 from irdsl.ir.types import ANY, VOID, TupleType, Type, prim_type
 from irdsl.reader.context import Reader
@@ -40,7 +40,7 @@ class TypeName(Contextual):
         return self.bare
 
 
-def dimensions(reader: Reader, shape: Any) -> Any:
+def dimensions(reader: Reader, shape: object) -> Any:
     """A shape with each string in it read as an expression."""
     if not isinstance(shape, tuple | list):
         return shape
@@ -59,7 +59,11 @@ def _symbolic(reader: Reader, text: str, is_dimension: bool = True) -> object:
 
 
 def _tensor(
-    reader: Reader, shape: Any = None, dtype: Any = None, vdevice: Any = None, ndim: Any = -1
+    reader: Reader,
+    shape: object = None,
+    dtype: str | None = None,
+    vdevice: VDevice | str | None = None,
+    ndim: int = -1,
 ) -> TensorType:
     """A model has few distinct types, so one reading shares them."""
     if type(shape) is tuple:
@@ -78,18 +82,20 @@ def _tensor(
     return _new_tensor(reader, dimensions(reader, shape), dtype, vdevice, ndim)
 
 
-def _new_tensor(reader: Reader, shape: Any, dtype: Any, vdevice: Any, ndim: Any) -> TensorType:
+def _new_tensor(
+    reader: Reader, shape: Any, dtype: str | None, vdevice: VDevice | str | None, ndim: int
+) -> TensorType:
     if isinstance(vdevice, str):
         vdevice = Surroundings(reader).vdevice(vdevice)
     shape = shape.fields if isinstance(shape, Tuple) else shape
     return TensorType(shape, dtype, vdevice, ndim)
 
 
-def _shape(reader: Reader, values: Any = None, ndim: int = -1) -> ShapeType:
+def _shape(reader: Reader, values: object = None, ndim: int = -1) -> ShapeType:
     return ShapeType(dimensions(reader, values), ndim)
 
 
-def _tuple(reader: Reader, *fields: Any) -> TupleType | Expr:
+def _tuple(reader: Reader, *fields: object) -> TupleType | Expr:
     """Imported from `tvm.relax`, the same name makes a tuple of values."""
     items = as_list(fields[0]) if len(fields) == 1 else fields
     if items and all(isinstance(item, Expr) and getattr(item, "name", True) for item in items):
@@ -99,8 +105,8 @@ def _tuple(reader: Reader, *fields: Any) -> TupleType | Expr:
 
 def _callable(
     reader: Reader,
-    params: Any = None,
-    ret: Any = None,
+    params: object = None,
+    ret: object = None,
     purity: bool | None = None,
     derive_func: str | None = None,
 ) -> FuncType:
@@ -110,7 +116,7 @@ def _callable(
 
 
 @RELAX.contextual("Prim", "PrimStructInfo")
-def _prim(reader: Reader, dtype: Any = None, value: Any = None) -> Type:
+def _prim(reader: Reader, dtype: str | None = None, value: object = None) -> Type:
     """Up to 0.25 a scalar's type could name its value."""
     if value is not None:
         value = _symbolic(reader, value, is_dimension=False) if isinstance(value, str) else value
@@ -124,9 +130,9 @@ def _prim(reader: Reader, dtype: Any = None, value: Any = None) -> Type:
 @RELAX.contextual("DTensor", "dist.DTensor")
 def _distributed(
     reader: Reader,
-    shape: Any = None,
-    dtype: Any = None,
-    device_mesh: Any = None,
+    shape: object = None,
+    dtype: str | None = None,
+    device_mesh: DeviceMesh | str = "",
     placement: str = "",
     *,
     ndim: int = -1,
@@ -143,7 +149,7 @@ def _distributed(
 
 
 @RELAX.function("device_mesh", "dist.device_mesh")
-def _device_mesh(shape: Any, device_ids: Any) -> DeviceMesh:
+def _device_mesh(shape: object, device_ids: object) -> DeviceMesh:
     extents, count = as_ints(shape), 1
     for extent in extents:
         count = min(count * extent, MOST_DEVICES + 1)
@@ -165,8 +171,8 @@ def _device_mesh(shape: Any, device_ids: Any) -> DeviceMesh:
 def _tensor_constructor(
     reader: Reader,
     shape: object = None,
-    dtype: object = "float32",
-    vdevice: object = None,
+    dtype: str = "float32",
+    vdevice: VDevice | str | None = None,
     ndim: int = -1,
 ) -> TensorType:
     """The class in `tvm.relax` has a default dtype, unlike the annotation."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from irdsl.dialects import RELAX
 from irdsl.dialects.relax.nodes import PACKED_FUNCTION, Call, Constant, ExternFunc, VarBinding
@@ -13,7 +13,7 @@ from irdsl.dialects.relax.types import DTensorType
 from irdsl.dialects.tir.read.ranges import RANGE_CONSTRUCTOR
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.elements import pack
-from irdsl.ir.expr import Expr, StringImm, TupleGetItem, Variable
+from irdsl.ir.expr import Expr, StringImm, TupleGetItem, Variable, as_callee
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import ShapeExpr
 from irdsl.ir.types import Type
@@ -35,12 +35,12 @@ class Cast(NamedTuple):
 
 
 @RELAX.function("match_cast")
-def _match_cast(value: Any, ty: Any) -> Cast:
+def _match_cast(value: object, ty: object) -> Cast:
     return Cast(as_value(value), as_type(ty))
 
 
 @RELAX.contextual("const")
-def _const(reader: Reader, value: Any, dtype: Any = None) -> Constant:
+def _const(reader: Reader, value: object, dtype: str | None = None) -> Constant:
     from irdsl.dialects.relax.constants import Tensor, const
 
     if isinstance(value, Array):  # TVM narrows NumPy's 64 bits, unless it is told a dtype
@@ -52,7 +52,7 @@ def _const(reader: Reader, value: Any, dtype: Any = None) -> Constant:
 
 
 @RELAX.contextual("dist.const")
-def _distributed_const(reader: Reader, value: Any, ty: Any) -> Constant:
+def _distributed_const(reader: Reader, value: object, ty: object) -> Constant:
     from irdsl.dialects.relax.constants import tensor_of
 
     if not isinstance(ty, DTensorType):
@@ -65,19 +65,28 @@ def _distributed_const(reader: Reader, value: Any, ty: Any) -> Constant:
 
 
 @RELAX.contextual("shape", "ShapeExpr")
-def _shape(reader: Reader, value: Any) -> ShapeExpr:
+def _shape(reader: Reader, value: object) -> ShapeExpr:
     return ShapeExpr(value.values if isinstance(value, ShapeExpr) else dimensions(reader, value))
 
 
 @RELAX.function("ExternFunc", "extern")
-def _extern(global_symbol: str, ty: Any = None, attrs: Any = None) -> ExternFunc:
-    return ExternFunc(global_symbol, PACKED_FUNCTION if ty is None else as_type(ty), attrs)
+def _extern(global_symbol: str, ty: object = None, attrs: object = None) -> ExternFunc:
+    return ExternFunc(
+        global_symbol, PACKED_FUNCTION if ty is None else as_type(ty), Attrs.convert(attrs)
+    )
 
 
 @RELAX.contextual("Call")
-def _call(reader: Reader, op: Any, args: Any, attrs: Any = None, ty_args: Any = None) -> Call:
+def _call(
+    reader: Reader, op: Expr | str, args: list[object], attrs: object = None, ty_args: object = None
+) -> Call:
     """A call from its parts as they are, whatever an operator's signature would make of them."""
-    made = Call(op, tuple([as_value(arg) for arg in args]), Attrs.convert(attrs), as_types(ty_args))
+    made = Call(
+        as_callee(op),
+        tuple([as_value(arg) for arg in args]),
+        Attrs.convert(attrs),
+        as_types(ty_args),
+    )
     frame = body_of(reader)
     try:
         return made.replace(ty=(reader.at is frame.value and frame.annotation) or infer(made))
@@ -86,12 +95,12 @@ def _call(reader: Reader, op: Any, args: Any, attrs: Any = None, ty_args: Any = 
 
 
 @RELAX.contextual("emit_with_ty", "emit_with_type", "emit_with_sinfo")
-def _call_by_name(reader: Reader, op: str, args: Any, ty_args: Any = None) -> Call:
+def _call_by_name(reader: Reader, op: str, args: list[object], ty_args: object = None) -> Call:
     return _call(reader, op, args, None, ty_args)
 
 
 @RELAX.contextual("emit")
-def _emit(reader: Reader, value: Any, annotate_ty: Any = None) -> Variable:
+def _emit(reader: Reader, value: object, annotate_ty: object = None) -> Variable:
     ty, span = None if annotate_ty is None else as_type(annotate_ty), reader.span(reader.at)
     builder, value = body_of(reader).builder, as_value(value)
     typed = value.replace(ty=ty) if ty and isinstance(value, Call) else value
@@ -99,18 +108,18 @@ def _emit(reader: Reader, value: Any, annotate_ty: Any = None) -> Variable:
 
 
 @RELAX.contextual("emit_match_cast")
-def _emit_match_cast(reader: Reader, value: Any, ty: Any) -> Variable:
+def _emit_match_cast(reader: Reader, value: object, ty: object) -> Variable:
     cast, span = _match_cast(value, ty), reader.span(reader.at)
     return body_of(reader).builder.match_cast(cast.value, cast.ty, cast.ty, None, span, span)
 
 
 @RELAX.contextual("emit_te")
-def _emit_te(reader: Reader, *args: Any, **options: Any) -> None:
+def _emit_te(reader: Reader, *args: object, **options: object) -> None:
     raise NeedsRuntime("only running Python can build an R.emit_te kernel", reader.span(reader.at))
 
 
 @RELAX.contextual("inline")
-def _inline(reader: Reader, variable: Any) -> Expr:
+def _inline(reader: Reader, variable: object) -> Expr:
     """Undo a recent binding, and give its value: an `if` or a `def` has no other way to nest."""
     bindings = body_of(reader).builder.bindings
     for position in reversed(range(len(bindings))):

@@ -8,6 +8,7 @@ from math import prod
 from typing import Any
 
 from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.arith.casts import Operand
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferType
 from irdsl.ir.expr import IntImm
 from irdsl.ir.fields import IRError
@@ -17,10 +18,12 @@ from .views import narrow, permute, pick, view
 # Declares a buffer of the given type over the memory of another.
 Declare = Callable[[Buffer, BufferType], Buffer]
 
+Index = Operand | slice
+
 WHOLE = slice(None)
 
 
-def sub(declare: Declare, buffer: Buffer, indices: Sequence[Any]) -> Buffer:
+def sub(declare: Declare, buffer: Buffer, indices: Sequence[Index]) -> Buffer:
     """`A.sub[...]`: NumPy's indexing, which gives a buffer."""
     if len(indices) > len(buffer.shape):
         raise IRError(f"too many indices for {len(buffer.shape)} dimensions")
@@ -43,7 +46,9 @@ def sub(declare: Declare, buffer: Buffer, indices: Sequence[Any]) -> Buffer:
     return buffer
 
 
-def tile(declare: Declare, buffer: Buffer, specs: Sequence[Any], picks: Sequence[Any]) -> Buffer:
+def tile(
+    declare: Declare, buffer: Buffer, specs: Sequence[object], picks: Sequence[Index]
+) -> Buffer:
     """`A.tile(dim, factors)[...]`: split dimensions, pick from some factors and merge the rest."""
     splits, rest = {}, list(picks)
     for dim, factors in _splits(specs, len(buffer.shape)):
@@ -53,38 +58,44 @@ def tile(declare: Declare, buffer: Buffer, specs: Sequence[Any], picks: Sequence
     for dim, (factors, chosen) in sorted(splits.items(), reverse=True):
         buffer = _reshaped(declare, buffer, dim, 1, factors)
         for n, index in reversed(list(enumerate(chosen))):
-            if index != WHOLE:
+            if isinstance(index, slice) and index != WHOLE:
+                raise IRError("expected an index or a colon for each factor")
+            if not isinstance(index, slice):
                 buffer = declare(buffer, pick(buffer.ty, dim + n, index))
         if (kept := chosen.count(WHOLE)) > 1:
             buffer = _reshaped(declare, buffer, dim, kept, [-1])
     return buffer
 
 
-def _splits(specs: Sequence[Any], rank: int) -> list[tuple[int, Sequence[Any]]]:
-    found = []
+def _splits(specs: Sequence[Any], rank: int) -> list[tuple[int, Sequence[Operand]]]:
+    found: list[tuple[int, Sequence[Operand]]] = []
     for spec in [specs] if specs and isinstance(specs[0], int) else specs:
         match spec:
             case [int(dim), [*factors]] if -rank <= dim < rank and factors:
                 found.append((dim % rank, factors))
             case _:
                 raise IRError("expected a dimension of the buffer and its factors")
-    return list(found)
+    return found
 
 
-def chunk(buffer: Buffer, counts: Any, picks: Sequence[Any]) -> list[Any]:
+def chunk(buffer: Buffer, counts: object, picks: Sequence[Index]) -> list[Index]:
     """`A.chunk(counts)[...]`: the indices of one of so many equal parts along each dimension."""
     if not isinstance(counts, list | tuple) or not len(picks) <= len(counts) == len(buffer.shape):
         raise IRError("expected a count or None for each dimension")
     indices = []
     for extent, count, index in zip(buffer.shape, counts, picks, strict=False):
         if count is not None:
+            if isinstance(index, slice):
+                raise IRError("a dimension with a count takes an index, not a slice")
             size = fold.floordiv(extent, count)
             index = slice(fold.mul(index, size), fold.mul(fold.add(index, 1), size))
         indices.append(index)
     return indices
 
 
-def rearrange(declare: Declare, buffer: Buffer, pattern: Any, sizes: Mapping[str, Any]) -> Buffer:
+def rearrange(
+    declare: Declare, buffer: Buffer, pattern: object, sizes: Mapping[str, int]
+) -> Buffer:
     """`A.rearrange("a (b c) -> (c a) b", c=2)`, as in einops."""
     if not isinstance(pattern, str) or pattern.count("->") != 1:
         raise IRError('expected a pattern such as "a (b c) -> (c a) b"')
@@ -104,7 +115,7 @@ def rearrange(declare: Declare, buffer: Buffer, pattern: Any, sizes: Mapping[str
     return declare(buffer, view(buffer.ty, *merged))
 
 
-def _factored(extent: object, names: list[str], sizes: Mapping[str, Any]) -> dict[str, int]:
+def _factored(extent: object, names: list[str], sizes: Mapping[str, int]) -> dict[str, int]:
     known = {name: sizes[name] for name in names if name in sizes}
     unknown = [name for name in names if name not in sizes]
     if isinstance(extent, IntImm) and all(type(it) is int and it > 0 for it in known.values()):
@@ -115,7 +126,7 @@ def _factored(extent: object, names: list[str], sizes: Mapping[str, Any]) -> dic
 
 
 def _reshaped(
-    declare: Declare, buffer: Buffer, dim: int, count: int, into: Sequence[Any]
+    declare: Declare, buffer: Buffer, dim: int, count: int, into: Sequence[Operand]
 ) -> Buffer:
     shape = (*buffer.shape[:dim], *into, *buffer.shape[dim + count :])
     return declare(buffer, view(buffer.ty, *shape))

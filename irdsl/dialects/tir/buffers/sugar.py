@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from irdsl.dialects.tir.arith.simplify import prove_equal, same
 from irdsl.dialects.tir.nodes.buffer import BufferType
@@ -17,7 +17,7 @@ from .layouts import has_threads, layout_of, product, size, span, storage
 
 class View(NamedTuple):
     method: Callable[..., BufferType]
-    args: Sequence[Any] = ()
+    args: Sequence[object] = ()
     layout: object = None
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.arith.casts import Operand
 from irdsl.dialects.tir.arith.simplify import prove_equal, simplify
 from irdsl.dialects.tir.intrinsics.intrinsic import plain
 from irdsl.dialects.tir.nodes.buffer import ROW_MAJOR, BufferType, Layout
@@ -18,7 +18,9 @@ from . import layouts
 from .layouts import Groups, layout_of, product, tile_of
 
 
-def _viewed(ty: BufferType, shape: Iterable[Any], layout: object, **changes: Any) -> BufferType:
+def _viewed(
+    ty: BufferType, shape: Iterable[Operand], layout: object, **changes: object
+) -> BufferType:
     dims = tuple([as_prim(extent) for extent in shape])
     if is_tensor_memory(ty):
         changes |= {"strides": (), "elem_offset": None, "offset_factor": 1}
@@ -33,7 +35,7 @@ def is_tensor_memory(ty: BufferType) -> bool:
     return ty.storage_scope == "tmem" and bool(ty.allocated_addr)
 
 
-def view(ty: BufferType, *shape: Any, layout: object = None) -> BufferType:
+def view(ty: BufferType, *shape: Operand, layout: object = None) -> BufferType:
     """The same elements in another shape, where one extent may be -1, or in another dtype."""
     if len(shape) == 1 and layout is None and not isinstance(shape[0], Expr | int):
         return _retyped(ty, as_dtype(shape[0]))
@@ -59,7 +61,7 @@ def _retyped(ty: BufferType, dtype: str) -> BufferType:
     )
 
 
-def local(ty: BufferType, *shape: Any, layout: object = None) -> BufferType:
+def local(ty: BufferType, *shape: Operand, layout: object = None) -> BufferType:
     """The elements that one thread holds. With no layout, that is its memory in order."""
     if layout is None:
         span = layouts.span(layouts.storage(layout_of(ty)))
@@ -69,14 +71,14 @@ def local(ty: BufferType, *shape: Any, layout: object = None) -> BufferType:
     return _viewed(ty, shape or [layouts.size(layouts.storage(layout_of(ty)))], layout)
 
 
-def permute(ty: BufferType, *dims: Any) -> BufferType:
+def permute(ty: BufferType, *dims: int) -> BufferType:
     if not all(type(it) is int for it in dims) or sorted(dims) != list(range(len(ty.shape))):
         raise IRError(f"expected the numbers 0 to {len(ty.shape) - 1} in some order")
     groups = _groups(ty)
     return _viewed(ty, [ty.shape[n] for n in dims], _regrouped(ty, [groups[n] for n in dims]))
 
 
-def partition(ty: BufferType, *, num_tiles: Sequence[Any]) -> BufferType:
+def partition(ty: BufferType, *, num_tiles: Sequence[Operand]) -> BufferType:
     """A grid of equal tiles: the grid's dimensions, and then those of one tile."""
     if not isinstance(num_tiles, list | tuple) or len(num_tiles) != len(ty.shape):
         raise IRError("num_tiles has a count for each dimension")
@@ -86,7 +88,7 @@ def partition(ty: BufferType, *, num_tiles: Sequence[Any]) -> BufferType:
     return _viewed(ty, (*num_tiles, *tile), ty.layout and ROW_MAJOR, strides=strides)
 
 
-def pick(ty: BufferType, dim: int, index: Any) -> BufferType:
+def pick(ty: BufferType, dim: int, index: Operand) -> BufferType:
     """One position of a dimension, which goes away."""
     _require_within(ty.shape[dim], index, 1)
     groups = _groups(ty)
@@ -98,7 +100,7 @@ def pick(ty: BufferType, dim: int, index: Any) -> BufferType:
     return _moved(ty, ty.shape[:dim] + ty.shape[dim + 1 :], groups, offset)
 
 
-def narrow(ty: BufferType, dim: int, start: Any, length: Any) -> BufferType:
+def narrow(ty: BufferType, dim: int, start: Operand, length: Operand) -> BufferType:
     """A range of one dimension."""
     _require_within(ty.shape[dim], start, length)
     groups = _groups(ty)
@@ -111,7 +113,7 @@ def narrow(ty: BufferType, dim: int, start: Any, length: Any) -> BufferType:
     return _moved(ty, shape, groups, fold.mul(fold.floordiv(start, block), outer.stride))
 
 
-def _require_within(extent: PrimExpr, start: Any, length: Any) -> None:
+def _require_within(extent: PrimExpr, start: Operand, length: Operand) -> None:
     first, count = as_prim(start), as_prim(length)
     beyond = fold.gt(fold.add(first, count), extent)
     for fault in (fold.lt(first, 0), fold.lt(count, 1), beyond):
@@ -128,7 +130,9 @@ def _regrouped(ty: BufferType, groups: Groups) -> Layout:
     return layouts.changed(layout_of(ty), lambda tile: tile.replace(shard=shard))
 
 
-def _moved(ty: BufferType, shape: Iterable[Any], groups: Groups, offset: PrimExpr) -> BufferType:
+def _moved(
+    ty: BufferType, shape: Iterable[Operand], groups: Groups, offset: PrimExpr
+) -> BufferType:
     """A view that starts `offset` elements further on."""
     layout = _regrouped(ty, groups)
     if is_tensor_memory(ty):  # addresses count columns of 32 bits

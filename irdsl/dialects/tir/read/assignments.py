@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects import TIR
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad
 from irdsl.dialects.tir.nodes.stmt import Bind
@@ -48,7 +46,7 @@ def read_augmented(reader: Reader, part: tree.AugAssign) -> None:
     _assign(reader, part, part.target, evaluate(reader, value))
 
 
-def _assign(reader: Reader, part: tree.Stmt, target: tree.Expr, value: Any) -> None:
+def _assign(reader: Reader, part: tree.Stmt, target: tree.Expr, value: object) -> None:
     if type(target) is tree.Subscript:
         buffer, index = evaluate(reader, target.value), evaluate(reader, target.index)
         return builder_of(reader).emit(reader, store(reader, buffer, value, index), part)
@@ -79,7 +77,7 @@ def _names_cell(reader: Reader, name: str) -> bool:
     return isinstance(buffer, Buffer) and buffer.is_cell
 
 
-def bind_target(reader: Reader, target: tree.Name, value: Any) -> None:
+def bind_target(reader: Reader, target: tree.Name, value: object) -> None:
     if isinstance(value, Variable) and _is_new(reader, value):
         reader.define(target.id, _declared(reader, target.id, value), target)
     elif isinstance(value, BufferLoad) and not value.buffer.name:
@@ -130,25 +128,27 @@ def _name_cell(reader: Reader, target: tree.Name, load: BufferLoad) -> None:
     reader.scope.define(target.id, load)
 
 
-def _new_local(reader: Reader, target: tree.Name, dtype: str, value: Any) -> None:
+def _new_local(reader: Reader, target: tree.Name, dtype: str, value: object) -> None:
     part, load = reader.at, alloc_scalar(reader, dtype, "local")
     if value is not None:
         builder_of(reader).emit(reader, store(reader, load.buffer, value, 0), part)
     _name_cell(reader, target, load)
 
 
-def _let(reader: Reader, target: tree.Name, value: Any, ty: Type | None) -> None:
+def _let(reader: Reader, target: tree.Name, value: object, ty: Type | None) -> None:
     reader.define(target.id, bind(reader, value, ty), target)
 
 
-def _expression(value: Any) -> Expr:
+def _expression(value: object) -> Expr:
     if isinstance(value, tuple | list):
         return Tuple(tuple(map(_expression, value)))
     return value if isinstance(value, Expr) else as_prim(value)
 
 
 @TIR.contextual("Bind", "bind")
-def bind(reader: Reader, value: Any, type_annotation: Any = None, *, var: Any = None) -> Var:
+def bind(
+    reader: Reader, value: object, type_annotation: object = None, *, var: Var | None = None
+) -> Var:
     bound = _expression(value)
     made = var or Var("", bound.ty if type_annotation is None else as_type(type_annotation))
     builder_of(reader).emit(reader, Bind(made, bound), reader.at)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 from irdsl.dialects import TIR
+from irdsl.dialects.tir.arith.casts import Operand
 from irdsl.dialects.tir.nodes.buffer import BufferRegion
 from irdsl.dialects.tir.nodes.prim import IterVar, require_boolean
 from irdsl.dialects.tir.nodes.stmt import SBlock, SBlockRealize, Stmt
@@ -94,24 +94,24 @@ def _unset(reader: Reader, what: str, field: str) -> BlockParts:
     return parts
 
 
-def _regions(reader: Reader, items: tuple[Any, ...]) -> tuple[BufferRegion, ...]:
+def _regions(reader: Reader, items: tuple[object, ...]) -> tuple[BufferRegion, ...]:
     if len(items) == 1 and isinstance(items[0], tuple | list):
         items = tuple(items[0])
     return tuple([as_region(reader, item) for item in items])
 
 
 @TIR.contextual("reads")
-def _reads(reader: Reader, *regions: Any) -> None:
+def _reads(reader: Reader, *regions: object) -> None:
     _unset(reader, "T.reads", "reads").reads = _regions(reader, regions)
 
 
 @TIR.contextual("writes")
-def _writes(reader: Reader, *regions: Any) -> None:
+def _writes(reader: Reader, *regions: object) -> None:
     _unset(reader, "T.writes", "writes").writes = _regions(reader, regions)
 
 
 @TIR.contextual("where")
-def _where(reader: Reader, predicate: Any) -> None:
+def _where(reader: Reader, predicate: object) -> None:
     condition = IntImm("bool", predicate) if isinstance(predicate, int) else as_prim(predicate)
     require_boolean(condition, "a block's predicate")
     _unset(reader, "T.where", "predicate").predicate = condition
@@ -124,22 +124,23 @@ def _init(reader: Reader) -> Header:
 
 
 @TIR.contextual("sblock_attr")
-def _block_attr(reader: Reader, attrs: dict[str, Any]) -> None:
+def _block_attr(reader: Reader, attrs: dict[str, object]) -> None:
     block = builder_of(reader).block or _parts(reader, "T.sblock_attr")
     block.annotations = _merged(block.annotations, Attrs.convert(attrs))
 
 
-def _merged(old: dict[str, Any], new: dict[str, Any]) -> Attrs:
+def _merged(old: dict[str, object], new: dict[str, object]) -> Attrs:
     merged = old | new
     for key in old.keys() & new.keys():
-        if isinstance(old[key], dict) and isinstance(new[key], dict):
-            merged[key] = _merged(old[key], new[key])
-        elif old[key] != new[key]:
+        before, after = old[key], new[key]
+        if isinstance(before, dict) and isinstance(after, dict):
+            merged[key] = _merged(before, after)
+        elif before != after:
             raise IRError(f"the block has another value for '{key}' already")
     return Attrs(merged)
 
 
-def _axis(kind: str, reader: Reader, dom: Any, binding: Any, dtype: str = "int32") -> Var:
+def _axis(kind: str, reader: Reader, dom: object, binding: Operand, dtype: str = "int32") -> Var:
     parts, domain, value = _parts(reader, "T.axis"), range_of(dom), operand(reader, binding)
     if not (dtype == domain.min.dtype == domain.extent.dtype):
         bits = max(data_type(each).bits for each in (dtype, domain.min.dtype, domain.extent.dtype))
@@ -156,7 +157,7 @@ def _add_axis(parts: BlockParts, axis: IterVar, value: PrimExpr) -> Var:
 
 
 @TIR.contextual("axis.remap")
-def _remap(reader: Reader, kinds: str, bindings: list[Any], dtype: str = "int32") -> object:
+def _remap(reader: Reader, kinds: str, bindings: list[object], dtype: str = "int32") -> object:
     parts, loops = _parts(reader, "T.axis"), builder_of(reader).loops
     if not (isinstance(kinds, str) and isinstance(bindings, list | tuple)):
         raise IRError('T.axis.remap takes a string and a list, as in T.axis.remap("SR", [i, k])')

@@ -7,6 +7,7 @@ from typing import Any
 
 from irdsl.dialects import TIR
 from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.arith.casts import Operand
 from irdsl.dialects.tir.nodes import prim
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
 from irdsl.dialects.tir.nodes.layout import TENSOR_MAP
@@ -44,7 +45,7 @@ class Handle(Value):
     kind_name = "handle"
     dtype = "handle"
 
-    def __call__(self, dtype: Any = None, storage_scope: str = "global") -> object:
+    def __call__(self, dtype: object = None, storage_scope: str = "global") -> object:
         if dtype in TENSOR_MAP_NAMES:
             return Var("", TENSOR_MAP)
         element = prim_type(dtype or "void") if isinstance(dtype, str | None) else as_type(dtype)
@@ -58,17 +59,17 @@ class Handle(Value):
 
 
 @TIR.function("const")
-def _const(value: Any, dtype: Any = None) -> PrimExpr:
+def _const(value: int | float, dtype: str | None = None) -> PrimExpr:
     return literal(value) if dtype is None else fold.const(value, as_dtype(dtype))
 
 
 @TIR.function("cast")
-def _cast(value: Any, dtype: Any) -> PrimExpr:
+def _cast(value: Operand, dtype: str) -> PrimExpr:
     return fold.cast(as_dtype(dtype), value)
 
 
 @TIR.function("Let")
-def _let(expr: Any, where: dict[Var, Any]) -> prim.Let:
+def _let(expr: PrimExpr, where: dict[Var, PrimExpr]) -> prim.Let:
     if len(where) != 1:
         raise IRError("T.Let binds exactly one variable")
     ((var, value),) = where.items()
@@ -76,13 +77,13 @@ def _let(expr: Any, where: dict[Var, Any]) -> prim.Let:
 
 
 @TIR.function("iter_var")
-def _iter_var(v: Any, dom: Any, iter_type: str, thread_tag: str) -> IterVar:
+def _iter_var(v: Var | str, dom: object, iter_type: str, thread_tag: str) -> IterVar:
     domain = None if dom is None else range_of(dom)
     var = Var(v, domain.extent.ty if domain else prim_type("int32")) if isinstance(v, str) else v
     return IterVar(domain, var, "Opaque" if iter_type == "DimInfo" else iter_type, thread_tag)
 
 
-def traced(reader: Reader, function: Any, dtypes: list[str]) -> tuple[tuple[Var, ...], Any]:
+def traced(reader: Reader, function: object, dtypes: list[str]) -> tuple[tuple[Var, ...], Any]:
     """Call a lambda on new variables, and return them with its result."""
     if not isinstance(function, Closure) or len(function.parameter_names) != len(dtypes):
         raise IRError(f"expected a lambda of {len(dtypes)} parameters")
@@ -90,12 +91,12 @@ def traced(reader: Reader, function: Any, dtypes: list[str]) -> tuple[tuple[Var,
     return variables, function.function(reader, *variables)
 
 
-def _many(result: Any) -> tuple[Any, ...]:
-    return tuple(result) if isinstance(result, tuple | list) else (result,)
+def _many(result: object) -> tuple[PrimExpr, ...]:
+    return tuple(map(as_prim, result if isinstance(result, tuple | list) else [result]))
 
 
 @TIR.contextual("comm_reducer")
-def _comm_reducer(reader: Reader, combiner: Any, identity: list[Any]) -> CommReducer:
+def _comm_reducer(reader: Reader, combiner: object, identity: list[object]) -> CommReducer:
     identities = tuple(map(as_prim, identity))
     variables, result = traced(reader, combiner, [item.dtype for item in identities] * 2)
     half = len(identities)
@@ -104,13 +105,15 @@ def _comm_reducer(reader: Reader, combiner: Any, identity: list[Any]) -> CommRed
 
 @TIR.contextual("index_map")
 def index_map(
-    reader: Reader, mapping: Any, *, inverse_index_map: Any = None, index_dtype: str = "int64"
+    reader: Reader, mapping: object, *, inverse_index_map: object = None, index_dtype: str = "int64"
 ) -> IndexMap:
     if isinstance(mapping, IndexMap):
         return mapping
     count = len(mapping.parameter_names) if isinstance(mapping, Closure) else 1
     variables, result = traced(reader, mapping, [index_dtype] * count)
-    inverse = inverse_index_map and index_map(reader, inverse_index_map, index_dtype=index_dtype)
+    inverse = None
+    if inverse_index_map:
+        inverse = index_map(reader, inverse_index_map, index_dtype=index_dtype)
     return IndexMap(variables, _many(result), inverse)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from irdsl.dialects import TIR
+from irdsl.dialects.tir.arith.casts import Operand
 from irdsl.dialects.tir.arith.simplify import extent
 from irdsl.dialects.tir.nodes.stmt import For
 from irdsl.ir.attrs import EMPTY, Attrs
@@ -46,11 +47,11 @@ class Grid(tuple[Loop, ...]):
 def _loop(
     kind: str,
     reader: Reader,
-    start: Any,
-    stop: Any = None,
+    start: Operand,
+    stop: Operand | None = None,
     *,
-    annotations: Any = None,
-    step: Any = None,
+    annotations: object = None,
+    step: Operand | None = None,
     unroll: int | None = None,
     dtype: str | None = None,
 ) -> Loop:
@@ -64,11 +65,11 @@ def _loop(
     return Loop(domain, kind, None, notes, None if trivial else stride)
 
 
-def _domain(reader: Reader, start: Any, stop: Any, dtype: str | None) -> Range:
+def _domain(reader: Reader, start: Operand, stop: Operand | None, dtype: str | None) -> Range:
     if isinstance(start, Range) and stop is None:
         return start
     if type(start) is float or type(stop) is float:
-        start, stop = _whole(start), _whole(stop)
+        start, stop = _whole(start), stop and _whole(stop)
     if stop is None:
         last = operand(reader, start)
         first = _zero(reader, last.dtype)
@@ -80,7 +81,7 @@ def _domain(reader: Reader, start: Any, stop: Any, dtype: str | None) -> Range:
     return Range(first, extent(first, last))
 
 
-def _whole(bound: Any) -> Any:
+def _whole(bound: Operand) -> Operand:
     """TVM takes `range(N / 2)`."""
     return int(bound) if type(bound) is float and bound.is_integer() else bound
 
@@ -107,7 +108,12 @@ def _bound(value: PrimExpr, dtype: str) -> PrimExpr:
 
 @TIR.contextual("thread_binding")
 def _thread_binding(
-    reader: Reader, start: Any, stop: Any = None, thread: Any = None, *, annotations: Any = None
+    reader: Reader,
+    start: Operand,
+    stop: Operand | None = None,
+    thread: str | None = None,
+    *,
+    annotations: object = None,
 ) -> Loop:
     if thread is None:
         stop, thread = None, stop
@@ -118,7 +124,7 @@ def _thread_binding(
 
 
 @TIR.contextual("grid")
-def _grid(reader: Reader, *extents: Any, dtype: str | None = None) -> Grid:
+def _grid(reader: Reader, *extents: object, dtype: str | None = None) -> Grid:
     """An extent, or a pair of a start and an extent, for each loop. They are not simplified."""
     if not extents:
         raise IRError("T.grid needs at least one extent")
@@ -132,7 +138,13 @@ def _grid(reader: Reader, *extents: Any, dtype: str | None = None) -> Grid:
     return Grid(loops)
 
 
-def _range(reader: Reader, start: Any, stop: Any = None, step: Any = None, **options: Any) -> Loop:
+def _range(
+    reader: Reader,
+    start: Operand,
+    stop: Operand | None = None,
+    step: Operand | None = None,
+    **options: Any,
+) -> Loop:
     return _loop("serial", reader, start, stop, step=step, **options)
 
 

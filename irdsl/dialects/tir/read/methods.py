@@ -34,7 +34,7 @@ POINTERS: dict[str, Callable[..., object]] = {
 class Indexer(Value):
     """Something that waits for its brackets, such as `A.sub`."""
 
-    def __init__(self, pick: Callable[[tuple[object, ...]], object]) -> None:
+    def __init__(self, pick: Callable[..., object]) -> None:
         self.pick = pick
 
     def subscript(self, reader: Reader, index: object) -> object:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects.tir.arith.simplify import extent
 from irdsl.ir.expr import IntImm, Range, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.reader.values import Builtin
 
 
-def range_of(domain: Any) -> Range:
+def range_of(domain: object) -> Range:
     """A Range, a pair of ends, or an extent from zero."""
     if isinstance(domain, Range):
         return domain

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects import TIR
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferRegion
 from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.dialects.tir.nodes.stmt import AssertStmt, Evaluate, IfThenElse, Return, Stmt, While
 from irdsl.ir.attrs import describe
-from irdsl.ir.expr import Expr, IntImm, Op, PrimExpr, Variable, as_prim
+from irdsl.ir.expr import Expr, IntImm, Op, PrimExpr, StringImm, Variable, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import prim_type
 from irdsl.reader.bodies import Header, read_with
@@ -83,7 +81,7 @@ def _while(reader: Reader, part: tree.While) -> None:
     builder_of(reader).emit(reader, While(condition, scoped(reader, part.body)), part)
 
 
-def _condition(value: Any) -> PrimExpr:
+def _condition(value: object) -> PrimExpr:
     return IntImm("bool", 1) if value is BROKEN else as_prim(value)
 
 
@@ -97,13 +95,17 @@ def _assert(reader: Reader, part: tree.Assert) -> None:
     builder_of(reader).emit(reader, _assertion(condition, message, kind), part)
 
 
-def _assertion(condition: Any, message: Any, error_kind: Any) -> AssertStmt:
+def _assertion(condition: object, message: object, error_kind: str | StringImm) -> AssertStmt:
     parts = tuple(message) if isinstance(message, list | tuple) else (message,)
-    return AssertStmt(as_prim(condition), getattr(error_kind, "value", error_kind), parts)
+    return AssertStmt(
+        as_prim(condition),
+        error_kind.value if isinstance(error_kind, StringImm) else error_kind,
+        parts,
+    )
 
 
 @TIR.function("Assert")
-def _assert_scope(condition: Any, message: Any, error_kind: str = "RuntimeError") -> Header:
+def _assert_scope(condition: object, message: object, error_kind: str = "RuntimeError") -> Header:
     assertion = _assertion(condition, message, error_kind)
     return header(lambda body: joined([assertion, body]))
 
