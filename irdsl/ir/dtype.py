@@ -55,8 +55,8 @@ class DataType(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def data_type(dtype: str) -> DataType:
-    element, x, lanes = dtype.partition("x") if isinstance(dtype, str) else ("", "", "")
-    found = re.fullmatch(_SPELLING, OLD_NAMES.get(element, element) + x + lanes, re.ASCII)
+    words = dtype.split("x") if isinstance(dtype, str) else []
+    found = re.fullmatch(_SPELLING, "x".join([OLD_NAMES.get(it, it) for it in words]), re.ASCII)
     if not found or (found["format"] and found["element"] not in SMALL_FLOATS):
         raise IRError(f"unknown dtype {dtype!r}")
     kind, element = found["kind"], found["element"]

@@ -90,6 +90,8 @@ def detect(
 
 def changes_meaning(text: str, version: Version) -> bool:
     """Whether a text that was printed for a version would be read as other IR."""
+    if version.explicit_symbols and text.count("@T.prim_func") > text.count('"global_symbol":'):
+        return True  # a later version takes a function to be public
     doubtful = range(version.minor, NEWEST.minor)
     for module, (_, until) in MODULES.items():
         if until and "# from {} import {} as".format(*module.rsplit(".", 1)) in text[:500]:

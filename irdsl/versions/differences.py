@@ -8,6 +8,16 @@ from irdsl.ir.dtype import OLD_NAMES, SMALL_FLOATS
 
 from . import NEWEST, OLDEST, Version
 
+# Nodes hold what the newest version no longer has as attributes or annotations under these keys,
+# so it is compared, printed and read back like any other. A conversion gives it its old spelling,
+# drops it where that changes nothing, or refuses it.
+SCOPE = "legacy.scope"  # around a definition or an assertion that ends before its sequence does
+REALIZE = "legacy.realize"  # its node is the buffer, ranges and condition; its value the scope
+SIZE_VARIABLES = "legacy.size_vars"  # of a function
+CONDITION = "legacy.condition"  # of an allocation
+ELEMENTS = "legacy.elements"  # of a T.allocate_const
+UNDECLARED = "legacy.undeclared"  # an allocation that is only a T.Buffer that nothing defines
+
 
 class Renamed(NamedTuple):
     """Up to the version `until`, what is now `new` was `old`."""
@@ -49,6 +59,15 @@ def old_to_new(rows: tuple[Renamed, ...], version: Version) -> dict[str, str]:
 
 def new_to_old(rows: tuple[Renamed, ...], version: Version) -> dict[str, str]:
     return {new: old for old, new in old_to_new(rows, version).items()}
+
+
+def new_key(key: object) -> object:
+    """An attribute's key or an operator's name, which started with `tir.` up to 0.23."""
+    return f"tirx.{key[4:]}" if isinstance(key, str) and key.startswith("tir.") else key
+
+
+def old_key(key: object) -> object:
+    return f"tir.{key[5:]}" if isinstance(key, str) and key.startswith("tirx.") else key
 
 
 def dtype_name(dtype: str, version: Version) -> str:

@@ -71,6 +71,10 @@ def _matches_handle(units: Units, parts: Ancestry) -> bool:
     return any(isinstance(it, tree.Name) for it in _arguments(parts)[:1])
 
 
+def _has_operands_third(units: Units, parts: Ancestry) -> bool:
+    return any(isinstance(it, tree.List) for it in _arguments(parts)[2:3])
+
+
 def _has_integer(units: Units, parts: Ancestry) -> bool:
     operands = [it.operand if isinstance(it, tree.Unary) else it for it in _arguments(parts)]
     return any(isinstance(it, tree.Constant) and type(it.value) is int for it in operands)
@@ -213,6 +217,7 @@ EVIDENCE = (
     Evidence(BLOCK_WITHOUT_S_TIR, since=24, until=24, strength="hint"),
     Evidence(POINTER_LOCAL, until=24, strength="hint"),
     *(Evidence(name(f"R.{it}StructInfo"), until=25) for it in ("Tensor", "Shape", "Tuple")),
+    Evidence(name("T.Call", _has_operands_third), until=25, strength="hint"),
     # What TVM printed, and still reads.
     *(Evidence(it, until=25, strength="dump") for it in _names("R.Object R.Prim R.prim_value")),
     Evidence(name("T.match_buffer", _matches_handle, r"\s*\(\s*\w+\s*,"), None, 25, "dump"),

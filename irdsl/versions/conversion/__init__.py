@@ -8,9 +8,8 @@ from irdsl.ir.node import Node
 from irdsl.versions import Version
 
 from .kernels import with_late_scalars
-from .rules import Conversion
+from .nodes import Conversion
 from .scalars import with_plain_scalars, with_wrapped_scalars
-from .tir import RULES
 
 
 def convert(node: Node, version: Version) -> Node:
@@ -21,4 +20,4 @@ def convert(node: Node, version: Version) -> Node:
     if isinstance(node, Function):
         scalars = with_wrapped_scalars if version.wrapped_scalars else with_plain_scalars
         node = scalars(version, node)
-    return Conversion(version, node, RULES).run()
+    return Conversion(version, node).run()

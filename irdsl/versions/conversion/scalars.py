@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any
 
 from irdsl.dialects.relax.nodes import (
     Binding,
@@ -22,8 +21,7 @@ from irdsl.ir.node import Node, node
 from irdsl.ir.traverse import bottom_up, children, rewrite, walk
 from irdsl.ir.types import Type, prim_type
 from irdsl.versions import Version
-
-from .rules import refusal
+from irdsl.versions.overlay import refusal
 
 # The fields that hold operands.
 OPERANDS: dict[type, str] = {Call: "args", Tuple: "fields", SeqExpr: "body", If: "cond"}
@@ -42,19 +40,22 @@ def with_wrapped_scalars(version: Version, function: Function) -> Function:
     parts = list(bottom_up(function))
     if not any(map(_has_scalar, parts)):
         return function
-    stand_ins = _stand_ins(version, function, parts)
+    replacements = _replacements(version, function, parts)
 
-    def operand(value: Any) -> Any:
+    def operand(value: object) -> object:
         if isinstance(value, tuple):
             return tuple(map(operand, value))
-        return stand_ins.get(value) or (PrimValue(value, value.ty) if _is_scalar(value) else value)
+        if not (isinstance(value, PrimExpr) and _is_scalar(value)):
+            return value
+        return replacements.get(value) or PrimValue(value, value.ty)
 
     def wrapped(part: Node) -> Node | None:
         if not _has_scalar(part):
             return None
         fields = {name: operand(getattr(part, name)) for name in _places(part)}
-        if isinstance(part, VarBinding) and isinstance(fields["value"], PrimValue):
-            fields["value"] = fields["value"].replace(ty=fields["var"].ty)
+        match part, fields:
+            case VarBinding(), {"value": PrimValue() as value, "var": Variable(ty=ty)}:
+                fields["value"] = value.replace(ty=ty)
         return part.replace(**fields)
 
     return rewrite(function, wrapped)
@@ -85,7 +86,7 @@ def _has_scalar(part: Node) -> bool:
     return any(map(_is_scalar, _operands(part)))
 
 
-def _stand_ins(version: Version, function: Function, parts: list[Node]) -> dict[Node, Variable]:
+def _replacements(version: Version, function: Function, parts: list[Node]) -> dict[Node, Variable]:
     """A variable's type names its value only where no other type has to follow suit."""
     symbols = {it for part in parts for it in _symbols(part)}
     uses = Counter(it for part in parts if not isinstance(part, Call) for it in _operands(part))

@@ -6,36 +6,33 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from math import isfinite
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from irdsl.dialects import TIR
+from irdsl.ir import registry
 from irdsl.ir.node import Node
-from irdsl.ir.registry import DialectInfo, Overlay
 from irdsl.ir.span import Span
 from irdsl.printer import FUNCTIONS, STATEMENTS, MetadataTable, Paths, Printer
 from irdsl.syntax import tree
 from irdsl.syntax.walk import blocks
 from irdsl.versions import Version
-from irdsl.versions.conversion.rules import ConversionError, refusal
-from irdsl.versions.differences import DTYPES, NAMES, absent_names, new_to_old
+from irdsl.versions.differences import NAMES, absent_names, new_to_old, old_key
+from irdsl.versions.overlay import ConversionError, Overlay, refusal
 
 from .forks import Fork
 
 R = TypeVar("R")
-H = TypeVar("H", bound=Callable[..., object])
 
-# In a version with the habit, the handler prints the class. It may return None to decline.
-OVERRIDES: list[tuple[str, str, type, Callable[..., Any]]] = []
-
-
-def override(table: str, habit: str, *classes: type) -> Callable[[H], H]:
-    """`table` is "expressions", "statements" or "functions". A later row replaces an earlier."""
-
-    def add(handler: H) -> H:
-        OVERRIDES.extend((table, habit, cls, handler) for cls in classes)
-        return handler
-
-    return add
+# A later rule replaces an earlier one. That for an expression may decline by returning None.
+OLDER_EXPRESSIONS: Overlay[type, Callable[..., tree.Expr | None]] = Overlay()
+OLDER_STATEMENTS: Overlay[type, Callable[..., None]] = Overlay()
+OLDER_FUNCTIONS: Overlay[type, Callable[..., tree.Stmt]] = Overlay()
+# The dtypes that have a name under `T.` in a version with few of them.
+NAMED_DTYPES = (
+    r"bool|handle|void|(u?int(8|16|32|64)|float(16|32|64)|e\dm\d_float8)(x(4|8|16|32|64))?"
+)
+NUMBERS = ("T.int", "T.uint", "T.float", "T.bfloat")
+FLOATS = ("T.float", "T.bfloat", "T.e4m3_", "T.e5m2_", "R.const")
 
 
 class _OlderPaths(Paths):
@@ -57,11 +54,11 @@ class TargetPrinter(Printer):
         self.version = version
         self.at: Span | None = None
         self.paths = _OlderPaths(self)
-        self.statements, self.functions = Overlay(STATEMENTS), Overlay(FUNCTIONS)
-        self.expressions: dict[type, Callable[..., tree.Expr | None]] = {}
-        for table, habit, cls, handler in OVERRIDES:
-            if getattr(version, habit):
-                getattr(self, table)[cls] = handler
+        self.expressions = {cls: it[-1] for cls, it in OLDER_EXPRESSIONS.rules(version).items()}
+        self.statements = registry.Overlay(STATEMENTS)
+        self.statements.update({cls: it[-1] for cls, it in OLDER_STATEMENTS.rules(version).items()})
+        self.functions = registry.Overlay(FUNCTIONS)
+        self.functions.update({cls: it[-1] for cls, it in OLDER_FUNCTIONS.rules(version).items()})
         self.fork = Fork()  # of the current function
         self.views: set[tree.Stmt] = set()  # the lines `X = T.Buffer(..., data=...)`
         self.lets: set[tree.Stmt] = set()  # the lines `T.LetStmt(..., var=...)`
@@ -82,33 +79,32 @@ class TargetPrinter(Printer):
     def exprs(self, nodes: Sequence[Node]) -> list[tree.Expr]:
         return [self.expr(node) for node in nodes]
 
-    def value(self, value: Any) -> tree.Expr:
-        if (
-            isinstance(value, dict)
-            and self.fork.is_tilelang
-            and all(isinstance(it, Node) for it in value)
-        ):
-            return tree.Dict([(self.value(key), self.value(item)) for key, item in value.items()])
-        if isinstance(value, dict) and self.version.tir_namespace:
-            flags = (it for it in self.fork.boxed_keys if isinstance(value.get(it), bool))
-            value = {**value, **{it: self.call("T.bool", value[it]) for it in flags}}
-            value = {_old_key(key): self._attribute(item) for key, item in value.items()}
-            items = sorted(value.items(), key=lambda item: str(item[0]))
-            return tree.Dict([(self.value(key), self.value(item)) for key, item in items])
-        return super().value(value)
+    def value(self, value: object) -> tree.Expr:
+        if not isinstance(value, dict):
+            return super().value(value)
+        if self.fork.is_tilelang and all(isinstance(it, Node) for it in value):
+            items = list(value.items())
+        elif self.version.tir_namespace:
+            items = [(old_key(key), self._boxed(key, item)) for key, item in value.items()]
+            items.sort(key=lambda item: str(item[0]))
+        else:
+            return super().value(value)
+        return tree.Dict([(self.value(key), self.value(item)) for key, item in items])
 
-    def _attribute(self, value: object) -> object:
+    def _boxed(self, key: object, value: object) -> object:
         if isinstance(value, tuple):
-            return tuple(map(self._attribute, value))
-        boxed = isinstance(value, bool) and self.version.boxed_attributes
-        return self.call("T.bool", value) if boxed else value
+            return tuple(self._boxed(None, item) for item in value)
+        is_boxed = self.version.boxed_attributes or key in self.fork.boxed_keys
+        return self.call("T.bool", value) if is_boxed and isinstance(value, bool) else value
 
-    def call(self, path: str, /, *args: Any, **options: Any) -> tree.Call:
-        if self.version.whole_floats and path.startswith(("T.float", "T.bfloat", "R.const")):
+    def call(self, path: str, /, *args: object, **options: object) -> tree.Call:
+        if self.version.whole_floats and path.startswith(FLOATS):
             args = tuple(map(short_float, args))
+        if not (args or options) and path.startswith(NUMBERS) and self.lacks_name(path[2:]):
+            path, args = "T.var", (path[2:],)
         return super().call(path, *args, **options)
 
-    def header(self, dialect: DialectInfo) -> list[str]:
+    def header(self, dialect: registry.DialectInfo) -> list[str]:
         if self.version.only_s_tir and dialect.prefix == "T":
             module = "tir" if self.version.tir_namespace else "tirx"
             return [f"from tvm.script import {module} as T"] * (dialect is TIR)
@@ -131,18 +127,11 @@ class TargetPrinter(Printer):
             self.emit(tree.ExprStmt(self.call("T.evaluate", 0)))
         return super().close()
 
-    def finished(self, text: str) -> str:
-        """A dtype can stand anywhere, as a string or a name, and in the metadata too."""
-        for new, old in new_to_old(DTYPES, self.version).items():
-            text = re.sub(rf'(?<=[".]){new}(?=x\d|\b)', old, text)
-        return text
+    def lacks_name(self, dtype: str) -> bool:
+        return self.version.few_dtype_names and not re.fullmatch(NAMED_DTYPES, dtype)
 
 
-def _old_key(key: object) -> object:
-    return f"tir.{key[5:]}" if isinstance(key, str) and key.startswith("tirx.") else key
-
-
-def short_float(value: Any) -> Any:
+def short_float(value: object) -> object:
     """A float as C++ writes it by default. Zero keeps its point if it is negative."""
     if type(value) is not float or not isfinite(value) or str(value) == "-0.0":
         return value

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes.buffer import BUFFER_DATA
@@ -27,9 +26,9 @@ from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import IntImm, StringImm, Var
 from irdsl.printer import STATEMENTS, identifier
 from irdsl.syntax import tree
-from irdsl.versions import legacy
+from irdsl.versions import Version, differences
 
-from .context import TargetPrinter, override
+from .context import OLDER_STATEMENTS, TargetPrinter
 
 
 def _opened(p: TargetPrinter) -> None:
@@ -38,7 +37,7 @@ def _opened(p: TargetPrinter) -> None:
         p.dangling = p.levels[-1].statements[-1]
 
 
-@override("statements", "only_s_tir", Bind)
+@OLDER_STATEMENTS.add(Version.only_s_tir, Bind)
 def _let(p: TargetPrinter, stmt: Bind) -> None:
     is_text = isinstance(stmt.value, StringImm)
     value = p.call("T.StringImm", stmt.value) if is_text else p.expr(stmt.value)
@@ -59,7 +58,7 @@ def _let(p: TargetPrinter, stmt: Bind) -> None:
     _opened(p)
 
 
-@override("statements", "nested_definitions", AssertStmt)
+@OLDER_STATEMENTS.add(Version.nested_definitions, AssertStmt)
 def _assert(p: TargetPrinter, stmt: AssertStmt) -> None:
     """The runtime took the kind of an error from the start of its message."""
     parts, p.at = stmt.message_parts, stmt.span
@@ -72,7 +71,7 @@ def _assert(p: TargetPrinter, stmt: AssertStmt) -> None:
     _opened(p)
 
 
-@override("statements", "only_s_tir", DeclBuffer)
+@OLDER_STATEMENTS.add(Version.only_s_tir, DeclBuffer)
 def _view(p: TargetPrinter, view: DeclBuffer) -> None:
     define_buffer(p, view.buffer, f"T.{view.spelling or 'decl_buffer'}", data=view.data)
     if view.spelling:
@@ -81,7 +80,7 @@ def _view(p: TargetPrinter, view: DeclBuffer) -> None:
         _opened(p)
 
 
-@override("statements", "only_s_tir", AllocBuffer)
+@OLDER_STATEMENTS.add(Version.only_s_tir, AllocBuffer)
 def _flat_allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
     name = p.define(alloc.buffer, "buffer")
     args, options = declaration(p, alloc.buffer, name)
@@ -89,10 +88,10 @@ def _flat_allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
     p.emit(tree.Assign([name], p.call("T.alloc_buffer", *args, **options, **notes)))
 
 
-@override("statements", "nested_definitions", AllocBuffer)
+@OLDER_STATEMENTS.add(Version.nested_definitions, AllocBuffer)
 def _allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
     buffer = alloc.buffer
-    if legacy.UNDECLARED in alloc.annotations:
+    if differences.UNDECLARED in alloc.annotations:
         return define_buffer(p, buffer, "T.Buffer")
     if alloc.spelling == "allocate" or alloc.annotations:
         made, pointer = _allocator(p, alloc), Var(buffer.name, buffer.data.ty)
@@ -108,23 +107,25 @@ def _allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
 
 def _allocator(p: TargetPrinter, alloc: AllocBuffer) -> tree.Expr:
     ty, notes = alloc.buffer.ty, alloc.annotations
-    others = notes.without(legacy.CONDITION, legacy.ELEMENTS)
+    others = notes.without(differences.CONDITION, differences.ELEMENTS)
     options = {"annotations": others} if others else {}
-    if legacy.ELEMENTS in notes:
-        return p.call("T.allocate_const", notes[legacy.ELEMENTS], ty.dtype, ty.shape, **options)
-    condition = [notes[legacy.CONDITION]] if legacy.CONDITION in notes else []
+    if differences.ELEMENTS in notes:
+        return p.call(
+            "T.allocate_const", notes[differences.ELEMENTS], ty.dtype, ty.shape, **options
+        )
+    condition = [notes[differences.CONDITION]] if differences.CONDITION in notes else []
     return p.call("T.allocate", ty.shape, ty.dtype, ty.storage_scope, *condition, **options)
 
 
-@override("statements", "calls_ret", Return)
+@OLDER_STATEMENTS.add(Version.calls_ret, Return)
 def _return(p: TargetPrinter, stmt: Return) -> None:
     p.emit(tree.ExprStmt(p.call("T.ret", stmt.value)))
 
 
-@override("statements", "nested_definitions", AttrStmt)
+@OLDER_STATEMENTS.add(Version.nested_definitions, AttrStmt)
 def _attribute(p: TargetPrinter, stmt: AttrStmt) -> None:
     first, *rest = statements(stmt.body)
-    if stmt.attr_key != legacy.SCOPE:
+    if stmt.attr_key != differences.SCOPE:
         STATEMENTS[AttrStmt](p, stmt)
         return
     outer = p.levels[-1]
@@ -140,7 +141,7 @@ def _attribute(p: TargetPrinter, stmt: AttrStmt) -> None:
     p.emit(tree.With([header], p.close()))
 
 
-@override("statements", "only_s_tir", SBlockRealize)
+@OLDER_STATEMENTS.add(Version.only_s_tir, SBlockRealize)
 def _block(p: TargetPrinter, stmt: SBlockRealize) -> None:
     """An annotation names a buffer of its block by a pointer, which is declared ahead."""
     block, pointers = stmt.block, p.state[State].pointers
@@ -154,19 +155,20 @@ def _block(p: TargetPrinter, stmt: SBlockRealize) -> None:
     STATEMENTS[SBlockRealize](p, stmt)
 
 
-def _header(p: TargetPrinter, definition: Any) -> tuple[tree.Expr, tree.Expr | None]:
+def _header(p: TargetPrinter, definition: tree.Stmt) -> tuple[tree.Expr, tree.Expr | None]:
     """The item of a `with` that makes the same definition as a statement."""
     if isinstance(definition, tree.AnnAssign):
         ty = [definition.annotation] if isinstance(definition.annotation, tree.Call) else []
         return p.call("T.LetStmt", definition.value, *ty), definition.target
     if isinstance(definition, tree.Assert):
         return p.call("T.Assert", definition.test, definition.message), None
+    assert isinstance(definition, tree.Assign | tree.ExprStmt)
     return definition.value, definition.targets[0] if isinstance(definition, tree.Assign) else None
 
 
 def attribute_call(p: TargetPrinter, stmt: AttrStmt) -> tree.Expr | None:
     """There was no T.attr of a dict."""
-    if stmt.attr_key == legacy.REALIZE:
+    if stmt.attr_key == differences.REALIZE:
         return _realize(p, stmt)
     if (
         isinstance(var := stmt.node, Var)

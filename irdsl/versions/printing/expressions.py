@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects.relax.print import IN_RELAX
 from irdsl.dialects.relax.print.values import operand
 from irdsl.dialects.tir import intrinsics
@@ -13,14 +11,17 @@ from irdsl.dialects.tir.nodes.stmt import Evaluate
 from irdsl.dialects.tir.print.buffers import declaration
 from irdsl.dialects.tir.print.expressions import member
 from irdsl.dialects.tir.print.state import State
-from irdsl.ir.expr import IntImm, Op
+from irdsl.ir.expr import FloatImm, IntImm, Op
+from irdsl.ir.node import Node
 from irdsl.ir.types import PointerType, PrimType
 from irdsl.printer import STATEMENTS
 from irdsl.syntax import tree
-from irdsl.versions.conversion.rules import SizeType
+from irdsl.versions import Version
+from irdsl.versions.conversion.nodes import SizeType
 from irdsl.versions.conversion.scalars import PrimValue
+from irdsl.versions.differences import old_key
 
-from .context import TargetPrinter, override
+from .context import OLDER_EXPRESSIONS, OLDER_STATEMENTS, TargetPrinter
 from .operators import without_usual_operands
 
 BIT_FUNCTIONS: dict[type, str] = {
@@ -35,12 +36,12 @@ BIT_FUNCTIONS: dict[type, str] = {
 TYPED_BY_POINTER = {"ptx_legacy.ldmatrix": 3, "ptx_legacy.mma": 10}
 
 
-@override("expressions", "bit_functions", *BIT_FUNCTIONS)
-def _bit_operation(p: TargetPrinter, node: Any) -> tree.Expr:
+@OLDER_EXPRESSIONS.add(Version.bit_functions, *BIT_FUNCTIONS)
+def _bit_operation(p: TargetPrinter, node: Node) -> tree.Expr:
     return p.call(BIT_FUNCTIONS[type(node)], *[getattr(node, name) for name in node.positional])
 
 
-@override("statements", "bit_functions", Evaluate)
+@OLDER_STATEMENTS.add(Version.bit_functions, Evaluate)
 def _evaluate(p: TargetPrinter, stmt: Evaluate) -> None:
     if type(stmt.value) in BIT_FUNCTIONS:
         p.emit(tree.ExprStmt(p.expr(stmt.value)))
@@ -48,23 +49,31 @@ def _evaluate(p: TargetPrinter, stmt: Evaluate) -> None:
         STATEMENTS[Evaluate](p, stmt)
 
 
-@override("expressions", "size_variables", SizeType)
+@OLDER_EXPRESSIONS.add(Version.size_variables, SizeType)
 def _size_type(p: TargetPrinter, ty: SizeType) -> tree.Expr:
     return p.call(f"T.{ty.dtype}", is_size_var=True)
 
 
-@override("expressions", "wrapped_scalars", PrimType)
+@OLDER_EXPRESSIONS.add(Version.wrapped_scalars, PrimType)
 def _scalar_type(p: TargetPrinter, ty: PrimType) -> tree.Expr | None:
-    return p.call("R.Prim", ty.dtype) if p.table is IN_RELAX else None
+    if p.table is IN_RELAX:
+        return p.call("R.Prim", ty.dtype)
+    return p.call("T.var", ty.dtype) if p.lacks_name(ty.dtype) else None
 
 
-@override("expressions", "wrapped_scalars", PrimValue)
+@OLDER_EXPRESSIONS.add(Version.few_dtype_names, FloatImm, IntImm)
+def _constant(p: TargetPrinter, number: FloatImm | IntImm) -> tree.Expr | None:
+    constructor = f"T.{type(number).__name__}"
+    return p.call(constructor, number.dtype, number.value) if p.lacks_name(number.dtype) else None
+
+
+@OLDER_EXPRESSIONS.add(Version.wrapped_scalars, PrimValue)
 def _scalar(p: TargetPrinter, scalar: PrimValue) -> tree.Expr:
     value = scalar.value
     return p.call("R.prim_value", p.expr(value) if value.dtype == "bool" else operand(p, value))
 
 
-@override("expressions", "nested_definitions", Buffer)
+@OLDER_EXPRESSIONS.add(Version.nested_definitions, Buffer)
 def _buffer(p: TargetPrinter, buffer: Buffer) -> tree.Expr | None:
     """What T.allocate gave is a pointer. A buffer over it is written where one is needed."""
     if (pointer := p.state[State].pointers.get(buffer)) is None:
@@ -77,7 +86,7 @@ def _buffer(p: TargetPrinter, buffer: Buffer) -> tree.Expr | None:
     return p.use_undefined(buffer, declare)
 
 
-@override("expressions", "predicates", prim.Call)
+@OLDER_EXPRESSIONS.add(Version.predicates, prim.Call)
 def _intrinsic(p: TargetPrinter, call: prim.Call) -> tree.Expr | None:
     if not isinstance(call.op, Op):
         return None
@@ -94,12 +103,12 @@ def _intrinsic(p: TargetPrinter, call: prim.Call) -> tree.Expr | None:
     return p.call(f"T.{name}", *args, **options) if changed else None
 
 
-def _arguments(p: TargetPrinter, name: str, call: prim.Call, given: list[Any]) -> list[Any]:
+def _arguments(p: TargetPrinter, name: str, call: prim.Call, given: list[object]) -> list[object]:
     version, args = p.version, without_usual_operands(p, f"T.{name}", given)
     if version.pointer_variables:
         args = ["handle" if isinstance(arg, PointerType) else arg for arg in args]
     if name == "call_intrin" and isinstance(call.op, Op):
-        op = call.op.name.replace("tirx.", "tir.", 1) if version.tir_namespace else call.op.name
+        op = old_key(call.op.name) if version.tir_namespace else call.op.name
         args = [args[0], op, *args[2:]]
     if version.counts_llvm_operands and name.startswith("call_llvm"):
         counted = args[2:] and isinstance(args[2], IntImm) and args[2].dtype == "uint32"

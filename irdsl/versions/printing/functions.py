@@ -10,12 +10,13 @@ from irdsl.ir.expr import IntImm, Var, Variable
 from irdsl.ir.types import HANDLE
 from irdsl.printer import FUNCTIONS
 from irdsl.syntax import tree
+from irdsl.versions import Version
 
-from .context import TargetPrinter, override
+from .context import OLDER_FUNCTIONS, TargetPrinter
 from .forks import Fork
 
 
-@override("functions", "declared_symbols", PrimFunc)
+@OLDER_FUNCTIONS.add(Version.declared_symbols, PrimFunc)
 def _quoting_function(p: TargetPrinter, function: PrimFunc, name: str) -> tree.Stmt:
     """TVM 0.26 prints `T.Buffer(("n",))`, but reads it only if `n` is an int32."""
     shapes = (size for it in function.params if isinstance(it, Buffer) for size in it.shape)
@@ -24,7 +25,7 @@ def _quoting_function(p: TargetPrinter, function: PrimFunc, name: str) -> tree.S
     return (FUNCTIONS[PrimFunc] if readable else _function)(p, function, name)
 
 
-@override("functions", "matched_handles", PrimFunc)
+@OLDER_FUNCTIONS.add(Version.matched_handles, PrimFunc)
 def _function(p: TargetPrinter, function: PrimFunc, name: str) -> tree.Stmt:
     handles: dict[Buffer, tree.Name] = {}
     hints = function.handle_names if len(function.handle_names) == len(function.params) else ()

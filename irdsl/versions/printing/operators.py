@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects.relax.operators.operator import Spelling
 from irdsl.ir.expr import IntImm, Tuple
 from irdsl.versions.conversion.kernels import TirVars
@@ -37,7 +35,7 @@ def _renamed(call: Spelling, keywords: dict[str, str]) -> Spelling:
     return call._replace(kwargs={keywords.get(key, key): it for key, it in call.kwargs.items()})
 
 
-def _attributes(p: TargetPrinter, path: str, given: dict[str, Any]) -> dict[str, Any]:
+def _attributes(p: TargetPrinter, path: str, given: dict[str, object]) -> dict[str, object]:
     options = dict(given)
     for operator, name, usual, since, until in ATTRIBUTES:
         if operator != path:
@@ -49,7 +47,7 @@ def _attributes(p: TargetPrinter, path: str, given: dict[str, Any]) -> dict[str,
     return options
 
 
-def without_usual_operands(p: TargetPrinter, path: str, args: list[Any]) -> list[Any]:
+def without_usual_operands(p: TargetPrinter, path: str, args: list[object]) -> list[object]:
     row = OPERANDS.get(path)
     if row is None or p.version.minor >= row.since:
         return args
@@ -65,12 +63,12 @@ def _is_usual(given: object, usual: object) -> bool:
     return bool((number.value if isinstance(number, IntImm) else number) == usual)
 
 
-def _short_floats(value: Any) -> Any:
+def _short_floats(value: object) -> object:
     return [*map(_short_floats, value)] if isinstance(value, list) else short_float(value)
 
 
-def _slice_attributes(p: TargetPrinter, operands: list[Any]) -> dict[str, Any]:
-    options: dict[str, Any] = dict.fromkeys(SLICE_PARTS)
+def _slice_attributes(p: TargetPrinter, operands: list[object]) -> dict[str, object]:
+    options: dict[str, object] = dict.fromkeys(SLICE_PARTS)
     for name, whole in zip(SLICE_PARTS, operands, strict=False):
         if not (isinstance(whole, Tuple) and all(type(it) is PrimValue for it in whole.fields)):
             raise p.refuse(f"R.strided_slice whose {name} are variables")

@@ -26,7 +26,7 @@ def kernel(body):
         'with T.scratch([2], "float32") as tile:\n    A[0, 0] = tile[1]',
     ],
 )
-@pytest.mark.parametrize("version", ["0.27"])
+@pytest.mark.parametrize("version", ["0.27", "0.23"])
 def test_a_forks_statement_is_kept_with_a_warning(body, version):
     text = kernel(body).replace("(s_tir=True)", "" if version == "0.23" else "(s_tir=True)")
     function = irdsl.parse(text, version=version)

@@ -88,7 +88,7 @@ def _declarations(part: tree.FunctionDef) -> dict[str, tuple[tree.Tree, tree.Exp
                 found[name.id] = name, line.annotation
             case tree.Assign(
                 targets=[tree.Name() as name],
-                value=tree.Call(func=tree.Name() as dtype, args=[], keywords=[]),
+                value=tree.Call(func=tree.Name() as dtype, args=[]),
             ) if re.search(r"\.(u?int|b?float)\d+$", dtype.id):
                 found[name.id] = name, dtype
     return found | {p.name: (p, p.annotation) for p in part.parameters if p.annotation}
