@@ -85,6 +85,10 @@ def _extreme(choose: Callable[..., object]) -> Contextual:
             return choose(items)
         if not (build := builder_for(choose.__name__, *items)):
             raise IRError(f"{choose.__name__} takes numbers or scalar expressions")
+        if not all(isinstance(item, int | float | IntImm | FloatImm) for item in items):
+            name = choose.__name__
+            message = f"TVM refuses Python's {name} on values of the program; write T.{name}(a, b)"
+            reader.note(reader.at, "refused-spelling", message)
         return reduce(build, items)
 
     return Contextual(extreme)

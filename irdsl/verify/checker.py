@@ -28,6 +28,8 @@ IR.codes |= {
     "undefined-name": "A name is not defined, or not in scope, where it is used.",
     "needs-python": "Only running Python could give a value.",
     "ambiguous-version": "The text means other IR in another TVM version.",
+    "version-conflict": "Two spellings in a unit belong to different TVM versions.",
+    "refused-spelling": "irdsl reads this spelling, but TVM does not.",
     "too-deep": "The IR is nested too deeply to be checked.",
     "undefined-variable": "Nothing gives a variable its value.",
     "out-of-scope": "A variable is used outside the construct that defines it.",

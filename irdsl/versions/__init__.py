@@ -82,4 +82,3 @@ def version_named(name: str) -> Version:
 
 # `tvm.ir.load_json(...)`, which holds a dump's table of constants.
 METADATA = Dialect("metadata", prefix="I", package="irdsl.versions.metadata")
-METADATA.codes["version-conflict"] = "Two spellings in a unit belong to different TVM versions."

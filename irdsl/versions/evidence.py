@@ -168,11 +168,9 @@ def _has_null_reduce_scope(units: Units, parts: Ancestry) -> bool:
 
 
 def _annotates_assignment(units: Units, parts: Ancestry) -> bool:
-    """Since 0.25 that declares a mutable local, which cannot be a pointer."""
-    annotation = parts[-2] if _arguments(parts) else parts[-1]
-    statement = parts[-3] if _arguments(parts) else parts[-2]
-    is_annotated = isinstance(statement, tree.AnnAssign) and statement.annotation is annotation
-    return is_annotated and _in_bare_function(units, parts)
+    """Since 0.25 that declares a mutable local, which is neither a pointer nor a size."""
+    annotations = (it.annotation for it in parts[-4:] if isinstance(it, tree.AnnAssign))
+    return any(it in parts for it in annotations) and _in_bare_function(units, parts)
 
 
 def _names(paths: str) -> Iterator[Spelling]:
@@ -207,6 +205,7 @@ EVIDENCE = (
     Evidence(keyword("*", "predicate", _is_buffer_access), until=26),
     *(Evidence(keyword("R.*", it), until=25) for it in ("out_sinfo", "sinfo_args", "tir_vars")),
     Evidence(keyword("T.*", "is_size_var"), until=25),
+    Evidence(name("T.SizeVar"), until=25),
     *(Evidence(keyword(it, "axis_separators"), until=25) for it in ("T.*", "R.*")),
     Evidence(keyword("R.*", "out_dtype", _is_set_to("void")), until=25, strength="hint"),
     *(Evidence(it, until=23) for it in _names("T.block T.block_attr T.LetStmt T.realize")),
@@ -215,6 +214,8 @@ EVIDENCE = (
     Evidence(name("R.nn.pad", _has_argument(1, "R.const")), until=19),
     Evidence(attribute_key("tir.noalias"), until=23, strength="hint"),
     Evidence(BLOCK_WITHOUT_S_TIR, since=24, until=24, strength="hint"),
+    Evidence(keyword("T.*", "is_size_var", _annotates_assignment), until=24, strength="hint"),
+    *(Evidence(it, None, 24, "hint") for it in _names("T.ptx_mma T.ptx_ldmatrix T.mma_fill")),
     Evidence(POINTER_LOCAL, until=24, strength="hint"),
     *(Evidence(name(f"R.{it}StructInfo"), until=25) for it in ("Tensor", "Shape", "Tuple")),
     Evidence(name("T.Call", _has_operands_third), until=25, strength="hint"),

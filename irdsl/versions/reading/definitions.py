@@ -31,7 +31,6 @@ from irdsl.versions import Version, differences
 
 from .names import Newest, wraps
 
-SHARED_DATA = "this buffer cannot share another's data; declare it with T.decl_buffer"
 SCOPED_DEFINITIONS = ("LetStmt", "allocate", "allocate_const", "decl_buffer", "Assert")
 
 
@@ -123,15 +122,8 @@ def without_placeholders(defined: set[Buffer], node: Node) -> Node | None:
     return SeqStmt(tuple(kept), span=node.span) if len(kept) > 1 else sequence(kept)
 
 
-@wraps(Version.pointer_variables, "T.match_buffer")
-def _matched(newest: Newest, reader: Reader, /, *args: object, **options: object) -> object:
-    if options.get("data") is not None:
-        raise IRError(SHARED_DATA)
-    return newest(reader, *args, **options)
-
-
-@wraps(Version.pointer_variables, "T.sblock_alloc_buffer")
-def _block_buffer(newest: Newest, reader: Reader, /, *args: object, **options: object) -> Buffer:
+@wraps(Version.pointer_variables, "T.sblock_alloc_buffer T.match_buffer")
+def _with_own_data(newest: Newest, reader: Reader, /, *args: object, **options: object) -> Buffer:
     """Its `data` can only be its own pointer, which the dump had to declare ahead."""
     builder, data = builder_of(reader), options.get("data")
     buffer = newest(reader, *args, **options)
@@ -141,7 +133,7 @@ def _block_buffer(newest: Newest, reader: Reader, /, *args: object, **options: o
     elif buffer.name:
         builder.declared_ahead.add(buffer)
     elif data is not None:
-        raise IRError(SHARED_DATA)
+        raise IRError("this buffer cannot share another's data; declare it with T.decl_buffer")
     return buffer
 
 

@@ -8,8 +8,9 @@ from functools import partial
 
 from irdsl.dialects.tir.read.dtypes import Scalar
 from irdsl.ir.expr import IntImm, PrimExpr, Var
+from irdsl.ir.types import prim_type
 from irdsl.reader.context import Handler, Reader
-from irdsl.reader.evaluate import call, evaluate
+from irdsl.reader.evaluate import call
 from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 from irdsl.versions import Feature, Version
@@ -68,23 +69,41 @@ class SizeScalar(Scalar):
         return super().__call__(expr)
 
 
+@wraps(Version.size_variables, "T.SizeVar")
+def _size_variable(_: Newest, reader: Reader, name: str, dtype: str) -> Var:
+    return Var(name, prim_type(dtype))
+
+
 def with_size_variables(
     statements: Mapping[type, Handler], attrs: dict[str, object]
 ) -> dict[type, Handler]:
-    """A function's statements, of which `n = T.int32(is_size_var=True)` adds to its attributes."""
+    """A function's statements, which also list the size variables in its attributes."""
 
-    def assign(reader: Reader, part: tree.Assign) -> None:
-        statements[tree.Assign](reader, part)
-        sides = (part.targets[0], part.value)
-        targets, values = (it.items if isinstance(it, tree.Tuple) else [it] for it in sides)
-        for target, value in zip(targets, values, strict=False):
-            match target, value:
-                case tree.Name(), tree.Call(
-                    keywords=[tree.Keyword(name="is_size_var", value=flag)]
-                ):
-                    variable = reader.scope.values.get(target.id)
-                    if isinstance(variable, Var) and evaluate(reader, flag):
-                        known = attrs.get(SIZE_VARIABLES)
-                        attrs[SIZE_VARIABLES] = (*(known if type(known) is tuple else ()), variable)
+    def assign(reader: Reader, part: tree.Assign | tree.AnnAssign) -> None:
+        statements[type(part)](reader, part)
+        if isinstance(part, tree.Assign):
+            sides = part.targets[0], part.value
+        else:
+            sides = part.target, part.annotation
+        targets, makers = (it.items if isinstance(it, tree.Tuple) else [it] for it in sides)
+        for target, maker in zip(targets, makers, strict=False):
+            if isinstance(target, tree.Name):
+                record_size_variable(attrs, reader.scope.values.get(target.id), maker)
 
-    return {**statements, tree.Assign: assign}
+    return {**statements, tree.Assign: assign, tree.AnnAssign: assign}
+
+
+def record_size_variable(attrs: dict[str, object], variable: object, maker: object) -> None:
+    """`maker` is the expression that made or typed the variable."""
+    match maker:
+        case tree.Call(
+            keywords=[tree.Keyword(name="is_size_var", value=tree.Constant(value=flag))]
+        ):
+            is_size = bool(flag)
+        case tree.Call(func=tree.Name(id=callee)):
+            is_size = callee.endswith(".SizeVar")
+        case _:
+            return
+    if is_size and isinstance(variable, Var):
+        known = attrs.get(SIZE_VARIABLES)
+        attrs[SIZE_VARIABLES] = (*(known if type(known) is tuple else ()), variable)

@@ -22,7 +22,7 @@ from irdsl.versions import Version
 from irdsl.versions.differences import new_key
 
 from .definitions import LETS, NestingBuilder, without_placeholders
-from .names import MEANINGS, Newest, calling, with_size_variables, wraps
+from .names import MEANINGS, Newest, calling, record_size_variable, with_size_variables, wraps
 
 
 @MEANINGS.add(Version.predicates, "T.prim_func")
@@ -39,6 +39,9 @@ def _signature(
     builder.statements = with_size_variables(builder.statements, builder.attrs)
     builder.methods = {"vload": partial(_load, reader), "vstore": partial(_store, reader)}
     signature = read_signature(reader, part, options, builder)
+    written = part.parameters if isinstance(part, tree.FunctionDef) else []
+    for variable, parameter in zip(builder.params, written, strict=False):
+        record_size_variable(builder.attrs, variable, parameter.annotation)
 
     def define() -> BaseFunc:
         function = signature.define()

@@ -35,6 +35,7 @@ OPERATORS = {
     **{"%": "mod", "**": "power", "@": "matmul", "==": "equal", "!=": "not_equal"},
     **{"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal"},
 }
+REFUSED_OPERATORS = ("@", "==", "!=")
 
 
 class Body(Frame):
@@ -115,6 +116,9 @@ class Body(Frame):
                 raise IRError(
                     f"'{op}' takes tensors; write the number as R.const({operand}, dtype)"
                 )
+        if op in REFUSED_OPERATORS:
+            message = f"TVM refuses '{op}' between tensors; write R.{name}(a, b)"
+            reader.note(reader.at, "refused-spelling", message)
         return call(reader, lookup_path(f"R.{name}"), list(operands), {})
 
     def subscript(self, reader: Reader, value: Expr, index: object) -> object:

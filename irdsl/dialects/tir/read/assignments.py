@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from irdsl.dialects import TIR
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad
+from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.dialects.tir.nodes.stmt import Bind
 from irdsl.ir.attrs import describe
 from irdsl.ir.expr import Expr, PrimExpr, Tuple, Var, Variable, as_prim
@@ -19,7 +20,7 @@ from irdsl.syntax import tree
 from .buffers import alloc_buffer, alloc_scalar, store
 from .builder import builder_of
 from .dtypes import LocalArray
-from .unknown import unknown_buffer
+from .unknown import unknown_buffer, unknown_name
 
 
 class LetAnnotation(Value):
@@ -151,6 +152,8 @@ def bind(
 ) -> Var:
     bound = _expression(value)
     made = var or Var("", bound.ty if type_annotation is None else as_type(type_annotation))
+    if isinstance(bound, Call) and unknown_name(bound) and bound.dtype != made.dtype:
+        bound = bound.replace(ty=made.ty)  # its own type was only a guess
     builder_of(reader).emit(reader, Bind(made, bound), reader.at)
     return made
 

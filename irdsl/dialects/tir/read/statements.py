@@ -11,7 +11,7 @@ from irdsl.ir.expr import Expr, IntImm, Op, PrimExpr, StringImm, Variable, as_pr
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import prim_type
 from irdsl.reader.bodies import Header, read_with
-from irdsl.reader.context import Handler, Reader, Signature
+from irdsl.reader.context import Handler, NeedsRuntime, Reader, Signature
 from irdsl.reader.evaluate import Evaluated, evaluate, guarded, truth
 from irdsl.reader.functions import decorated
 from irdsl.reader.scope import BROKEN
@@ -144,4 +144,11 @@ STATEMENTS: dict[type, Handler] = {
     tree.Word: _word,
     tree.FunctionDef: _definition,
 }
+
+
+@TIR.contextual("call_kernel")
+def _call_kernel(reader: Reader, *args: object, **options: object) -> None:
+    raise NeedsRuntime("only running Python can compile an outside kernel", reader.span(reader.at))
+
+
 TIR.define(dict.fromkeys(("Return", "ret"), lambda value, dtype=None: Return(value)))

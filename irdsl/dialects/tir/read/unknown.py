@@ -36,9 +36,10 @@ def unknown_call(reader: Reader, name: str, args: list[object], options: dict[st
     return intrinsics.generic_call(name, args, options)
 
 
-def _unknown_name(call: Call) -> str | None:
-    is_unknown = isinstance(call.op, Op) and not is_known(call.op.name)
-    return call.op.name.removeprefix("tirx.") if is_unknown and isinstance(call.op, Op) else None
+def unknown_name(call: Call) -> str | None:
+    if not isinstance(call.op, Op) or is_known(call.op.name):
+        return None
+    return call.op.name.removeprefix("tirx.")
 
 
 def _refuse_typo(name: str, known: Sequence[str], similarity: float = SIMILARITY) -> None:
@@ -50,7 +51,7 @@ def _refuse_typo(name: str, known: Sequence[str], similarity: float = SIMILARITY
 
 def unknown_header(reader: Reader, call: object, keyword: str) -> Header | None:
     """That of a `with` or a `for` whose call is unknown."""
-    name = _unknown_name(call) if isinstance(call, Call) else None
+    name = unknown_name(call) if isinstance(call, Call) else None
     if not (name and isinstance(call, Call)) or name in REMOVED_SCOPES:
         return None
     _refuse_typo(name, LOOPS if keyword == "for" else SCOPES)
@@ -80,7 +81,7 @@ def unknown_buffer(reader: Reader, call: object) -> Buffer | None:
 
 def _buffer_of(reader: Reader, call: Call) -> Buffer | None:
     """It takes a shape first, and then a dtype unless its name says that it allocates."""
-    if not (call.args and isinstance(call.args[0], Verbatim) and (name := _unknown_name(call))):
+    if not (call.args and isinstance(call.args[0], Verbatim) and (name := unknown_name(call))):
         return None
     shape = call.args[0].value
     if not (isinstance(shape, tuple) and all(isinstance(it, int | PrimExpr) for it in shape)):
