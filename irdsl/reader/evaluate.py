@@ -12,10 +12,11 @@ from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node, stamp
 from irdsl.ir.operators import OPERATORS
-from irdsl.ir.span import Source
+from irdsl.ir.span import Source, Span
 from irdsl.ir.types import Type
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
+from irdsl.syntax.tree import Binary, Call, Constant, Name, Starred, Tuple
 from irdsl.syntax.walk import walk
 
 from .context import BAD_VALUE, NeedsRuntime, Reader
@@ -27,9 +28,19 @@ from .python import items_of, plain
 from .scope import MISSING, Namespace, Pending
 from .values import SUBSCRIPTS, Contextual, LiteralType, Value
 
-# One such node may be shared by many places in the text, so it gets no span.
-_SHARED = (IntImm, FloatImm, Type, Op)
 _CONVERSIONS = {"r": repr, "s": str, "a": ascii}
+
+
+class _TakesSpan(dict[type, bool]):
+    """By class. One constant or type may be shared by many places in the text, so it takes none."""
+
+    def __missing__(self, cls: type) -> bool:
+        shared = issubclass(cls, (IntImm, FloatImm, Type, Op))
+        return self.setdefault(cls, issubclass(cls, Node) and not shared)
+
+
+_TAKES_SPAN = _TakesSpan()
+_new_tuple = tuple.__new__
 
 
 class Evaluated(tree.Expr):
@@ -49,12 +60,12 @@ def evaluate_all(reader: Reader, parts: list[tree.Expr]) -> list[Any]:
     """The values of the items of a list, with `*items` spread."""
     values, quick = [], reader.quick
     for part in parts:
-        if type(part) is tree.Name:
+        if type(part) is Name:
             value = quick.get(part.id, MISSING)
-            values.append(resolve(reader, part) if type(value) is Pending else value)
-        elif type(part) is tree.Constant:
+            values.append(_resolved(reader, part) if type(value) is Pending else value)
+        elif type(part) is Constant:
             values.append(part.value)
-        elif type(part) is tree.Starred:
+        elif type(part) is Starred:
             values += guarded(reader, part, items_of, reader, evaluate(reader, part.value))
         else:
             values.append(HANDLERS[type(part)](reader, part))
@@ -66,7 +77,7 @@ def evaluate_text(reader: Reader, text: str) -> Any:
     at, outer, reader.in_string = reader.at, reader.in_string, True
     try:
         is_name = text.isascii() and text.isidentifier()
-        return evaluate(reader, tree.Name(text, at.start, at.end) if is_name else _parsed(text, at))
+        return evaluate(reader, Name(text, at.start, at.end) if is_name else _parsed(text, at))
     finally:
         reader.at, reader.in_string = at, outer
 
@@ -83,7 +94,7 @@ def _parsed(text: str, at: tree.Tree) -> tree.Expr:
     return statement.value
 
 
-def guarded(reader: Reader, part: tree.Tree, function: Callable[..., Any], *args: Any) -> Any:
+def guarded(reader: Reader, part: tree.Tree, function: Callable[..., Any], *args: object) -> Any:
     """Call a function, and report a bad value at `part`."""
     try:
         return function(*args)
@@ -93,24 +104,36 @@ def guarded(reader: Reader, part: tree.Tree, function: Callable[..., Any], *args
 
 def placed(reader: Reader, value: Any, part: tree.Tree) -> Any:
     """The value, after giving it a span if it is a new node."""
-    if isinstance(value, Node) and value.span is None and not isinstance(value, _SHARED):
-        stamp(value, reader.span(part))
+    if _TAKES_SPAN[type(value)] and value.span is None:
+        stamp(value, _new_tuple(Span, (reader.source, part.start, part.end)))
     return value
 
 
-def _name(reader: Reader, part: tree.Name) -> Any:
+def _name(reader: Reader, part: Name) -> object:
     value = reader.quick.get(part.id, MISSING)
-    return resolve(reader, part) if type(value) is Pending else value
+    return _resolved(reader, part) if type(value) is Pending else value
 
 
-def _call(reader: Reader, part: tree.Call) -> Any:
-    callee = HANDLERS[type(part.func)](reader, part.func)
+def _resolved(reader: Reader, name: Name) -> object:
+    """A name in a repeated call has the offsets of its first occurrence, so it is moved here."""
+    at = reader.at
+    shift = at.start - at.func.start if type(at) is Call and type(at.func) is Name else 0
+    if shift > 0 and name.start < at.start <= name.start + shift < at.end:
+        name = Name(name.id, name.start + shift, name.end + shift)
+    return resolve(reader, name)
+
+
+def _call(reader: Reader, part: Call) -> object:
+    func, parts = part.func, part.args
+    callee = reader.quick.get(func.id, MISSING) if type(func) is Name else MISSING
+    if type(callee) is Pending:
+        callee = HANDLERS[type(func)](reader, func)
     try:
-        if isinstance(callee, LiteralType) and len(part.args) == 1 and not part.keywords:
-            only = part.args[0]
-            if type(only) is tree.Constant:
-                return callee.constants[only.value]
-        args = evaluate_all(reader, part.args)
+        only = parts[0] if len(parts) == 1 else None
+        if type(only) is Constant and isinstance(callee, LiteralType) and not part.keywords:
+            return callee.constants[only.value]
+        reader.at = part
+        args = evaluate_all(reader, parts)
         options = keywords(reader, part.keywords) if part.keywords else {}
     except BAD_VALUE as problem:
         raise _call_error(reader, part, problem) from None
@@ -123,16 +146,17 @@ def _call(reader: Reader, part: tree.Call) -> Any:
         else:
             value = call(reader, callee, args, options)
     except BAD_VALUE as problem:
-        name = part.func.id if isinstance(part.func, tree.Name) else ""
+        name = part.func.id if isinstance(part.func, Name) else ""
         if (value := overloaded(reader, name, args, options)) is None:
             raise _call_error(reader, part, problem) from None
     return value if value is None else placed(reader, value, part)
 
 
-def keywords(reader: Reader, parts: list[tree.Keyword]) -> dict[str, Any]:
-    options: dict[str, Any] = {}
+def keywords(reader: Reader, parts: list[tree.Keyword]) -> dict[str, object]:
+    options: dict[str, object] = {}
     for part in parts:
-        value = HANDLERS[type(part.value)](reader, part.value)
+        given = part.value
+        value = given.value if type(given) is Constant else HANDLERS[type(given)](reader, given)
         if part.name is None:
             options.update(plain(value))
         elif part.name in options:
@@ -144,7 +168,7 @@ def keywords(reader: Reader, parts: list[tree.Keyword]) -> dict[str, Any]:
     return options
 
 
-def call(reader: Reader, callee: Any, args: list[Any], options: dict[str, Any]) -> Any:
+def call(reader: Reader, callee: object, args: list[object], options: dict[str, object]) -> object:
     """Call any value. `reader.at` is where."""
     if isinstance(callee, Contextual):
         return callee.function(reader, *args, **options)
@@ -162,20 +186,23 @@ def call(reader: Reader, callee: Any, args: list[Any], options: dict[str, Any]) 
     return generic(reader, name, args, options)
 
 
-def _call_error(reader: Reader, part: tree.Call, problem: Exception) -> ParseError:
+def _call_error(reader: Reader, part: Call, problem: Exception) -> ParseError:
     """Python's complaint about a call's arguments names our function; name the user's."""
     found = re.match(r"[\w.<>]+\(\) ((?:got|missing|takes) .*)", str(problem))
     if type(problem) is TypeError and found:
         name = re.sub(r"\s*\(.*", "", reader.source.text[part.start : part.end], flags=re.S)
-        name = part.func.id if isinstance(part.func, tree.Name) else name
+        name = part.func.id if isinstance(part.func, Name) else name
         complaint = "has too many arguments" if found[1].startswith("takes") else found[1]
         return reader.error(part, f"{name}() {complaint}")
     return reader.located(part, problem)
 
 
-def _subscript(reader: Reader, part: tree.Subscript) -> Any:
+def _subscript(reader: Reader, part: tree.Subscript) -> object:
     value = HANDLERS[type(part.value)](reader, part.value)
-    index = HANDLERS[type(part.index)](reader, part.index)
+    if type(inner := part.index) is Tuple:
+        index = tuple(evaluate_all(reader, inner.items))
+    else:
+        index = HANDLERS[type(inner)](reader, inner)
     try:
         reader.at = part
         if isinstance(value, Expr):
@@ -188,7 +215,7 @@ def _subscript(reader: Reader, part: tree.Subscript) -> Any:
         raise reader.located(part, problem) from None
 
 
-def _item(items: Any, index: Any) -> Any:
+def _item(items: object, index: Any) -> object:
     if not isinstance(items, tuple | list | str | range | dict):
         raise IRError(f"{describe(items)} cannot be indexed")
     try:
@@ -197,9 +224,9 @@ def _item(items: Any, index: Any) -> Any:
         raise IRError(f"there is no item {index!r} among these {len(items)}") from None
 
 
-def _binary(reader: Reader, part: tree.Binary) -> Any:
+def _binary(reader: Reader, part: Binary) -> object:
     chain, first = [part], part.left
-    while type(first) is tree.Binary:  # a loop, since sums of thousands of terms occur
+    while type(first) is Binary:  # a loop, since sums of thousands of terms occur
         chain.append(first)
         first = first.left
     value = HANDLERS[type(first)](reader, first)
@@ -216,26 +243,26 @@ def _binary(reader: Reader, part: tree.Binary) -> Any:
     return value
 
 
-def _compare(reader: Reader, part: tree.Compare) -> Any:
-    values, result = evaluate_all(reader, part.operands), MISSING
+def _compare(reader: Reader, part: tree.Compare) -> object:
+    left, *others = evaluate_all(reader, part.operands)
+    result: object = MISSING
     reader.at = part
-    for op, a, b in zip(part.ops, values, values[1:], strict=False):
-        holds = placed(reader, guarded(reader, part, binary, reader, op, a, b), part)
-        result = holds if result is MISSING else guarded(reader, part, _both, reader, result, holds)
+    try:
+        for op, right in zip(part.ops, others, strict=False):
+            holds, left = placed(reader, binary(reader, op, left, right), part), right
+            result = holds if result is MISSING else binary(reader, "and", result, holds)
+    except BAD_VALUE as problem:
+        raise reader.located(part, problem) from None
     return placed(reader, result, part)
 
 
-def _both(reader: Reader, a: object, b: object) -> Any:
-    return binary(reader, "and", a, b)
-
-
-def _unary(reader: Reader, part: tree.Unary) -> Any:
+def _unary(reader: Reader, part: tree.Unary) -> object:
     value = evaluate(reader, part.operand)
     reader.at = part
     return placed(reader, guarded(reader, part, unary, reader, part.op, value), part)
 
 
-def _conditional(reader: Reader, part: tree.Conditional) -> Any:
+def _conditional(reader: Reader, part: tree.Conditional) -> object:
     test = evaluate(reader, part.test)
     if not (isinstance(test, Expr) and (build := OPERATORS["if"][type(test)])):
         return evaluate(reader, part.body if truth(reader, test, part.test) else part.orelse)
@@ -248,7 +275,7 @@ def truth(reader: Reader, value: object, part: tree.Tree) -> bool:
     return bool(guarded(reader, part, plain, value))
 
 
-def _attribute(reader: Reader, part: tree.Attribute) -> Any:
+def _attribute(reader: Reader, part: tree.Attribute) -> object:
     value = evaluate(reader, part.value)
     reader.at = part
     return guarded(reader, part, attribute, reader, value, part.name)
@@ -258,8 +285,8 @@ def _slice(reader: Reader, part: tree.Slice) -> slice:
     return slice(*[end and evaluate(reader, end) for end in (part.lower, part.upper, part.step)])
 
 
-def _dict(reader: Reader, part: tree.Dict) -> dict[Any, Any]:
-    table: dict[Any, Any] = {}
+def _dict(reader: Reader, part: tree.Dict) -> dict[object, object]:
+    table: dict[object, object] = {}
     for key, item in part.items:
         value = evaluate(reader, item)
         guarded(
@@ -307,17 +334,17 @@ def _iterations(reader: Reader, whole: tree.Tree, clauses: list[tree.Clause]) ->
 
 
 def unpack(
-    reader: Reader, target: tree.Expr, value: Any, bind: Callable[[Reader, tree.Name, Any], None]
+    reader: Reader, target: tree.Expr, value: object, bind: Callable[[Reader, Name, object], None]
 ) -> None:
     """Assign a value to a name, or its items to a pattern of names, each through `bind`."""
-    if isinstance(target, tree.Name) and "." not in target.id:
+    if type(target) is Name and "." not in target.id:
         return bind(reader, target, value)
-    if not isinstance(target, tree.Tuple | tree.List):
+    if not isinstance(target, (Tuple, tree.List)):
         raise reader.error(target, "only a name, or a tuple of names, can be assigned here")
     targets = list(target.items)
     items = list(guarded(reader, target, items_of, reader, value, len(targets)))
     for n, inner in enumerate(targets):
-        if isinstance(inner, tree.Starred) and len(items) >= len(targets) - 1:
+        if type(inner) is Starred and len(items) >= len(targets) - 1:
             end = len(items) - len(targets) + n + 1
             targets[n], items[n:end] = inner.value, [items[n:end]]
     if len(items) != len(targets):
@@ -327,7 +354,7 @@ def unpack(
         unpack(reader, inner, item, bind)
 
 
-def name_value(reader: Reader, target: tree.Name, value: Any) -> None:
+def name_value(reader: Reader, target: Name, value: object) -> None:
     """Bind a name to a compile-time value."""
     if not isinstance(value, Variable):
         guarded(reader, target, reader.weigh, value)
@@ -352,24 +379,24 @@ def _misplaced(reader: Reader, part: tree.Expr) -> None:
     raise reader.error(part, "this cannot stand here")
 
 
-HANDLERS: dict[type, Callable[[Reader, Any], Any]] = {
-    tree.Name: _name,
-    tree.Constant: lambda reader, part: part.value,
+HANDLERS: dict[type, Callable[..., Any]] = {
+    Name: _name,
+    Constant: lambda reader, part: part.value,
     Evaluated: lambda reader, part: part.value,
-    tree.Call: _call,
+    Call: _call,
     tree.Subscript: _subscript,
-    tree.Binary: _binary,
+    Binary: _binary,
     tree.Compare: _compare,
     tree.Unary: _unary,
     tree.Conditional: _conditional,
     tree.Attribute: _attribute,
     tree.Slice: _slice,
-    tree.Tuple: lambda reader, part: tuple(evaluate_all(reader, part.items)),
+    Tuple: lambda reader, part: tuple(evaluate_all(reader, part.items)),
     tree.List: lambda reader, part: evaluate_all(reader, part.items),
     tree.Set: lambda reader, part: evaluate_all(reader, part.items),
     tree.Dict: _dict,
     tree.FString: _formatted,
     tree.Comprehension: _comprehension,
     tree.Lambda: _lambda,
-    tree.Starred: _misplaced,
+    Starred: _misplaced,
 }

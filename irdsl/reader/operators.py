@@ -46,7 +46,8 @@ def binary(reader: Reader, op: str, a: object, b: object) -> object:
     if op in IDENTITY:
         reader.spend(len(b) if isinstance(b, str | tuple | list | range) else 0)
         return IDENTITY[op](a, b)
-    if isinstance(a, PrimExpr) and isinstance(b, PrimExpr) and (build := OPERATORS[op][PrimExpr]):
+    are_scalars = isinstance(a, PrimExpr) and (type(b) is int or isinstance(b, PrimExpr))
+    if are_scalars and (build := OPERATORS[op][PrimExpr]):
         return build(a, b)
     if type(a) in PLAIN and type(b) in PLAIN:
         return _computed(reader, op, BINARY[op], a, b)

@@ -22,6 +22,7 @@ SPACES = " \t\f"
 CUT_OFF = "; is the text cut off?"
 _GAP = re.compile(f"{PATTERNS['SPACE']}*(?:{PATTERNS['NEWLINE']})?")
 _FSTRING_START = re.compile(f"{PATTERNS['SPACE']}*({PATTERNS['FSTRING']})")
+_NAME_AND_BRACKET = re.compile(r"""[^\n#"'(\[]+[(\[]""")
 _LARGEST_BATCH = 1 << 15
 _LOOKAHEAD = 4  # how many pieces a cut through a token can spoil, as in `1`, `e`, `+`
 
@@ -37,6 +38,7 @@ _GROUPS = {
     "CONTINUATION": _IGNORED,
 }
 _CONSTANTS = {"True": True, "False": False, "None": None, "...": ...}
+_NOT_SIMPLE = {"==", *filter(str.isalpha, LITERALS)} - _CONSTANTS.keys()
 _AFTER_SIGN = run(BOTTOM, [("-", None)])  # a stack on which an operand can be parsed by itself
 _new = object.__new__
 
@@ -47,10 +49,9 @@ def _simple_brackets() -> str:
     Nothing in there becomes a node with a span of its own. A call that starts with a variable is
     left out, since it seldom repeats.
     """
-    word, string = r'[\w.]++(?:\([0-9.]++\))?+(?![(\["])', r'"(?!"")[^"\\\n]*+"'
-    atom = rf"{word}|[,:] ?|=(?!=)|{string}|(?<=[(\[ =])-[0-9]"
-    inner = rf'(?<![])}}"])[(\[{{](?>{atom})*[])}}]'
-    return rf"(?a:(?:\[|\((?!\w++,))(?>{atom}|{inner})*[])])"
+    atom = r'[A-Za-z0-9_.,:= ]++|\([0-9.]++\)|(?<!\w)"(?!"")[^"\\\n]*+"|(?<=[(\[ =])-[0-9]'
+    inner = rf"(?<=[(\[ =])[(\[{{](?>{atom})*[])}}]"
+    return rf"(?:\[|\((?![a-z0-9_]++,))(?>{atom}|{inner})*[])]"
 
 
 @cache
@@ -59,10 +60,10 @@ def _piece_pattern(share: bool) -> re.Pattern[str]:
 
     What is no token matches too, so that the pieces of a text always add up to it.
     """
-    brackets = _simple_brackets() + "|" if share else ""
+    brackets = rf"\([0-9]++\)|(?=[(\[]){_simple_brackets()}|" if share else ""
     marks = sorted((text for text in LITERALS if not text.isalpha()), key=len, reverse=True)
     choices = [
-        r"[][(),:]",  # the commonest come first, for speed
+        r"[][(),:]|[-+*=](?= )|\n *+(?![\s#])",  # the commonest come first, for speed
         rf"""(?>{PATTERNS["NAME"]})(?:{brackets}(?!["']))""",
         *(pattern for name, pattern in PATTERNS.items() if name != "SPACE"),
         *map(re.escape, marks),
@@ -124,6 +125,26 @@ def terminal_of(text: str) -> str:
 @cache
 def _any_terminal() -> re.Pattern[str]:
     return re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in PATTERNS.items()))
+
+
+def _classify(word: str, start: int) -> tuple[int, str, object]:
+    """The group, terminal and value of a piece without its spaces."""
+    match terminal := terminal_of(word):
+        case "NAME":
+            return _WORD, terminal, literals.name(word, start)
+        case "NUMBER":
+            return _CONSTANT, terminal, literals.number(word)
+        case "STRING" | "BYTES":
+            return _CONSTANT, terminal, literals.string(word)
+        case "NEWLINE":
+            return _NEWLINE, terminal, indentation(word)
+        case "" if word[0] in "\"'":
+            raise ValueError(literals.NEVER_CLOSED)
+        case "":
+            raise literals.unexpected(word, start)
+    if word in _CONSTANTS:
+        return _CONSTANT, terminal, _CONSTANTS[word]
+    return _GROUPS.get(terminal, _WORD), terminal, word
 
 
 class Lexer:
@@ -193,38 +214,28 @@ class Lexer:
     def _entry(self, piece: str, start: int) -> _Entry:
         word, size = piece.lstrip(SPACES), len(piece)
         width = len(word)
-        if word.isidentifier() and word.isascii() and word not in LITERALS:
-            return _WORD, "NAME", intern(word), size, width
         start += size - width
+        if word.isascii() and word.isidentifier() and word not in LITERALS:
+            return _WORD, "NAME", intern(word), size, width
+        if word[-1] in ")]" and width > 1 and _NAME_AND_BRACKET.match(word):
+            return _SHARED, "SHARED", self._shared(word, start), size, width
         try:
-            return *self._classify(word, start), size, width
+            return *_classify(word, start), size, width
         except ValueError as error:
             raise InvalidSyntax(str(error), start, min(start + width, len(self.text))) from None
 
-    def _classify(self, word: str, start: int) -> tuple[int, str, object]:
-        """The group, terminal and value of a piece without its spaces."""
-        match terminal := terminal_of(word):
-            case "NAME":
-                return _WORD, terminal, literals.name(word, start)
-            case "NUMBER":
-                return _CONSTANT, terminal, literals.number(word)
-            case "STRING" | "BYTES":
-                return _CONSTANT, terminal, literals.string(word)
-            case "NEWLINE":
-                return _NEWLINE, terminal, indentation(word)
-            case "" if word[0] in "\"'":
-                raise ValueError(literals.NEVER_CLOSED)
-            case "" if len(word) == 1:
-                raise literals.unexpected(word, start)
-            case "":
-                if word not in self._trees:
-                    parts = [*_piece_pattern(True).findall(word[:-1]), word[-1]]
-                    is_name = parts[0] not in LITERALS
-                    self._trees[word] = _operand(self.tokens(parts, start)) if is_name else None
-                return _SHARED, "SHARED", self._trees[word]
-        if word in _CONSTANTS:
-            return _CONSTANT, terminal, _CONSTANTS[word]
-        return _GROUPS.get(terminal, _WORD), terminal, word
+    def _shared(self, word: str, start: int) -> Expr | None:
+        """The tree of a simple call or subscript, or None if a keyword makes it something else."""
+        if word not in self._trees:
+            unclosed = word[:-1].rstrip(" ")  # which cannot match whole again
+            parts = [*_piece_pattern(True).findall(unclosed), word[len(unclosed) :]]
+            is_simple = _NOT_SIMPLE.isdisjoint(map(str.strip, parts))
+            self._trees[word] = _operand(self.tokens(parts, start)) if is_simple else None
+        return self._trees[word]
+
+    def words(self) -> str:
+        """Each distinct token so far, run together."""
+        return " ".join([piece for piece, entry in self._known.items() if entry[0] != _SHARED])
 
     def taken_apart(self, start: int, end: int, depth: int = 0) -> Iterator[Token]:
         """The tokens of a SHARED piece that is no expression, as in `def f(x)`."""

@@ -25,6 +25,8 @@ def skip_too_deep(body: list[Stmt], text: str) -> Iterator[InvalidSyntax]:
     for block, room in pending:
         for index, statement in enumerate(block):
             start, end = statement.start, statement.end
+            if end - start <= room and not isinstance(statement, Definition):
+                continue  # each level takes a character at least
             if (inner := blocks(statement)) and inner[0]:
                 end = inner[0][0].start
                 if isinstance(statement, Definition) and statement.decorators:

@@ -57,7 +57,9 @@ class _Parser:
             absorb_definitions(body, text)
         for error in skip_too_deep(body, text):
             self.report(error)
-        return File(body, lexer.comments, 0, len(text))
+        file = File(body, lexer.comments, 0, len(text))
+        file.words = lexer.words()
+        return file
 
     def recover(
         self, lexer: Lexer, stack: Stack, cause: Token | InvalidSyntax, rest: Iterator[Token]

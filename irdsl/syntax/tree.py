@@ -24,7 +24,7 @@ class Tree:
     end: int
 
     def __init_subclass__(cls) -> None:
-        cls.fields = cls.__slots__
+        cls.fields = vars(cls).get("fields", cls.__slots__)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(repr(getattr(self, f)) for f in self.fields)})"
@@ -454,15 +454,19 @@ class Blank(Stmt):
 
 
 class File(Tree):
-    """A whole text. Its comments are kept aside, in order."""
+    """A whole text. Its comments are kept aside, in order.
 
-    __slots__ = ("body", "comments")
+    The parser puts each distinct token into `words`, which is much quicker to search than the text.
+    """
+
+    __slots__ = ("body", "comments", "words")
+    fields = ("body", "comments")
 
     def __init__(
         self, body: list[Stmt], comments: list[Comment], start: int = 0, end: int = 0
     ) -> None:
-        self.body, self.comments = body, comments
-        self.start, self.end = start, end
+        self.body, self.comments, self.start, self.end = body, comments, start, end
+        self.words: str | None = None
 
 
 Definition = FunctionDef | ClassDef
