@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from irdsl.bridge import from_tvm, to_tvm
     from irdsl.compare import assert_structural_equal, diff
     from irdsl.interpreter import Limits, RunError, run
+    from irdsl.ir.cursor import Cursor, traverse
     from irdsl.ir.equality import structural_equal, structural_hash
     from irdsl.ir.errors import Diagnostic, ParseError
     from irdsl.ir.fields import IRError, binds, derived, field, ignored
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from irdsl.ir.scope import free_variables
     from irdsl.ir.serialize import from_json, to_json
     from irdsl.ir.traverse import rewrite, walk
+    from irdsl.patterns import Match, find, replace
     from irdsl.sources.units.extract import extract
     from irdsl.toolkit.fragments import build
     from irdsl.tools.formatter import format_source
@@ -35,6 +37,7 @@ _HOMES = {
     "bridge": ("from_tvm", "to_tvm"),
     "compare": ("assert_structural_equal", "diff"),
     "interpreter": ("Limits", "RunError", "run"),
+    "ir.cursor": ("Cursor", "traverse"),
     "ir.equality": ("structural_equal", "structural_hash"),
     "ir.errors": ("Diagnostic", "ParseError"),
     "ir.fields": ("IRError", "binds", "derived", "field", "ignored"),
@@ -43,6 +46,7 @@ _HOMES = {
     "ir.scope": ("free_variables",),
     "ir.serialize": ("from_json", "to_json"),
     "ir.traverse": ("rewrite", "walk"),
+    "patterns": ("Match", "find", "replace"),
     "sources.units.extract": ("extract",),
     "toolkit.fragments": ("build",),
     "tools.formatter": ("format_source",),
@@ -56,14 +60,16 @@ _SUBMODULES = ("graph", "relax", "tir", "toolkit")
 _TAKING_IR = (
     *("assert_structural_equal", "check", "diff", "free_variables", "normalize", "rewrite", "run"),
     *("script", "simplify", "structural_equal", "structural_hash", "substitute", "to_json"),
-    *("to_tvm", "walk"),
+    *("find", "replace", "to_tvm", "traverse", "walk"),
 )
 
 __all__ = [
+    "Cursor",
     "Diagnostic",
     "IRError",
     "IRModule",
     "Limits",
+    "Match",
     "Node",
     "ParseError",
     "RunError",
@@ -75,6 +81,7 @@ __all__ = [
     "diff",
     "extract",
     "field",
+    "find",
     "format_source",
     "free_variables",
     "from_json",
@@ -86,6 +93,7 @@ __all__ = [
     "normalize",
     "parse",
     "relax",
+    "replace",
     "rewrite",
     "run",
     "script",
@@ -97,6 +105,7 @@ __all__ = [
     "to_json",
     "to_tvm",
     "toolkit",
+    "traverse",
     "walk",
 ]
 

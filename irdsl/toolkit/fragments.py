@@ -58,6 +58,11 @@ class Fragment:
         assert isinstance(self.reader.frame, Body)
         return self.reader.frame.collect(self.reader, parts)
 
+    def emit(self, statements: Sequence[object]) -> None:
+        """Add finished statements to the body that is being read."""
+        assert isinstance(self.reader.frame, Body)
+        self.reader.frame.stmts += cast(Sequence[Node], statements)
+
     def joined(self, statements: list[Node]) -> Node | tuple[Node, ...]:
         return statements[0] if len(statements) == 1 else tuple(statements)
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "diff": "show every structural difference between two files or folders",
     "hash": "print the structural hash of files",
     "check": "report errors and warnings",
+    "find": "search files for a pattern, which is TVMScript with holes",
     "fmt": "format files in Black's style, keeping comments",
     "extract": "list or write out the IR inside a log or a Python file",
     "passes": "show which pass changed what, from a log or a DumpIR folder",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TypeVar, cast
 
 from irdsl.dialects.relax import nodes as relax
@@ -22,7 +22,7 @@ from irdsl.ir.node import Node
 from irdsl.ir.scope import ScopeRewriter, ScopeWalker, Visit
 from irdsl.ir.span import Span
 from irdsl.ir.traverse import bottom_up, rewrite
-from irdsl.ir.types import AnyType, Type
+from irdsl.ir.types import ANY, AnyType, Type
 
 N = TypeVar("N", bound=Node)
 
@@ -129,7 +129,9 @@ class Normalizer(ScopeRewriter):
                 return root
             root = rewrite(root, {var: _lasting(var, var.ty) for var in misplaced}.get)
 
-    def _sequence(self, node: Node) -> relax.SeqExpr | None:
+    def _sequence(self, node: Node) -> Node | None:
+        if isinstance(node, relax.If) and node.ty is ANY:  # rebuilding it has reset its type
+            return _with_type(node, join(node.true_branch.ty, node.false_branch.ty))
         if not isinstance(node, relax.SeqExpr):
             return None
         builder = _Flattener(self.names)
@@ -236,7 +238,7 @@ def _misplaced_variables(root: Node) -> set[Variable]:
     return walker.misplaced
 
 
-def each_function(module: IRModule) -> Iterator[tuple[str, BaseFunc]]:
+def callees_first(module: IRModule) -> Iterator[tuple[str, BaseFunc]]:
     """A module's functions, each after those that it calls."""
     names = {function: name for name, function in module.functions.items()}
 
@@ -250,17 +252,6 @@ def each_function(module: IRModule) -> Iterator[tuple[str, BaseFunc]]:
     return iter(sorted(module.functions.items(), key=lambda item: order[item[1]]))
 
 
-def normalized(root: N, normalizer: Callable[[Node, dict[str, BaseFunc]], Normalizer]) -> N:
-    """Run a normalizer over a node, or over each function of a module."""
-    with paused_gc():
-        if not isinstance(root, IRModule):
-            return cast(N, normalizer(root, {}).run())
-        functions = dict(root.functions)
-        for name, function in each_function(root):
-            functions[name] = normalizer(function, functions).run()
-        return root if functions == root.functions else root.replace(functions=functions)
-
-
 def normalize(unit: N) -> N:
     """IR in the form that the reader gives, after a pass has edited it.
 
@@ -268,4 +259,10 @@ def normalize(unit: N) -> N:
     that is used after its block becomes an output. In any dialect, a variable that is defined a
     second time gets a copy there. An operator that refuses its operands raises an IRError.
     """
-    return normalized(unit, Normalizer)
+    with paused_gc():
+        if not isinstance(unit, IRModule):
+            return cast(N, Normalizer(unit, {}).run())
+        functions = dict(unit.functions)
+        for name, function in callees_first(unit):
+            functions[name] = Normalizer(function, functions).run()
+        return unit if functions == unit.functions else unit.replace(functions=functions)

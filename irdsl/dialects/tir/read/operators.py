@@ -5,9 +5,10 @@ from __future__ import annotations
 from irdsl.dialects import TIR
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.arith.fold import Binary, Operand
+from irdsl.dialects.tir.intrinsics import is_known
 from irdsl.dialects.tir.nodes import prim
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import FloatImm, IntImm, PrimExpr, as_prim
+from irdsl.ir.expr import FloatImm, IntImm, Op, PrimExpr, as_prim
 
 
 def _unfolded(build: type[prim.Comparison]) -> Binary:
@@ -41,9 +42,18 @@ def _spread(value: PrimExpr, other: PrimExpr) -> PrimExpr:
     return prim.Broadcast(value, IntImm("int32", lanes)) if alone else value
 
 
+def _condition(value: Operand) -> PrimExpr:
+    """The type of an unknown operator's call was only a guess, and here it must be a bool."""
+    operand = as_prim(value)
+    if isinstance(operand, prim.Call) and operand.dtype != "bool" and isinstance(operand.op, Op):
+        is_guess = not is_known(operand.op.name) and data_type(operand.dtype).is_scalar
+        return operand.replace(ty="bool") if is_guess else operand
+    return operand
+
+
 def _logical(build: type[prim.LogicalOp], on_vectors: Binary) -> Binary:
     def join(left: Operand, right: Operand) -> PrimExpr:
-        a, b = as_prim(left), as_prim(right)
+        a, b = _condition(left), _condition(right)
         scalars = data_type(a.dtype).is_scalar and data_type(b.dtype).is_scalar
         return build(a, b) if scalars else on_vectors(a, b)
 
@@ -63,6 +73,6 @@ TIR.operators(
         "and": _logical(prim.And, fold.bitwise_and),
         "or": _logical(prim.Or, fold.bitwise_or),
         **{"-x": fold.neg, "+x": as_prim, "~x": fold.bitwise_not, "if": fold.if_then_else},
-        "not x": lambda a: prim.Not(as_prim(a)),
+        "not x": lambda a: prim.Not(_condition(a)),
     },
 )

@@ -1,0 +1,138 @@
+"""Finding all the matches of a pattern in a node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, KeysView, Mapping
+from typing import cast
+
+from irdsl.dialects.relax.nodes import Binding, DataflowBlock, VarBinding
+from irdsl.dialects.tir.nodes.stmt import SeqStmt
+from irdsl.ir.attrs import describe
+from irdsl.ir.errors import suggestion
+from irdsl.ir.expr import Expr, Op, Statement, Variable
+from irdsl.ir.fields import Field
+from irdsl.ir.node import AnyNode, Node
+from irdsl.ir.span import Span
+from irdsl.ir.traverse import child_fields, gather
+from irdsl.ir.types import Type
+
+from .matcher import Captures, Matcher, completed
+from .pattern import Pattern, Run
+
+Statements = tuple[Node, ...]
+
+
+class Match:
+    """A place where a pattern matches. `match["x"]` is what the hole `x` stands for there.
+
+    `nodes` are the statements that a pattern of several lines matched, and `node` is the first.
+    `span` is the place in the text, if the IR was read from one.
+    """
+
+    def __init__(self, nodes: Statements, captures: Captures, span: Span | None = None) -> None:
+        self.nodes = cast(tuple[AnyNode, ...], nodes)
+        self.node = self.nodes[0]
+        self.span = self.node.span or span
+        self._captures = completed(captures)
+
+    def keys(self) -> KeysView[str]:
+        """The names of the holes, so that `irdsl.build(text, **match)` works."""
+        return {name: None for name in self._captures if not name.isdigit()}.keys()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def __getitem__(self, name: str) -> AnyNode:
+        if name not in self._captures:
+            raise KeyError(f"the pattern has no hole '{name}'{suggestion(name, self)}")
+        return cast(AnyNode, self._captures[name])
+
+    def __repr__(self) -> str:
+        place = f" at {self.span!r}" if self.span else ""
+        return f"<match of {type(self.node).__name__}{place}>"
+
+
+def statements_in(node: Node, field: Field) -> Statements | None:
+    """The statements in a field that can hold any. Those of a SeqStmt are its own business."""
+    item, value = field.form.item, getattr(node, field.name)
+    if item is None or not issubclass(item, Statement | Binding) or item.type_key:
+        return None
+    if field.form.many:
+        return value or ()
+    return None if value is None or isinstance(value, SeqStmt) else (value,)
+
+
+def is_searched(node: Node) -> bool:
+    """Whether a pattern of one expression is tried on a node. A variable's value is, instead."""
+    return isinstance(node, Expr) and not isinstance(node, Variable | Op)
+
+
+def given_holes(pattern: Pattern, nodes: Mapping[str, object]) -> Captures:
+    for name in nodes.keys() - pattern.holes:
+        raise TypeError(f"the pattern has no hole '{name}'{suggestion(name, pattern.holes)}")
+    return nodes
+
+
+def match_lines(
+    matcher: Matcher, pattern: Pattern, lines: Statements, start: int, given: Captures
+) -> tuple[Captures, int] | None:
+    """The captures and the end of a match that starts at one of some statements."""
+    if start and isinstance(pattern.lines[0], Run):
+        return None
+    return next(matcher.sequence(pattern.lines, 0, lines, start, given, to_end=False), None)
+
+
+def search(pattern: Pattern, root: Node, given: Captures) -> Iterator[Match]:
+    definitions: dict[Variable, Expr] = {}
+    matcher, first = Matcher(definitions), pattern.lines[0] if len(pattern.lines) == 1 else None
+    is_statement = isinstance(root, Statement | Binding) and not isinstance(root, SeqStmt)
+    stack: list[tuple[Node, Statements, int, Span | None]]
+    stack = [(root, (root,) * is_statement, 0, None)]
+    while stack:
+        node, lines, index, span = stack.pop()
+        span, found = node.span or span, None
+        if first is None:
+            if lines and (run := match_lines(matcher, pattern, lines, index, given)):
+                yield Match(lines[index : run[1]], run[0], span)
+        elif lines or isinstance(node, DataflowBlock):
+            found = matcher.at(first, node, given)
+            found = matcher.inside(first, node, given) if found is None else found
+        elif is_searched(node):
+            found = matcher.at(first, node, given)
+        if found is not None:
+            yield Match((node,), found, span)
+        inside = [] if isinstance(node, Variable) else _inside(node)
+        definitions.update((it.var, it.value) for it, _, _ in inside if isinstance(it, VarBinding))
+        stack += [(*entry, span) for entry in reversed(inside)]
+
+
+def _inside(node: Node) -> list[tuple[Node, Statements, int]]:
+    """Each child apart from types. A statement comes with its neighbours and its place there."""
+    found: list[tuple[Node, Statements, int]] = []
+    names = child_fields(node.declared)
+    for field in (it for it in node.declared if it.name in names):
+        if lines := statements_in(node, field):
+            found += [(it, lines, index) for index, it in enumerate(lines)]
+        else:
+            children: list[Node] = []
+            gather(getattr(node, field.name), children)
+            found += [(it, (), 0) for it in children if not isinstance(it, Type)]
+    return found
+
+
+def require_node(node: object) -> None:
+    if not isinstance(node, Node):
+        raise TypeError(f"expected a node after the pattern, got {describe(node)}")
+
+
+def find(pattern: str, node: Node, **nodes: object) -> list[Match]:
+    """The places where a pattern, which is TVMScript with holes, matches. Outer ones come first.
+
+    A keyword fixes what the hole of its name stands for. A bad pattern raises a ParseError.
+    """
+    compiled = Pattern(pattern)
+    require_node(node)
+    matches = list(search(compiled, node, given_holes(compiled, nodes)))
+    if not matches:
+        compiled.require_known(compiled.operators_in(node))
+    return matches
