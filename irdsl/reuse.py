@@ -9,6 +9,7 @@ exactly one function, and is used only if its stub is read as a member of the mo
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
@@ -222,8 +223,21 @@ class Revision:
         shift = self.layout.pieces[name].start - self._entries[name].piece.start if name else 0
         return Span(self.source, span.start + shift, span.end + shift)
 
+    @cached_property
+    def _names_by_source(self) -> dict[Source, list[str]]:
+        """The functions that were read from each text, in their order there."""
+        names: dict[Source, list[str]] = {}
+        for name, entry in sorted(self._entries.items(), key=lambda it: it[1].piece.start):
+            names.setdefault(entry.source, []).append(name)
+        return names
+
     def _owner(self, span: Span | None) -> str | None:
-        return next((name for name, entry in self._entries.items() if entry.holds(span)), None)
+        """The function in whose text a span starts."""
+        if span is None:
+            return None
+        names = self._names_by_source.get(span.source, [])
+        after = bisect_right(names, span.start, key=lambda it: self._entries[it].piece.start)
+        return names[after - 1] if after and self._entries[names[after - 1]].holds(span) else None
 
     def findings(self) -> list[Diagnostic]:
         """What `check` finds in the units, with spans in this text."""
@@ -285,24 +299,32 @@ class Revision:
 
     def outdated(self, previous: Revision) -> set[str]:
         """The functions that were taken over, but may have come out otherwise if read."""
-        names = list(self.layout.pieces)
-        kept = {name for name, it in self._entries.items() if it is previous._entries.get(name)}
-        outdated = set()
+        pieces = self.layout.pieces
+        kept = {name: it for name, it in self._entries.items() if it is previous._entries.get(name)}
+        retyped, redeclared = set(), set()  # the second matter only to the callers above them
+        for name in {*pieces, *previous.layout.pieces} - kept.keys() - self._macros.keys():
+            old, new = previous._entries.get(name), self._entries.get(name)
+            if not (old and new and _has_same_interface(old.function, new.function)):
+                retyped.add(name)
+            elif old.piece.text != new.piece.text and not _has_fixed_type(new.function):
+                redeclared.add(name)
+        outdated = {
+            name
+            for name, entry in (kept.items() if retyped or redeclared else ())
+            if not retyped.isdisjoint(entry.words)
+            or any(pieces[it].start > pieces[name].start for it in redeclared & entry.words)
+        }
+        return outdated | (self._near_syntax_errors() & kept.keys())
+
+    def _near_syntax_errors(self) -> set[str]:
+        """The parser's recovery from an error may reach into the functions beside it."""
+        pieces, near = self.layout.pieces, set[str]()
+        names = list(pieces)
         for error in self.reading.errors:
-            if isinstance(error, Unreadable):  # recovery from it may reach into its neighbours
-                after = sum(it.start <= error.span.start for it in self.layout.pieces.values())
-                outdated.update(names[max(after - 2, 0) : after + 1])
-        for callee in {*names, *previous.layout.pieces} - kept - self._macros.keys():
-            old, new = previous._entries.get(callee), self._entries.get(callee)
-            if old and new and _has_same_interface(old.function, new.function):
-                is_same = _has_fixed_type(new.function) or old.piece.text == new.piece.text
-                callers = [] if is_same else names[: names.index(callee)]
-            else:
-                callers = names
-            outdated.update(
-                it for it in callers if it in kept and callee in self._entries[it].words
-            )
-        return outdated & kept
+            if isinstance(error, Unreadable):
+                after = bisect_right(names, error.span.start, key=lambda it: pieces[it].start)
+                near.update(names[max(after - 2, 0) : after + 1])
+        return near
 
 
 def _words(text: str) -> set[str]:

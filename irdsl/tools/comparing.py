@@ -8,6 +8,7 @@ import sys
 
 from irdsl.compare import Change
 from irdsl.compare.hunks import WIDTH, Style
+from irdsl.compare.modules import name_of
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import BaseFunc, MetadataRef
 from irdsl.ir.module import IRModule
@@ -16,7 +17,6 @@ from irdsl.ir.traverse import bottom_up
 from irdsl.ir.types import OmittedType
 
 from .console import paint
-from .files import functions_of
 from .jobs import parse_count
 
 NOT_COMPARED = (
@@ -78,7 +78,7 @@ def page_path(path: str) -> str:
 def as_module(unit: IRModule | BaseFunc) -> IRModule:
     if isinstance(unit, IRModule):
         return unit
-    return IRModule(Attrs(functions_of(unit)), span=unit.span)
+    return IRModule(Attrs({name_of(unit): unit}), span=unit.span)
 
 
 def omits_metadata(root: object) -> bool:
