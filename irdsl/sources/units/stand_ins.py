@@ -27,7 +27,7 @@ from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 from irdsl.syntax.walk import rewrite, walk
 
-Role = Literal["size", "dimension", "shape", "tensor shape", "dtype", "name", "condition"]
+Role = Literal["size", "dimension", "shape", "tensor shape", "dtype", "scope", "count", "name", "condition"]
 
 # The roles of a call's positional arguments, by the last word of its name.
 ROLES: dict[str, tuple[Role | None, ...]] = {
@@ -43,6 +43,7 @@ ROLES: dict[str, tuple[Role | None, ...]] = {
     "Cast": ("dtype",),
     "cast|const": (None, "dtype"),
 }
+BUFFER_KEYWORDS: dict[str | None, Role] = {"scope": "scope", "align": "count", "offset_factor": "count"}
 ARITHMETIC_DEPTH = 8
 
 
@@ -50,10 +51,11 @@ class StandIns(NamedTuple):
     """`size` is the dtype of a symbolic size, or else a number."""
 
     dtype: str = "float32"
+    scope: str = "global"
     size: str | int = "int32"
 
 
-USUAL, OTHER_DTYPE = StandIns(), StandIns(dtype="int32")
+USUAL, OTHER_DTYPE = StandIns(), StandIns(dtype="int32", scope="shared")
 # Other stand-ins, and what of a finding must stay the same with them. Messages show sizes.
 VARIATIONS: dict[StandIns, Callable[[Diagnostic], object]] = {
     OTHER_DTYPE: lambda it: (it.span, it.message),
@@ -99,7 +101,7 @@ class _Rewriter:
         if any(isinstance(it, tree.Starred) for it in call.args):
             return call
         args = [*map(self._wrap, call.args, roles), *call.args[len(roles) :]]
-        named: dict[str | None, Role] = {it.rpartition(" ")[2]: it for it in roles if it}
+        named = BUFFER_KEYWORDS | {it.rpartition(" ")[2]: it for it in roles if it}
         keywords = [
             tree.Keyword(it.name, self._wrap(it.value, named.get(it.name)), it.start, it.end)
             for it in call.keywords
@@ -133,8 +135,9 @@ class _Rewriter:
                 raise Undecided from None
             check_unread(reader, part, problem)
         text, size = reader.source.text[part.start : part.end], self.stand_ins.size
-        if role in ("dtype", "name"):
-            return self.stand_ins.dtype if role == "dtype" else text
+        plain = {"dtype": self.stand_ins.dtype, "scope": self.stand_ins.scope, "name": text, "count": 1}
+        if role in plain:
+            return plain[role]
         if isinstance(size, int):
             return IntImm("bool", 0) if role == "condition" else size
         dtype = {"condition": "bool", "dimension": "int64"}.get(role, size)
