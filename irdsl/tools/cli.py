@@ -92,8 +92,9 @@ def _run(arguments: list[str]) -> int:
     options, unknown = parser.parse_known_args(arguments)
     if unknown:  # the command's own usage line shows what it takes
         command.error(f"unrecognized arguments: {' '.join(unknown)}")
-    from .files import forget_inputs
+    from .files import forget_inputs, note_unused_values
 
     forget_inputs()
     status: int = options.run(options)
+    note_unused_values(name for name, _ in vars(options).get("values", ()))
     return status

@@ -20,7 +20,7 @@ from irdsl.ir.module import IRModule
 from irdsl.sources.text.kinds import kind_of
 from irdsl.sources.text.pasted import decode
 
-from .console import UsageError, note, printable
+from .console import BAD_INPUT, UsageError, note, printable
 from .settings import ReadOptions
 
 if TYPE_CHECKING:
@@ -30,8 +30,9 @@ SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 SCRIPTS = (".tvms",)
 IR_FILES = (*SCRIPTS, ".py", ".ipynb")  # what `check` and `find` look for in a folder
 
-# The device and inode of each file that the running command reads, and so must not write.
-_inputs: set[tuple[int, int]] = set()
+# The files that the running command reads, and so must not write, by device and inode.
+# Streams have neither, and share the key None.
+_inputs: dict[tuple[int, int] | None, str] = {}
 
 
 class Loaded(NamedTuple):
@@ -156,11 +157,24 @@ def _walk(top: str, suffixes: tuple[str, ...], to_rewrite: bool) -> list[str]:
 
 def protect(*paths: str) -> None:
     """Count files among the running command's inputs."""
-    _inputs.update(filter(None, map(_identity, paths)))
+    _inputs.update((_identity(path), path) for path in paths)
 
 
 def forget_inputs() -> None:
     _inputs.clear()
+
+
+def note_unused_values(names: Iterable[str]) -> None:
+    """Point out a `--set` name that no input has, since it is most likely misspelt."""
+    unused = {name.rpartition(".")[2]: name for name in names}
+    if None in _inputs or "-" in _inputs.values():  # a stream cannot be read again
+        return
+    for path in [*_inputs.values()] if unused else ():
+        with suppress(*BAD_INPUT):
+            text = read_text(path)
+            unused = {word: name for word, name in unused.items() if word not in text}
+    for name in unused.values():
+        note(f"--set {name} has no effect, since the input has no such name")
 
 
 def _identity(path: str) -> tuple[int, int] | None:
@@ -174,7 +188,7 @@ def _identity(path: str) -> tuple[int, int] | None:
 
 def check_output(path: str | None) -> None:
     """Refuse an output that is one of the inputs so far. Call it before work that takes long."""
-    if path and path != "-" and _identity(path) in _inputs:
+    if path and path != "-" and (identity := _identity(path)) and identity in _inputs:
         raise UsageError(f"{path} is an input, and would be overwritten; choose another output")
 
 

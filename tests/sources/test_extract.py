@@ -183,3 +183,22 @@ def test_every_shared_sample_reads(shared):
         units = irdsl.extract(path.read_text(encoding="utf-8"), str(path))
         assert units
         assert all(unit.skipped or not unit.error for unit in units), path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "shown"),
+    [
+        ("--pass Unroll", 0, "A[0] = 2"),
+        ("--unit Unroll", 0, "A[0] = 2"),
+        ("--pass tirx.Unroll --before", 0, "A[0] = 1"),
+        ("--pass 3", 0, "A[0] = 3"),
+        ("--pass Simplify", 2, "give --pass a number: 1, 3"),
+        ("--pass 1 --before", 2, "there is no dump before it"),
+        ("--pass Unrol", 2, "did you mean 'Unroll'"),
+    ],
+)
+def test_the_command_takes_a_pass(arguments, status, shown, run):
+    names = "tirx.Simplify", "tirx.Unroll", "tirx.Simplify"
+    log = "".join(f"After Running Pass: {it}\n{kernel(n)}" for n, it in enumerate(names, 1))
+    result = run("extract", "a.log", *arguments.split(), files={"a.log": log})
+    assert (result[0], shown in result[1] + result[2]) == (status, True)

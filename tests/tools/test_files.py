@@ -172,3 +172,13 @@ def test_jobs_follow_the_usable_cpus_and_the_limit(monkeypatch):
     for asked in (None, 90):
         list(jobs.run_jobs(str, range(100), asked))
     assert counts == [3, 61]
+
+
+def test_the_project_declares_a_version_that_a_comment_or_a_flag_overrides(run):
+    files = {"pyproject.toml": '[tool.irdsl]\ntvm = "0.20"', "a.tvms": KERNEL}
+    files["b.tvms"] = f"# irdsl: tvm=0.27\n{KERNEL}"
+    assert "import tir as T" in run("print", "a.tvms", files=files)[1]
+    assert "import tirx as T" in run("print", "b.tvms")[1]
+    assert "import tirx as T" in run("print", "a.tvms", "--from", "0.27")[1]
+    status, _, err = run("print", "a.tvms", files={"pyproject.toml": "[tool.irdsl]\ntvm = 0.20"})
+    assert (status, "in quotes" in err) == (2, True)

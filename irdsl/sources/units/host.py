@@ -93,18 +93,16 @@ class Cell(NamedTuple):
 
 
 class Site(NamedTuple):
-    """A unit. `path` names the functions and classes around it, and `cell` is an index.
+    """A unit, with the bindings that it needs in their order.
 
-    `unreadable` says why it is not worth trying, if it is not.
+    `unreadable` says why it is not worth trying, if it is not. `place` holds only until the next
+    site is asked for.
     """
 
     name: str
     binding: Binding
     needs: list[Binding]
-    imports: list[tree.Import]
-    path: tuple[str, ...]
-    cell: int
-    must_fail: bool
+    place: Place
     unreadable: str
 
 
@@ -113,10 +111,12 @@ class _Function(NamedTuple):
 
     definition: tree.FunctionDef
     defaults: dict[str, Binding]
-    place: _Place
+    place: Place
 
 
-class _Place(NamedTuple):
+class Place(NamedTuple):
+    """A scope. `path` names the functions and classes around it, and `cell` is an index."""
+
     names: Names
     imports: list[tree.Import]
     functions: list[_Function]
@@ -130,6 +130,7 @@ class Host:
         self.source = source
         self.cells = cells
         self.has_star_import = False
+        self._starred_scripts: list[Binding] = []  # any name may come from one of them
         self._order = count()
         self._shared = {
             name
@@ -140,7 +141,7 @@ class Host:
 
     def sites(self) -> Iterator[Site]:
         """The units, each after those that it may use."""
-        top = _Place(ChainMap(), [], [])
+        top = Place(ChainMap(), [], [])
         waiting: list[tuple[list[_Function], Names]] = []
         for index, (file, is_local) in enumerate(self.cells):
             place = top._replace(functions=[], cell=index)
@@ -158,7 +159,7 @@ class Host:
         names, path = outer.new_child(), (*around.path, definition.name.id)
         for parameter in definition.parameters:
             self._parameter(parameter, definition, defaults.get(parameter.name), names)
-        place = _Place(names, [*around.imports], [], path, around.cell)
+        place = Place(names, [*around.imports], [], path, around.cell)
         yield from self._block(definition.body, place)
         for inner in place.functions:
             yield from self._function(inner, names)
@@ -185,23 +186,14 @@ class Host:
         binding.is_parameter = True
         binding.is_unset = isinstance(part.default, tree.Constant) and part.default.value is None
 
-    def _block(self, body: list[tree.Stmt], place: _Place) -> Iterator[Site]:
+    def _block(self, body: list[tree.Stmt], place: Place) -> Iterator[Site]:
         names = place.names
         for statement in body:
             if (name := self.unit_name(statement, names)) is not None:
                 unreadable = TILELANG if _is_tilelang(statement, names) else ""
                 binding = self._bind(names, [name], statement)
-                needs, imports = _closure(binding, names), [*place.imports]
-                yield Site(
-                    name,
-                    binding,
-                    needs,
-                    imports,
-                    place.path,
-                    place.cell,
-                    place.must_fail,
-                    unreadable,
-                )
+                needs = _closure(binding, names, self._starred_scripts)
+                yield Site(name, binding, needs, place, unreadable)
             elif isinstance(statement, tree.FunctionDef):
                 place.functions.append(
                     _Function(statement, self._defaults(statement, names), place)
@@ -221,7 +213,8 @@ class Host:
                 yield from self._block(statement.body, inner)
             elif isinstance(statement, tree.If) and _only_assigns(statement, names, self._shared):
                 excuse = self._at("depends on the statement", statement)
-                self._bind(names, bound_names([statement]), statement, excuse=excuse)
+                assignments = (it for it in _statements([statement]) if is_constant(it))
+                self._bind(names, bound_names(assignments), statement, excuse=excuse)
             elif isinstance(statement, tree.If | tree.For | tree.While | tree.Skipped):
                 if self.source.text[statement.start] not in "%!":  # a notebook's magic
                     yield from self._branching(statement, place)
@@ -242,7 +235,7 @@ class Host:
         self._bind(names, [definition.name.id], reduced, "" if is_plain else why, why)
 
     def _branching(
-        self, statement: tree.If | tree.For | tree.While | tree.Skipped, place: _Place
+        self, statement: tree.If | tree.For | tree.While | tree.Skipped, place: Place
     ) -> Iterator[Site]:
         """What a block assigns is known further down in it, but not after it or next time round."""
         varying = bound_names([statement])
@@ -263,17 +256,21 @@ class Host:
             reason = self._at("is computed by Python", statement)
         return self._bind(names, bound, statement, reason)
 
-    def _import(self, whole: tree.Import, place: _Place) -> None:
+    def _import(self, whole: tree.Import, place: Place) -> None:
         place.imports.append(whole)
         for item in whole.names:
             statement = tree.Import(whole.module, [item], whole.start, whole.end)
             name, path = _imported(statement)
             in_script = self.source.filename.endswith(SCRIPT_SUFFIX)
             is_script = in_script and path.partition(".")[0] not in KNOWN_MODULES
-            self.has_star_import = self.has_star_import or name == "*"
+            self.has_star_import |= name == "*" and not is_script
             is_known = is_script or _is_known(path)
             reason = "" if is_known else f"is imported from {statement.module or path}"
-            self._bind(place.names, [name], statement, reason).is_script_import = is_script
+            name = f"* {path}" if name == "*" and is_script else name
+            binding = self._bind(place.names, [name], statement, reason)
+            binding.is_script_import = is_script
+            if name.startswith("* "):
+                self._starred_scripts.append(binding)
 
     def _bind(
         self,
@@ -349,7 +346,7 @@ def _only_assigns(choice: tree.If, names: Names, shared: set[str]) -> bool:
             if calls_out or _changed(statement) or shared.intersection(bound_names([statement])):
                 return False
         elif isinstance(statement, tree.Skipped):
-            if statement.body or statement.names:
+            if statement.names[:1] != ["raise"]:
                 return False
         elif not isinstance(statement, tree.If | tree.Assert | tree.Word | tree.Return):
             return False
@@ -431,9 +428,9 @@ def _mentioned(statement: tree.Stmt) -> Iterable[str]:
     return [name for name in used if name not in defined]
 
 
-def _closure(binding: Binding, names: Names) -> list[Binding]:
+def _closure(binding: Binding, names: Names, also: list[Binding]) -> list[Binding]:
     """All that a binding needs, in the order in which Python would have run it."""
-    found, pending = {binding}, [binding]
+    found, pending = {binding, *also}, [binding]
     while pending:
         current = pending.pop()
         if not current.reason and current.is_stale(names):

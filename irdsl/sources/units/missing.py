@@ -9,6 +9,8 @@ from typing import NamedTuple
 from irdsl.ir.errors import ParseError
 from irdsl.ir.span import Span
 from irdsl.reader.context import NeedsRuntime
+from irdsl.reader.library import predefined
+from irdsl.reader.python import BUILTINS
 from irdsl.syntax import tree
 from irdsl.syntax.walk import walk
 
@@ -39,13 +41,11 @@ def missing_values(
     bindings = {name: need for need in site.needs for name in need.names}
     causes: dict[Binding, list[_Value]] = {}
     for need in filter(unknown.__contains__, site.needs):  # each comes after those that it uses
-        causes[need] = [
-            cause
-            for path, used in _uses(need, bindings)
-            if used in unknown and path.partition(".")[0] not in given
-            for cause in _traced(path, used, causes)
-        ]
-        causes[need] = list(dict.fromkeys(causes[need]))
+        uses = [it for it in _uses(need, bindings) if it[0].partition(".")[0] not in given]
+        if all(used for _, used in uses):  # an undefined name would stop it all the same
+            unknowns = ((path, used) for path, used in uses if used and used in unknown)
+            found = (it for path, used in unknowns for it in _traced(path, used, causes))
+            causes[need] = list(dict.fromkeys(found))
     values: dict[_Value, Span] = {}
     for span in (it.span for it in excuses):
         written = re.compile(r"(\w+)(?:\.\w+\b(?!\())*").match(span.source.text, span.start)
@@ -76,13 +76,12 @@ def _traced(path: str, binding: Binding, causes: dict[Binding, list[_Value]]) ->
     return found if found and is_traced else [_Value(path.partition(".")[0], binding)]
 
 
-def _uses(need: Binding, bindings: dict[str, Binding]) -> Iterator[tuple[str, Binding]]:
+def _uses(need: Binding, bindings: dict[str, Binding]) -> Iterator[tuple[str, Binding | None]]:
     """The names in a statement that come from around it. A method's call counts as its object."""
     parts = list(walk(need.statement)) if need.needs else []
     callees = {it.func for it in parts if isinstance(it, tree.Call)}
     for part in parts:
-        if not isinstance(part, tree.Name):
-            continue
-        name = part.id.partition(".")[0]
-        if name in need.needs and (used := need.needs[name] or bindings.get(name)):
-            yield (part.id.rpartition(".")[0] or name) if part in callees else part.id, used
+        if isinstance(part, tree.Name) and (name := part.id.partition(".")[0]) in need.needs:
+            used = need.needs[name] or (bindings.get(name) if need.is_function else None)
+            if used or not (need.is_function or name in (*need.names, *BUILTINS, *predefined())):
+                yield (part.id.rpartition(".")[0] or name) if part in callees else part.id, used

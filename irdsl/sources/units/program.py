@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple, cast
 
-from irdsl.ir.errors import Diagnostic, ParseError
+from irdsl.ir.errors import Diagnostic, ParseError, suggestion
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
@@ -148,13 +148,17 @@ class Program:
             # A default of None mostly means that callers give the value.
             unknown = {it: it.reason or it.excuse for it in site.needs if it.reason or it in unset}
             reading, error = self._attempt(site, unknown)
-        context = ".".join(site.path) or self.sections[site.cell].label
+        context = ".".join(site.place.path) or self.sections[site.place.cell].label
         unit = self._result(site.name, statement, reading, error, context)
         if unit.error:
             site.binding.reason = f"is a unit that was not read (line {unit.line})"
-        if unit.error and site.must_fail:
+        if unit.error and site.place.must_fail:
             unit = unit._replace(skipped=True)
-        return Found(unit, reading, site.must_fail) if unit.node is not None or unit.error else None
+        return (
+            Found(unit, reading, site.place.must_fail)
+            if unit.node is not None or unit.error
+            else None
+        )
 
     def _attempt(self, site: Site, unknown: Unknowns) -> tuple[Reading, ParseError | None]:
         statement = site.binding.statement
@@ -208,13 +212,14 @@ class Program:
         own = [*(it.statement for it in site.needs if it.is_macro), site.binding.statement]
         errors = [error for part in own for error in self._syntax_errors_in(part)]
         # TVM's header speaks only for its own section, and then no import from another does.
-        start = self.files[site.cell].start
+        start = self.files[site.place.cell].start
         before = self.comments[: bisect_left(self.comments, statement.start, key=lambda c: c.start)]
         comments = [it for it in before if it.start >= start or "irdsl" in it.text]
         has_header = len(self.files) > 1 and any(re.match(HEADER, it.text) for it in comments)
         needs = [it for it in site.needs if not (has_header and _is_import_before(it, start))]
         body = [*(self._preamble(need, need in unknown) for need in needs), statement]
-        return self._read(body, comments, errors, () if has_header else site.imports)
+        reading = self._read(body, comments, errors, () if has_header else site.place.imports)
+        return reading._replace(errors=[_with_hint(it, site) for it in reading.errors])
 
     def _preamble(self, need: Binding, is_unknown: bool) -> tree.Stmt:
         statement = need.statement
@@ -294,6 +299,14 @@ class Program:
 
     def _span(self, part: tree.Tree) -> Span:
         return Span(self.source, part.start, part.end)
+
+
+def _with_hint(error: ParseError, site: Site) -> ParseError:
+    """The reader has not seen the names around a unit that the unit does not use."""
+    if not (found := re.fullmatch(r"undefined name '(\w+)'", error.message)):
+        return error
+    others = (name for name in site.place.names if name not in (found[1], site.name))
+    return UndefinedName(error.message + suggestion(found[1], others), error.span)
 
 
 def _start(error: ParseError) -> int:

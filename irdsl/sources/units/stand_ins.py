@@ -27,7 +27,9 @@ from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 from irdsl.syntax.walk import rewrite, walk
 
-Role = Literal["size", "dimension", "shape", "tensor shape", "dtype", "scope", "count", "name", "condition"]
+Role = Literal[
+    "size", "dimension", "shape", "tensor shape", "dtype", "scope", "count", "name", "condition"
+]
 
 # The roles of a call's positional arguments, by the last word of its name.
 ROLES: dict[str, tuple[Role | None, ...]] = {
@@ -43,7 +45,11 @@ ROLES: dict[str, tuple[Role | None, ...]] = {
     "Cast": ("dtype",),
     "cast|const": (None, "dtype"),
 }
-BUFFER_KEYWORDS: dict[str | None, Role] = {"scope": "scope", "align": "count", "offset_factor": "count"}
+BUFFER_KEYWORDS: dict[str | None, Role] = {
+    "scope": "scope",
+    "align": "count",
+    "offset_factor": "count",
+}
 ARITHMETIC_DEPTH = 8
 
 
@@ -135,7 +141,12 @@ class _Rewriter:
                 raise Undecided from None
             check_unread(reader, part, problem)
         text, size = reader.source.text[part.start : part.end], self.stand_ins.size
-        plain = {"dtype": self.stand_ins.dtype, "scope": self.stand_ins.scope, "name": text, "count": 1}
+        plain = {
+            "dtype": self.stand_ins.dtype,
+            "scope": self.stand_ins.scope,
+            "name": text,
+            "count": 1,
+        }
         if role in plain:
             return plain[role]
         if isinstance(size, int):
