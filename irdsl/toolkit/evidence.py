@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import islice
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -31,12 +32,15 @@ class Units:
         """`imports` maps each imported name to its Python path."""
         self.file = file
         self._names = predefined() | imports
+        known = dialects()
+        self._prefixes = {it.prefix for it in known}
+        self._decorators = {name: it.prefix for it in known[::-1] for name in it.decorators}
         self._members = [
             (member, text[start_of(member) : member.end])
             for unit in self._outermost(file.body)
             for member in (unit.body if isinstance(unit, tree.ClassDef) else [unit])
         ]
-        self._text = "\n".join(text for _, text in self._members)
+        self.vocabulary = "\n".join(text for _, text in self._members)
 
     def _outermost(self, body: list[tree.Stmt]) -> Iterator[tree.Stmt]:
         pending = body[::-1]
@@ -51,14 +55,12 @@ class Units:
         """It also learns a prefix that only a decorator reveals, as in `@Q.prim_func`."""
         if not isinstance(statement, Definition):
             return False
-        prefixes = {name: it.prefix for it in reversed(dialects()) for name in it.decorators}
         for member in (statement, *statement.body * isinstance(statement, tree.ClassDef)):
             for part in member.decorators if isinstance(member, Definition) else ():
                 head, _, word = _callee_name(part).partition(".")
-                if word in prefixes:
-                    self._names.setdefault(head, prefixes[word])
-        heads = {self.path(it).partition(".")[0] for it in statement.decorators}
-        return any(it.prefix in heads for it in dialects())
+                if word in self._decorators:
+                    self._names.setdefault(head, self._decorators[word])
+        return any(self.path(it).partition(".")[0] in self._prefixes for it in statement.decorators)
 
     def path(self, part: tree.Tree) -> str:
         """The name that a part is or calls, with the usual prefix, such as `T.block`."""
@@ -73,11 +75,15 @@ class Units:
 
     def around(self, word: str, followed_by: str = "") -> Iterator[Ancestry]:
         """The innermost part at each place of a word. `followed_by` is a regular expression."""
-        if word in self._text:
-            pattern = re.compile(re.escape(word) + followed_by)
-            for member, text in self._members:
-                for found in pattern.finditer(text):
-                    yield _ancestry(member, start_of(member) + found.start())
+        pattern = _pattern(word, followed_by)
+        for member, text in self._members:
+            for found in pattern.finditer(text):
+                yield _ancestry(member, start_of(member) + found.start())
+
+
+@cache
+def _pattern(word: str, followed_by: str) -> re.Pattern[str]:
+    return re.compile(re.escape(word) + followed_by)
 
 
 def start_of(part: tree.Tree) -> int:

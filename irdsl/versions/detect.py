@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 from irdsl.ir.errors import Diagnostic, ParseError
@@ -49,13 +50,12 @@ class Detection(NamedTuple):
         return error
 
 
-class Clue(NamedTuple):
-    """Evidence that a text has."""
+class Proof(NamedTuple):
+    """A part of a text, and the versions that can have written it."""
 
     description: str
     part: tree.Tree
     minors: range
-    is_proof: bool = True
 
 
 def declaration(version: Version) -> str:
@@ -94,7 +94,7 @@ def changes_meaning(text: str, version: Version) -> bool:
         return True  # a later version takes a function to be public
     doubtful = range(version.minor, NEWEST.minor)
     for module, (_, until) in MODULES.items():
-        if until and "# from {} import {} as".format(*module.rsplit(".", 1)) in text[:500]:
+        if until and "# from {} import {} as".format(*module[:-1].rsplit(".", 1)) in text[:500]:
             doubtful = range(version.minor, until)
     if not any(row.until in doubtful and row.spelling.word in text for row in AMBIGUITIES):
         return False  # which spares most prints a parse
@@ -112,6 +112,10 @@ def _between(since: int | None, until: int | None) -> range:
 
 def _overlap(a: range, b: range) -> range:
     return range(max(a.start, b.start), min(a.stop, b.stop))
+
+
+def _narrowed(minors: range, hint: range) -> range:
+    return _overlap(minors, hint) or minors
 
 
 class _Text:
@@ -146,32 +150,47 @@ class _Text:
         return None
 
     def detected(self) -> Detection:
-        minors, conflicts = self._fitting(self._clues(with_header_hints=True))
+        minors, conflicts = self._fitting()
+        minors = _narrowed(minors, self._header_hint())
         if Version(minors[-1]).tir_namespace:
-            minors = self._narrowed(minors, self._found(EARLY_STYLES))
+            minors = self._hinted(minors, EARLY_STYLES)
         return Detection(minors, *self._doubts(minors, conflicts))
 
     def is_misread(self, version: Version) -> bool:
         """A missing header line is too slight a hint to rest a print on."""
-        minors, _ = self._fitting(self._clues(with_header_hints=False))
+        minors, _ = self._fitting()
         return any(self._ambiguous(range(*sorted((version.minor, minors[-1])))))
 
-    def _clues(self, with_header_hints: bool) -> list[Clue]:
-        rows = [
-            *EVIDENCE,
-            *(row for it in dialects() if isinstance(it, Dialect) for row in it.evidence),
-        ]
-        is_dump = any(line[1] == "tvm.script" for line in self.header.values())
-        found = self._found(row for row in rows if is_dump or row.strength != "dump")
-        hints = self._header_hints() if with_header_hints else ()
-        return [*self._metadata_clues(), *self._import_clues(), *found, *hints]
-
-    def _found(self, rows: Iterable[Evidence]) -> Iterator[Clue]:
+    def _fitting(self) -> tuple[range, list[Diagnostic]]:
+        """Of two proofs that contradict each other, the one for the later version holds."""
+        added = (row for it in dialects() if isinstance(it, Dialect) for row in it.evidence)
+        words = self.units.vocabulary
+        rows = [row for row in (*EVIDENCE, *added) if row.spelling.word in words]
+        proofs = [*self._metadata_proofs(), *self._import_proofs()]
         for spelling, since, until, strength in rows:
-            if part := spelling.find(self.units):
-                yield Clue(spelling.description, part, _between(since, until), strength == "proof")
+            is_news = until or not any(it.minors.start >= (since or 0) for it in proofs)
+            if strength == "proof" and is_news and (part := spelling.find(self.units)):
+                proofs.append(Proof(spelling.description, part, _between(since, until)))
+        proofs.sort(key=lambda it: -it.minors.start)
+        minors = reduce(_narrowed, (it.minors for it in proofs), ALL)
+        counted = (
+            ("hint", "dump")
+            if any(it[1] == "tvm.script" for it in self.header.values())
+            else ("hint",)
+        )
+        minors = self._hinted(minors, [it for it in rows if it.strength in counted])
+        overruled = (it for it in proofs if it.minors.stop <= proofs[0].minors.start)
+        return minors, [self._conflict(it, proofs[0], minors) for it in overruled][:1]
 
-    def _metadata_clues(self) -> Iterator[Clue]:
+    def _hinted(self, minors: range, hints: Iterable[Evidence]) -> range:
+        """A hint that would change nothing is not looked for."""
+        for spelling, since, until, _ in hints:
+            narrowed = _narrowed(minors, _between(since, until))
+            if narrowed != minors and spelling.find(self.units):
+                minors = narrowed
+        return minors
+
+    def _metadata_proofs(self) -> Iterator[Proof]:
         """A development build, such as 0.25.dev0, may still write as the release before it."""
         for statement in self.file.body:
             match statement:
@@ -181,36 +200,22 @@ class _Text:
                 ) if found := re.search(r'"tvm_version": ?"0\.(\d+)\.(dev)?', table):
                     minor = min(max(int(found[1]), ALL.start), ALL[-1])
                     since = max(minor - bool(found[2]), ALL.start)
-                    yield Clue("this metadata table", target, _between(since, minor))
+                    yield Proof("this metadata table", target, _between(since, minor))
 
-    def _import_clues(self) -> Iterator[Clue]:
+    def _import_proofs(self) -> Iterator[Proof]:
         paths: list[tuple[tree.Tree, str]] = []
         paths += [(comment, f"{line[1]}.{line[2]}") for comment, line in self.header.items()]
         paths += [(it, path) for it in self.imports for _, _, path in _imported(it)]
         for part, path in paths:
-            for module, versions in MODULES.items():
-                if f"{path}.".startswith(f"{module}."):
-                    yield Clue(f"the module {module}", part, _between(*versions))
+            for module in filter(f"{path}.".startswith, MODULES):
+                yield Proof(f"the module {module[:-1]}", part, _between(*MODULES[module]))
 
-    def _header_hints(self) -> Iterator[Clue]:
+    def _header_hint(self) -> range:
         """Since 0.25, TVM's header imports Axis wherever it imports tirx."""
-        imported = {line[2]: comment for comment, line in self.header.items()}
-        if "tirx" in imported and "Axis" not in imported:
-            yield Clue("this header", imported["tirx"], _between(24, 24), is_proof=False)
+        imported = [line[2] for line in self.header.values()]
+        return _between(24, 24) if "tirx" in imported and "Axis" not in imported else ALL
 
-    def _fitting(self, clues: list[Clue]) -> tuple[range, list[Diagnostic]]:
-        """Of two proofs that contradict each other, the one for the later version holds."""
-        proofs = sorted((it for it in clues if it.is_proof), key=lambda it: -it.minors.start)
-        minors = self._narrowed(ALL, [*proofs, *(it for it in clues if not it.is_proof)])
-        overruled = (it for it in proofs if it.minors.stop <= proofs[0].minors.start)
-        return minors, [self._conflict(it, proofs[0], minors) for it in overruled][:1]
-
-    def _narrowed(self, minors: range, clues: Iterable[Clue]) -> range:
-        for clue in clues:
-            minors = _overlap(minors, clue.minors) or minors
-        return minors
-
-    def _conflict(self, old: Clue, new: Clue, minors: range) -> Diagnostic:
+    def _conflict(self, old: Proof, new: Proof, minors: range) -> Diagnostic:
         since, until = Version(new.minors.start), Version(old.minors[-1])
         message = (
             f"{old.description} belongs to TVM {until.name} or older, but {new.description} to "
@@ -222,7 +227,8 @@ class _Text:
     def _ambiguous(self, last_minors: range) -> Iterator[tuple[tree.Tree, int]]:
         """The uses of spellings whose meaning changed after one of some versions, by row."""
         for index, row in enumerate(AMBIGUITIES):
-            if row.until in last_minors and (part := row.spelling.find(self.units)):
+            may_occur = row.until in last_minors and row.spelling.word in self.units.vocabulary
+            if may_occur and (part := row.spelling.find(self.units)):
                 yield part, index
 
     def _doubts(

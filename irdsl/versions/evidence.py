@@ -21,11 +21,11 @@ from irdsl.toolkit.evidence import (
 
 # The versions that have each Python module, and with it all that it holds.
 MODULES = {
-    "tvm.tir": (None, 23),
-    "tvm.script.tir": (None, 23),
-    "tvm.tirx": (24, None),
-    "tvm.script.tirx": (24, None),
-    "tvm.tirx.layout": (25, None),
+    "tvm.tir.": (None, 23),
+    "tvm.script.tir.": (None, 23),
+    "tvm.tirx.": (24, None),
+    "tvm.script.tirx.": (24, None),
+    "tvm.tirx.layout.": (25, None),
 }
 
 
@@ -106,43 +106,39 @@ def _first_bare_decorator(units: Units) -> tree.Tree | None:
     return next(filter(None, (_bare_decorator(units, it) for it in units.functions())), None)
 
 
-def _dimensions(units: Units, function: tree.FunctionDef, *types: str) -> Iterator[tree.Expr]:
-    """Those of the parameters of some types."""
-    for parameter in function.parameters:
-        match parameter.annotation:
-            case tree.Call(args=[tree.Tuple(items=shape) | tree.List(items=shape), *_]) as call:
-                yield from shape if units.path(call) in types else ()
-
-
 def _quoted_symbol(units: Units) -> tree.Tree | None:
     """A symbol that 0.27 would print as a TypeVar. It still quotes a parameter, and an int32."""
     for function in units.functions():
-        parameters = [it.name for it in function.parameters]
-        for part in _dimensions(units, function, "R.Tensor", "R.Shape"):
-            if _quoted_name(part) not in (None, *parameters):
-                return part
-        for part in filter(_quoted_name, _dimensions(units, function, "T.Buffer")):
-            assignments = (it for it in function.body if isinstance(it, tree.Assign))
-            declared = bound_names(it for it in assignments if units.path(it.value) == "T.int64")
-            if _quoted_name(part) in declared:
-                return part
+        for parameter in function.parameters:
+            call = parameter.annotation
+            shape = call.args[0] if type(call) is tree.Call and call.args else None
+            for part in shape.items if isinstance(shape, tree.Tuple | tree.List) else ():
+                symbol = part.value if type(part) is tree.Constant else None
+                if type(symbol) is str and _is_type_variable(units, function, call, symbol):
+                    return part
     return None
 
 
-def _quoted_name(part: tree.Expr) -> str | None:
-    text = part.value if isinstance(part, tree.Constant) else None
-    return text if isinstance(text, str) and text.isidentifier() else None
+def _is_type_variable(
+    units: Units, function: tree.FunctionDef, call: tree.Expr | None, symbol: str
+) -> bool:
+    owner = units.path(call) if call and symbol.isidentifier() else ""
+    if owner != "T.Buffer":
+        is_parameter = any(it.name == symbol for it in function.parameters)
+        return owner in ("R.Tensor", "R.Shape") and not is_parameter
+    assignments = (it for it in function.body if isinstance(it, tree.Assign))
+    return symbol in bound_names(it for it in assignments if units.path(it.value) == "T.int64")
 
 
 def _type_variable(units: Units) -> tree.Tree | None:
     """A dimension that is a TypeVar. One that only the host's code uses is no evidence."""
     assignments = (it for it in units.file.body if isinstance(it, tree.Assign))
-    is_type_variable = {"?TypeVar", "I.TypeVar"}.__contains__
-    names = set(bound_names(it for it in assignments if is_type_variable(units.path(it.value))))
+    made = (it for it in assignments if units.path(it.value) in ("?TypeVar", "I.TypeVar"))
+    names = {it.id for line in made for it in line.targets if isinstance(it, tree.Name)}
     for function in units.functions():
         if function.type_parameters:
             return function.type_parameters[0]
-        free = names.difference(it.name for it in function.parameters)
+        free = names and names.difference(it.name for it in function.parameters)
         for parameter in function.parameters if free else ():
             for part in walk(parameter):
                 if isinstance(part, tree.Name) and part.id in free:
@@ -198,7 +194,7 @@ EVIDENCE = (
     Evidence(keyword("T.prim_func", "s_tir"), since=25),
     *(Evidence(it, since=25) for it in _names("T.let T.alloc_local T.alloc_shared")),
     *(Evidence(it, since=25) for it in _names("T.device_entry T.cta_id")),
-    Evidence(Spelling("a tile primitive", _tile_primitive), since=25),
+    Evidence(Spelling("a tile primitive", _tile_primitive, "Tx."), since=25),
     Evidence(name("T.sblock*"), since=24),
     Evidence(attribute_key("tirx.*"), since=24, strength="hint"),
     *(Evidence(metadata_kind(it), until=26) for it in ("relax.expr.Constant", "tirx.StringImm")),
