@@ -1,7 +1,8 @@
-"""NumPy's counterparts of TVM's dtypes."""
+"""NumPy's counterparts of TVM's dtypes, and the functions that NumPy lacks for them."""
 
 from __future__ import annotations
 
+import math
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -33,3 +34,30 @@ def numpy_dtype(dtype: str) -> DType:
         raise Unsupported(f"cannot compute with the dtype {dtype}")
     found: DType = np.dtype(getattr(ml_dtypes, element))
     return found
+
+
+def is_integer(value: Array) -> bool:
+    """Whether it holds integers or bools."""
+    return _is_integer(value.dtype)
+
+
+@cache
+def _is_integer(dtype: DType) -> bool:
+    return dtype.kind == "b" or "int" in dtype.name
+
+
+def converted(value: Array, dtype: str) -> Array:
+    """A cast. Integers wrap, and a float is cut towards zero to become one."""
+    target = numpy_dtype(dtype)
+    if value.dtype == target:
+        return value
+    if value.dtype.isbuiltin != 1:  # ml_dtypes converts only to and from NumPy's own
+        value = value.astype(np.int32 if is_integer(value) else np.float32)
+    if value.dtype.kind == "f" and _is_integer(target) and target not in (bool, "i4", "u8"):
+        value = value.astype(np.int64)
+    return value.astype(target)
+
+
+def erf(x: Array) -> Array:
+    """In float64."""
+    return np.fromiter(map(math.erf, x.ravel().tolist()), np.float64, x.size).reshape(x.shape)

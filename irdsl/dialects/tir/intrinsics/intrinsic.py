@@ -47,6 +47,10 @@ class Function(Value):
     def signature(self) -> Signature:
         return Signature(self.params)
 
+    @cached_property
+    def leads_with_dtype(self) -> bool:
+        return self.params.partition(",")[0] == "dtype"
+
     def __call__(self, *args: Any, **kwargs: Any) -> Expr:
         if "dtype" in kwargs:
             args = self._place_dtype(args, kwargs)
@@ -55,7 +59,7 @@ class Function(Value):
 
     def _place_dtype(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         """Old scripts give every call `dtype=`. It is the first argument, or it says nothing."""
-        if self.params.startswith("dtype"):
+        if self.leads_with_dtype:
             return kwargs.pop("dtype"), *args
         if "dtype" not in self.signature.positional:
             del kwargs["dtype"]
@@ -104,7 +108,7 @@ class Intrinsic(Function):
     def call(self, *values: Any, **attrs: Any) -> Call:
         result: Any = self.result
         if result is None:
-            first = self.params.startswith("dtype")
+            first = self.leads_with_dtype
             result, values = (values[0], values[1:]) if first else (values[-1], values[:-1])
         args = operands(values if "buffer" in self.signature.positional else map(element, values))
         if isinstance(self.result, int):
@@ -116,7 +120,7 @@ class Intrinsic(Function):
     def arguments(self, call: Call) -> Arguments:
         args: list[Any] = list(call.args)
         if self.result is None:
-            args.insert(0 if self.params.startswith("dtype") else len(args), spelled(call.ty))
+            args.insert(0 if self.leads_with_dtype else len(args), spelled(call.ty))
         return args, dict(call.attrs)
 
 

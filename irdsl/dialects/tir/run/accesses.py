@@ -15,9 +15,9 @@ from irdsl.interpreter.memory import TAG, UNWRITTEN
 from irdsl.ir.node import Node
 
 from .buffers import is_shared
-from .frame import Frame
+from .frame import Frame, Launch
 from .lanes import Integer, along, both, flattened, narrowed, padded, with_axes
-from .races import RaceDetector
+from .races import Watcher, too_large_to_copy
 from .views import Access, Site, View, element_fault
 
 LOG_BUDGET = 1 << 28
@@ -103,8 +103,8 @@ def read(frame: Frame, access: Access) -> Array:
     memory, offsets, dtype = access.memory, access.offsets, access.view.element
     if frame.speculation and not access.is_write:
         _record(frame, access)
-    for detector in _detectors(frame):
-        detector.watch(access, False, frame.undo)
+    for watcher in frame.watchers and _watchers(frame, access):
+        watcher.read(access, frame.undo)
     if not memory.shadow.is_defined:
         tags = memory.shadow.read(offsets, dtype.itemsize)
         if (tags.min() if tags.ndim else tags) <= UNWRITTEN:
@@ -151,33 +151,38 @@ def write(frame: Frame, access: Access, value: Array, taint: Array | None = None
         old_tags = memory.shadow.read(offsets, dtype.itemsize)
         speculation.undo.append(partial(data.__setitem__, offsets, data[offsets]))
         speculation.undo.append(partial(memory.shadow.write, offsets, dtype.itemsize, old_tags))
-    tests = [it.watch(access, True, frame.undo) for it in _detectors(frame)]
+    tests = [it.write(access, frame.undo) for it in frame.watchers and _watchers(frame, access)]
     data[offsets] = values
     memory.shadow.write(offsets, dtype.itemsize, tags)
     for test in tests:
         if test:
             test()
-    if frame.launch and machine.check_races:
-        _after_threads_wrote(frame, access, value)
+    if frame.launch:
+        _after_threads_wrote(frame, frame.launch, access, value)
 
 
-def _after_threads_wrote(frame: Frame, access: Access, value: Array) -> None:
-    launch, allocation = frame.launch, access.view.pointer.allocation
-    assert launch and launch.among_threads
+def _after_threads_wrote(frame: Frame, launch: Launch, access: Access, value: Array) -> None:
+    allocation = access.view.pointer.allocation
     if not allocation.is_private:
         bits = np.dtype(f"u{value.itemsize}")
         lost = access.memory.elements(bits)[access.offsets] != value.view(bits)
         if both(frame.mask, lost).any():
-            raise access.fault(lost, "a race: threads write different values to {}", "race")
+            if any(access.memory.shadow in it.watched for it in launch.guards.values()):
+                raise too_large_to_copy(access)
+            if frame.machine.check_races:
+                raise access.fault(lost, "a race: threads write different values to {}", "race")
     if launch.barriers_are_implied and is_shared(allocation.scope):
         launch.among_threads.barrier()
 
 
-def _detectors(frame: Frame) -> Sequence[RaceDetector]:
-    """The threads that reduce together act as one."""
-    if frame.reducing and frame.launch:
-        return [it for it in frame.detectors if it is not frame.launch.among_threads]
-    return frame.detectors
+def _watchers(frame: Frame, access: Access) -> list[Watcher]:
+    launch, found = (
+        frame.launch,
+        [it for it in frame.watchers if access.memory.shadow in it.watched],
+    )
+    if launch and frame.reducing:  # the threads that reduce together act as one
+        return [it for it in found if it not in (launch.among_threads, launch.guards["local"])]
+    return found
 
 
 def _record(frame: Frame, access: Access) -> bool:

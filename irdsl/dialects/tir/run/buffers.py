@@ -13,12 +13,14 @@ from irdsl.interpreter.arrays import numpy_dtype
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Cast, Expr, Var
 
-from .frame import KERNEL_DEPTH, THREAD_AXES, Frame
+from .frame import KERNEL_DEPTH, THREAD_AXES, Frame, Launch
 from .lanes import Integer, Ranking, largest, padded
 from .views import Allocation, Memory, Pointer, View, compact_strides, span
 
 # The bytes that the copies of one allocation take at most, if there is a choice.
 COPIES_BUDGET = 1 << 25
+# More shared memory than a block has on any GPU.
+BLOCK_MEMORY = 240 << 10
 _ALIGNMENT = 16
 
 
@@ -47,8 +49,11 @@ def allocate(frame: Frame, buffer: Buffer, is_movable: bool = False) -> View:
 
 def replicated(frame: Frame, buffer: Buffer, size: int) -> tuple[Memory, bool]:
     """Fresh memory with a copy for each lane that has its own, and whether each thread has."""
-    shared = _sharing_axes(frame, buffer, size)
-    shape = tuple(1 if axis in shared else count for axis, count in enumerate(frame.shape))
+    launch, scope = frame.launch, buffer.ty.storage_scope
+    sharing = _sharing_axes(launch, buffer) if launch else ()
+    if is_pooled := launch and spans_tensor(scope, size, prod(frame.shape[1:KERNEL_DEPTH])):
+        sharing = range(KERNEL_DEPTH)
+    shape = tuple(1 if axis in sharing else count for axis, count in enumerate(frame.shape))
     copies, heap = prod(shape), frame.machine.heap
     if copies > 1:
         size += -size % _ALIGNMENT
@@ -61,9 +66,10 @@ def replicated(frame: Frame, buffer: Buffer, size: int) -> tuple[Memory, bool]:
     memory = Memory(heap, array, base)
     if frame.speculation:
         frame.speculation.written.add(memory.shadow)
-    launch, scope = frame.launch, buffer.ty.storage_scope
-    if launch and launch.among_threads and is_shared(scope) and not launch.barriers_are_implied:
-        launch.among_threads.written.add(memory.shadow)
+    if launch and is_pooled:
+        launch.guards["local" if scope.startswith("local") else "shared"].watched.add(memory.shadow)
+    elif launch and is_shared(scope) and not launch.barriers_are_implied:
+        launch.among_threads.watched.add(memory.shadow)
     return memory, shape == frame.shape
 
 
@@ -71,18 +77,25 @@ def is_shared(scope: str) -> bool:
     return scope.startswith("shared")
 
 
-def _sharing_axes(frame: Frame, buffer: Buffer, size: int) -> Sequence[int]:
+def spans_tensor(scope: str, size: int, threads: int) -> bool:
+    """Whether a kernel's buffer is larger than a GPU's memory of its scope.
+
+    A schedule leaves such a buffer at the size of the whole tensor, and TVM later cuts it down to
+    the part that a block or a thread uses.
+    """
+    if scope.startswith("global"):
+        return False
+    return size * threads > 4 * BLOCK_MEMORY if scope.startswith("local") else size > BLOCK_MEMORY
+
+
+def _sharing_axes(launch: Launch, buffer: Buffer) -> Sequence[int]:
     """The axes of the threads that use one copy."""
     scope = buffer.ty.storage_scope
-    if not frame.launch:
-        return ()
-    # A schedule leaves a local buffer at the size of the whole tensor, with a part for each thread.
-    is_whole = size * prod(frame.shape[1:KERNEL_DEPTH]) > COPIES_BUDGET // 8
-    if is_shared(scope) or is_whole:
+    if is_shared(scope):
         return list(THREAD_AXES.values())
     if scope.startswith(("warp", "wmma", "metal.simdgroup")):
         return [THREAD_AXES["threadIdx.x"]]
-    return frame.launch.across.get(buffer, ())
+    return launch.across.get(buffer, ())
 
 
 def declare(frame: Frame, buffer: Buffer, pointer: Pointer) -> None:

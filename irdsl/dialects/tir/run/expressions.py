@@ -11,30 +11,26 @@ from irdsl.dialects.tir.intrinsics.table import row_of
 from irdsl.dialects.tir.nodes import prim
 from irdsl.dialects.tir.nodes.buffer import BUFFER_DATA, Buffer, BufferLoad
 from irdsl.interpreter import NODES, Unsupported
-from irdsl.interpreter.arrays import Array, numpy_dtype
+from irdsl.interpreter.arrays import Array, converted, is_integer, numpy_dtype
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Cast, FloatImm, GlobalVar, IntImm, Op, StringImm, Var
 from irdsl.ir.node import Node
 
 from .accesses import locate, read
 from .builtins import calls, vectors
-from .builtins.numbers import chosen, converted, where_needed
+from .builtins.numbers import choose, where_needed
 from .frame import Frame
 from .lanes import along, padded, with_axes
 
 
-def _is_integer(value: Array) -> bool:
-    return value.dtype.kind in "iub" or "int" in value.dtype.name
-
-
 def _divide(a: Array, b: Array) -> Array:
-    quotient: Array = (a - np.fmod(a, b)) // b if _is_integer(a) else a / b
+    quotient: Array = (a - np.fmod(a, b)) // b if is_integer(a) else a / b
     return quotient
 
 
 def _unequal(a: Array, b: Array) -> Array:
     """TVM compares in order, so a NaN is not unequal to anything."""
-    return a != b if _is_integer(a) else (a < b) | (a > b)
+    return a != b if is_integer(a) else (a < b) | (a > b)
 
 
 def _shift_count(b: Array) -> Array:
@@ -48,10 +44,10 @@ _BINARY: dict[type[Node], Callable[[Array, Array], Array]] = {
     prim.Mul: operator.mul,
     prim.Div: _divide,
     prim.Mod: np.fmod,
-    prim.FloorDiv: lambda a, b: a // b if _is_integer(a) else np.floor(a / b),
+    prim.FloorDiv: lambda a, b: a // b if is_integer(a) else np.floor(a / b),
     prim.FloorMod: operator.mod,
-    prim.Min: lambda a, b: np.minimum(a, b) if _is_integer(a) else np.where(a < b, a, b),
-    prim.Max: lambda a, b: np.maximum(a, b) if _is_integer(a) else np.where(a > b, a, b),
+    prim.Min: lambda a, b: np.minimum(a, b) if is_integer(a) else np.where(a < b, a, b),
+    prim.Max: lambda a, b: np.maximum(a, b) if is_integer(a) else np.where(a > b, a, b),
     prim.LShift: lambda a, b: a << _shift_count(b),
     prim.RShift: lambda a, b: a >> _shift_count(b),
     prim.BitwiseAnd: operator.and_,
@@ -78,7 +74,7 @@ def _binary(frame: Frame, node: prim.BinaryOp) -> Array:
         if a.dtype.kind in "iuf" and a.dtype.isbuiltin == 1:
             a = _BINARY[type(link)](a, b)
         else:  # NumPy lacks some operators for bools and the narrow dtypes
-            wide = np.int32 if _is_integer(a) else np.float32
+            wide = np.int32 if is_integer(a) else np.float32
             a = converted(_BINARY[type(link)](a.astype(wide), b.astype(wide)), link.dtype)
     return a
 
@@ -86,7 +82,7 @@ def _binary(frame: Frame, node: prim.BinaryOp) -> Array:
 def _divisor(frame: Frame, node: prim.BinaryOp) -> Array:
     value, taint = frame.tracked(node.b)
     frame.add_taint(taint)
-    if _is_integer(value) and not value.all():
+    if is_integer(value) and not value.all():
         is_zero = value == 0 if taint is None else (value == 0) & (taint == 0)
         frame.fault_if(is_zero, "an integer is divided by zero", "division-by-zero", node)
     return value
@@ -150,12 +146,7 @@ def _cast(frame: Frame, node: Cast) -> object:
 
 @NODES.register(prim.Select)
 def _select(frame: Frame, node: prim.Select) -> Array:
-    """Unlike T.if_then_else it evaluates both operands, so it guards no access."""
-    holds = frame.evaluate(node.condition)
-    (a, a_taint), (b, b_taint) = frame.tracked(node.true_value), frame.tracked(node.false_value)
-    for lanes, taint in (holds, a_taint), (~holds, b_taint):
-        frame.add_taint(None if taint is None else np.where(lanes, taint, 0))
-    return chosen(frame, holds, a, b)
+    return choose(frame, node.condition, node.true_value, node.false_value)
 
 
 @NODES.register(prim.Let)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import prod
 from typing import NoReturn, cast
 
 import numpy as np
 
 from irdsl.dialects.tir.nodes.prim import CommReducer
-from irdsl.dialects.tir.nodes.stmt import For
+from irdsl.dialects.tir.nodes.stmt import BufferStore, For
 from irdsl.interpreter import NODES, Fault, Machine, RunError, Unsupported
 from irdsl.interpreter.arrays import Array
 from irdsl.interpreter.memory import Shadow
@@ -20,7 +20,7 @@ from irdsl.ir.node import Node
 
 from .dependences import Speculation
 from .lanes import Integer, Mask, both, padded
-from .races import RaceDetector
+from .races import Watcher
 from .uses import Uses
 from .views import Allocation, Pointer, Site, View
 
@@ -39,15 +39,16 @@ class Launch:
     """A running kernel. `ids` holds each thread tag's values.
 
     Before TVM lowers a kernel, its barriers `are_implied`. `across` has the thread axes of each
-    block that reduces across threads, and of each buffer that such a block writes.
+    block that reduces across threads, and of each buffer that such a block writes. `among_threads`
+    finds the races inside a block, and `guards` watch the "shared" and "local" memory that has only
+    one copy.
     """
 
     ids: dict[str, Array]
     barriers_are_implied: bool
     across: dict[Node, tuple[int, ...]]
-    axes: dict[Variable, int] = field(default_factory=dict)
-    among_blocks: RaceDetector | None = None
-    among_threads: RaceDetector | None = None
+    among_threads: Watcher
+    guards: dict[str, Watcher]
 
 
 class Frame:
@@ -77,13 +78,15 @@ class Frame:
         # The origin of each lane's uninitialised operand in the current expression, or zero.
         self.taint: Array | None = None
         self.speculation: Speculation | None = None
-        self.detectors: tuple[RaceDetector, ...] = ()
+        self.watchers: tuple[Watcher, ...] = ()
         self.launch: Launch | None = None
+        self.threads: dict[Variable, int] = {}  # the bound variables, with their axes
         self.reducing: tuple[int, ...] = ()  # the thread axes that the current block reduces
         self.reducer: CommReducer | None = None
         # The plan, which is learnt from failed attempts: how many iterations run at once.
         self.serial: set[Variable] = set()
         self.chunks: dict[Variable, int] = {}
+        self.updates: dict[Node, list[BufferStore]] = {}
         self._uses: dict[Node, Uses] = {}
 
     def execute(self, statement: Node) -> None:

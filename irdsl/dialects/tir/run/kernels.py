@@ -6,7 +6,8 @@ inner binding only names a thread's id. A virtual thread is a serial loop, as TV
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 from math import prod
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from irdsl.dialects.tir.nodes.stmt import (
     For,
     SBlock,
     SBlockRealize,
+    SeqStmt,
     Stmt,
 )
 from irdsl.interpreter import Unsupported
@@ -28,11 +30,11 @@ from irdsl.interpreter.arrays import numpy_dtype
 from irdsl.ir.expr import IntImm, PrimExpr, Var, Variable
 from irdsl.ir.node import Node
 
-from .buffers import COPIES_BUDGET, replicated
+from .buffers import COPIES_BUDGET, is_shared, replicated, spans_tensor
 from .frame import KERNEL_DEPTH, THREAD_AXES, Frame, Launch
 from .lanes import Ranking, along, padded
-from .races import RaceDetector
-from .reductions import accumulate
+from .races import RaceDetector, SharingGuard, Watcher
+from .reductions import accumulate, separate_updates
 from .uses import Uses
 from .views import Allocation
 
@@ -66,70 +68,107 @@ def binding(node: Node) -> Binding | None:
     return None
 
 
+def runs_in_one_block(node: Stmt) -> bool:
+    """Whether a statement has only serial loops around loops that are bound to threadIdx.
+
+    TVM lifts those bindings out of it, which makes it one kernel.
+    """
+    if isinstance(node, SeqStmt):
+        return all(map(runs_in_one_block, node.seq))
+    if not isinstance(node, For):
+        return False
+    if node.kind == "serial":
+        return runs_in_one_block(node.body)
+    if node.thread_binding not in THREAD_AXES:
+        return False
+    threads = filter(None, map(binding, Uses(node).statements))
+    return all(it.tag not in BLOCK_TAGS and isinstance(it.extent, IntImm) for it in threads)
+
+
 def run_binding(frame: Frame, node: Stmt, thread: Binding) -> None:
-    if frame.launch is None:
-        return _launch(frame, node)
-    if thread.tag not in frame.launch.ids:
+    launch = frame.launch
+    if launch is None:
+        return run_kernel(frame, node)
+    if thread.tag not in launch.ids:
         raise Unsupported(f"cannot bind {thread.tag} in a function that a kernel calls")
-    ids, variable = padded(frame.launch.ids[thread.tag], len(frame.shape)), thread.variable
+    ids, variable = padded(launch.ids[thread.tag], len(frame.shape)), thread.variable
     value = np.asarray(ids + (frame.integer(thread.start) if thread.start else 0))
     frame.bind(variable, value.astype(numpy_dtype(variable.dtype))[()])
-    frame.launch.axes[variable] = THREAD_AXES.get(thread.tag, 0)
-    with frame.changed(loops=(*frame.loops, (variable.name, value)), loop=None):
+    is_outermost = not frame.threads
+    threads = frame.threads | {variable: THREAD_AXES.get(thread.tag, 0)}
+    with frame.changed(loops=(*frame.loops, (variable.name, value)), loop=None, threads=threads):
         frame.execute_where(ids < frame.integer(thread.extent), thread.body)
+    if is_outermost:
+        launch.among_threads.barrier()
 
 
-def _launch(frame: Frame, kernel: Stmt) -> None:
+def run_kernel(frame: Frame, kernel: Stmt) -> None:
     frame.serialize()
     uses = frame.uses(kernel)
     sizes = _sizes(frame, uses)
-    grid = [sizes.get(it, 1) for it in BLOCK_TAGS]
-    block = [sizes.get(it, 1) for it in THREAD_AXES]
+    grid, block = ([sizes.get(it, 1) for it in tags] for tags in (BLOCK_TAGS, THREAD_AXES))
     blocks, threads = prod(grid), prod(block)
     if min(grid + block) < 1:
         return
     frame.machine.expect(blocks * threads)
     frame.machine.heap.require(threads * 64)
-    is_lowered = not any(
-        isinstance(it, SBlock) or (isinstance(it, For) and it.thread_binding)
-        for it in uses.statements
-    )
-    launch = Launch({}, not is_lowered, _reductions_across_threads(frame, uses))
     outer = frame.allocations(uses.counts)
     on_device = {it: it.memory for it in outer if it.buffer and not it.scope.startswith("global")}
     written = {it.memory.shadow for it in frame.allocations(uses.exposed) - on_device.keys()}
-    if frame.machine.check_races:
-        launch.among_blocks = RaceDetector(
-            written, lambda n: f"the block {_named(BLOCK_TAGS, grid, n)}", "other blocks", True
-        )
-    largest = max([1, *(it.size for it in on_device), *_constant_sizes(uses)])
-    batch = max(1, min(THREADS_PER_BATCH // threads, COPIES_BUDGET // largest))
+    among_blocks = RaceDetector(
+        written, partial(_named, "block", BLOCK_TAGS, grid), "other blocks", True
+    )
+    among_threads = RaceDetector(
+        written, partial(_named, "thread", THREAD_AXES, block), "other threads", True
+    )
+    guards: dict[str, Watcher] = {"shared": SharingGuard([]), "local": SharingGuard([])}
+    launch = Launch(
+        {}, not _is_lowered(uses), _reductions_across_threads(frame, uses), among_threads, guards
+    )
+    detectors = [among_blocks, among_threads] if frame.machine.check_races else []
+    watchers = (*frame.watchers, *detectors, *guards.values())
+    batch = _blocks_per_batch(
+        threads, [*((it.scope, it.size) for it in on_device), *_allocated(uses)]
+    )
     for first in range(0, blocks, batch):
         shape = (min(batch, blocks - first), *block)
         numbers = along(np.arange(first, first + shape[0]), 0, KERNEL_DEPTH)
         launch.ids = dict(zip(BLOCK_TAGS, np.unravel_index(numbers, grid), strict=True))
         for tag, axis in THREAD_AXES.items():
             launch.ids[tag] = along(np.arange(shape[axis]), axis, KERNEL_DEPTH)
-        detectors = frame.detectors
-        if launch.among_blocks:
-            launch.among_blocks.ranking = Ranking({0: 1}, first)
-            launch.among_threads = RaceDetector(
-                set(written),
-                lambda n: f"the thread {_named(THREAD_AXES, block, n % threads)}",
-                "other threads",
-                True,
-            )
-            launch.among_threads.ranking = Ranking.in_order(shape, range(KERNEL_DEPTH))
-            detectors += (launch.among_blocks, launch.among_threads)
+        among_blocks.ranking = guards["shared"].ranking = Ranking({0: 1}, first)
+        among_threads.ranking = guards["local"].ranking = Ranking.in_order(
+            shape, range(KERNEL_DEPTH)
+        )
+        for watcher in among_threads, *guards.values():
+            watcher.barrier()
         state = {"shape": shape, "axes": (None,) * KERNEL_DEPTH, "jumps": {}, "is_idle": False}
-        with frame.changed(**state, mask=None, launch=launch, detectors=detectors):
+        with frame.changed(**state, mask=None, launch=launch, watchers=watchers):
             frame.machine.step(frame.width)
             for allocation, memory in on_device.items():
-                allocation.memory = memory
-                _move_to_device(frame, allocation)
+                if not (first and spans_tensor(allocation.scope, allocation.size, threads)):
+                    allocation.memory = memory
+                    _move_to_device(frame, allocation)
             frame.execute(kernel)
     for allocation, memory in on_device.items():
         allocation.memory, allocation.is_private = memory, False
+
+
+def _is_lowered(uses: Uses) -> bool:
+    return not any(
+        isinstance(it, SBlock) or (isinstance(it, For) and it.thread_binding)
+        for it in uses.statements
+    )
+
+
+def _blocks_per_batch(threads: int, buffers: list[tuple[str, int]]) -> int:
+    """`buffers` are the scopes and sizes of those that need copies."""
+    sizes = [
+        size * (1 if is_shared(scope) else threads)
+        for scope, size in buffers
+        if not spans_tensor(scope, size, threads)
+    ]
+    return max(1, min(THREADS_PER_BATCH // threads, COPIES_BUDGET // max([1, *sizes])))
 
 
 def _sizes(frame: Frame, uses: Uses) -> dict[str, int]:
@@ -146,18 +185,18 @@ def _sizes(frame: Frame, uses: Uses) -> dict[str, int]:
     return sizes
 
 
-def _constant_sizes(uses: Uses) -> Iterable[int]:
-    """The bytes of the buffers that a kernel allocates."""
+def _allocated(uses: Uses) -> Iterable[tuple[str, int]]:
+    """The scopes of the buffers that a kernel allocates, and their bytes as far as constant."""
     for statement in uses.statements:
         own = [statement.buffer] if isinstance(statement, AllocBuffer) else []
         for buffer in statement.alloc_buffers if isinstance(statement, SBlock) else own:
             count = prod(it.value for it in buffer.shape if isinstance(it, IntImm))
-            yield count * numpy_dtype(buffer.dtype).itemsize
+            yield buffer.ty.storage_scope, count * numpy_dtype(buffer.dtype).itemsize
 
 
-def _named(tags: Iterable[str], sizes: list[int], number: int) -> str:
-    ids = zip(tags, sizes, np.unravel_index(number, sizes), strict=True)
-    return ", ".join(f"{tag} = {value}" for tag, size, value in ids if size > 1)
+def _named(agent: str, tags: Iterable[str], sizes: list[int], number: int) -> str:
+    ids = zip(tags, sizes, np.unravel_index(number % prod(sizes), sizes), strict=True)
+    return f"the {agent} " + ", ".join(f"{tag} = {value}" for tag, size, value in ids if size > 1)
 
 
 def _move_to_device(frame: Frame, allocation: Allocation) -> None:
@@ -197,13 +236,14 @@ def _reductions_across_threads(frame: Frame, uses: Uses) -> dict[Node, tuple[int
 
 def reduce_across_threads(frame: Frame, block: SBlock) -> None:
     """Run the body of a block whose reduction axis is bound to threads, as if they took turns."""
-    launch, body = frame.launch, block.body
+    launch = frame.launch
     assert launch
-    frame.statement = body
-    if not (isinstance(body, BufferStore) and accumulate(frame, body)):
-        shape = tuple(n if axis in frame.reducing else 1 for axis, n in enumerate(frame.shape))
-        ranks = Ranking.in_order(shape, range(len(shape))).of(shape)
-        for rank in range(ranks.size):
-            frame.execute_where(ranks == rank, body)
-    if launch.among_threads:
-        launch.among_threads.barrier()
+    shape = tuple(n if axis in frame.reducing else 1 for axis, n in enumerate(frame.shape))
+    ranks = Ranking.in_order(shape, range(len(shape))).of(shape)
+    parts: Sequence[Stmt] = separate_updates(frame, block.body)
+    for part in parts or [block.body]:
+        frame.statement = part
+        if not (isinstance(part, BufferStore) and accumulate(frame, part)):
+            for rank in range(ranks.size):
+                frame.execute_where(ranks == rank, part)
+    launch.among_threads.barrier()

@@ -55,9 +55,9 @@ class Loop:
             if work > MAX_LANES and not frame.uses(node.body).jumps:
                 frame.machine.expect(work)
         with _loop_scope(frame, node) as next_round:
-            detectors = frame.detectors
+            watchers = frame.watchers
             if node.kind == "parallel" and self.count > 1 and frame.machine.check_races:
-                frame.detectors += self._watch()
+                frame.watchers += self._watch()
             done = 0
             while done < self.count and next_round():
                 size = self._chunk(self.count - done)
@@ -68,7 +68,7 @@ class Loop:
                 elif not self._attempt(done, size):
                     continue
                 done += size
-            frame.detectors = detectors
+            frame.watchers = watchers
 
     def _chunk(self, remaining: int) -> int:
         """How many iterations to run at once."""

@@ -5,13 +5,15 @@ The lanes' operands are combined in the order of the loops, so floats round as t
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import zip_longest
 from math import prod
 
 import numpy as np
 
 from irdsl.dialects.tir.nodes import prim
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
-from irdsl.dialects.tir.nodes.stmt import BufferStore
+from irdsl.dialects.tir.nodes.stmt import Bind, BufferStore, SeqStmt
 from irdsl.interpreter.arrays import Array, DType
 from irdsl.ir.dtype import integer_range
 from irdsl.ir.equality import structural_equal
@@ -21,6 +23,7 @@ from irdsl.ir.node import Node
 from .accesses import locate, read, write
 from .frame import Frame, joined
 from .lanes import are_distinct, flattened, with_axes
+from .uses import Uses
 from .views import Access
 
 _COMBINERS: dict[type[Node], np.ufunc] = {
@@ -71,6 +74,38 @@ def accumulate(frame: Frame, store: BufferStore) -> bool:
     new = _fold(frame, combine, old, value, axes) if axes else combine(old, value)
     write(frame, access, new, joined(taint, old_taint))
     return True
+
+
+def separate_updates(frame: Frame, body: Node) -> Sequence[BufferStore]:
+    """The stores of a body that only reduces, or none.
+
+    TVM writes a reduction of a tuple, such as a sum and a sum of squares, as bindings that are then
+    stored. Where no part reads another, each is a reduction of its own.
+    """
+    if isinstance(body, BufferStore):
+        return [body]
+    if body not in frame.updates:
+        frame.updates[body] = _inlined(body.seq) if isinstance(body, SeqStmt) else []
+    stores = frame.updates[body]
+    for store in stores:
+        others = [used for it in stores if it is not store for used in frame.uses(it).counts]
+        target = frame.view(store.buffer).pointer.allocation.memory.shadow
+        if any(it.memory.shadow is target for it in frame.allocations(others)):
+            return []
+    return stores
+
+
+def _inlined(statements: Sequence[Node]) -> list[BufferStore]:
+    count, stores = len(statements) // 2, []
+    for bind, store in zip_longest(statements[:count], statements[count:]):
+        if not (
+            isinstance(bind, Bind) and isinstance(store, BufferStore) and store.value is bind.var
+        ):
+            return []
+        stores.append(store.replace(value=bind.value))
+    bound = {it.var for it in statements if isinstance(it, Bind)}
+    are_updates = all(_operand(it) and bound.isdisjoint(Uses(it).counts) for it in stores)
+    return stores if are_updates else []
 
 
 def _operand(store: BufferStore) -> PrimExpr | None:

@@ -6,14 +6,15 @@ import numpy as np
 
 from irdsl.dialects.tir.nodes import stmt
 from irdsl.dialects.tir.nodes.prim import CommReducer
+from irdsl.dialects.tir.nodes.unknown import UnknownBuffer, UnknownScope
 from irdsl.interpreter import NODES, Unsupported
-from irdsl.ir.expr import IntImm, StringImm
+from irdsl.ir.expr import IntImm, Op, StringImm
 
 from . import buffers, kernels
 from .accesses import locate, write
 from .frame import Frame
 from .loops import Loop, run_while
-from .reductions import accumulate
+from .reductions import accumulate, separate_updates
 
 # Other attributes only annotate their bodies.
 _DEFINING_ATTRIBUTES = ("buffer_bind_scope",)
@@ -25,7 +26,8 @@ NODES.add({stmt.While: run_while})
 
 @NODES.register(stmt.SeqStmt)
 def _sequence(frame: Frame, node: stmt.SeqStmt) -> None:
-    for statement in node.seq:
+    updates = separate_updates(frame, node) if frame.speculation else ()
+    for statement in updates or node.seq:
         frame.execute(statement)
         if frame.is_idle:
             break
@@ -101,6 +103,8 @@ def _loop(frame: Frame, node: stmt.For) -> None:
     thread = kernels.binding(node)
     if thread and not thread.is_virtual:
         return kernels.run_binding(frame, node, thread)
+    if not frame.launch and kernels.runs_in_one_block(node):
+        return kernels.run_kernel(frame, node)
     Loop(frame, node).run()
 
 
@@ -113,6 +117,12 @@ def _return(frame: Frame, node: stmt.Return) -> None:
         value = np.where(frame.mask, value, frame.result)
     frame.result = value
     frame.jump("return")
+
+
+@NODES.register(UnknownScope, UnknownBuffer)
+def _unknown(frame: Frame, node: UnknownScope | UnknownBuffer) -> None:
+    name = node.call.op.name.removeprefix("tirx.") if isinstance(node.call.op, Op) else "?"
+    raise Unsupported(f"the statement T.{name} has no meaning to run", code="no-meaning")
 
 
 @NODES.register(stmt.SBlockRealize)

@@ -10,7 +10,7 @@ from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.dialects.tir.nodes.stmt import PrimFunc
 from irdsl.interpreter import Fault, Unsupported
-from irdsl.interpreter.arrays import Array, numpy_dtype
+from irdsl.interpreter.arrays import Array, converted, numpy_dtype
 from irdsl.ir.expr import BaseFunc, Expr, Op, StringImm, Variable
 from irdsl.ir.module import IRModule
 
@@ -19,7 +19,6 @@ from ..frame import Frame
 from ..functions import scalar
 from ..lanes import padded
 from ..views import Pointer, View
-from .numbers import converted
 
 # The functions of C's library and of LLVM that are intrinsics of TIR under the same name.
 MATHEMATICS = frozenset(

@@ -6,6 +6,7 @@ import numpy as np
 
 from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.interpreter import Unsupported
+from irdsl.interpreter.arrays import converted, is_integer
 from irdsl.ir.expr import Expr
 
 from ..accesses import access_to, read, write
@@ -13,17 +14,21 @@ from ..buffers import view_of
 from ..frame import Frame
 from ..lanes import Integer, along
 from ..views import Access, Pointer
-from .numbers import converted
 
 # The two of (m, n, k) that are the rows and the columns of a fragment in each scope.
 _DIMENSIONS = {"wmma.matrix_a": (0, 2), "wmma.matrix_b": (2, 1), "wmma.accumulator": (0, 1)}
 
 
+def _fragments(frame: Frame, data: Expr) -> Pointer:
+    pointer = frame.pointer(data)
+    if pointer.allocation.scope not in _DIMENSIONS:
+        raise Unsupported("a fragment must lie in a buffer that is allocated with a wmma scope")
+    return pointer
+
+
 def _shape(frame: Frame, call: Call, fragment: Pointer) -> tuple[int, int]:
     """It is known from the calls that fill the fragment, as the call that multiplies has none."""
     allocation = fragment.allocation
-    if allocation.scope not in _DIMENSIONS:
-        raise Unsupported(f"a buffer of the scope '{allocation.scope}' holds no fragments", call)
     sizes = [int(frame.integer(it)) for it in call.args[1:4]]
     rows, columns = (sizes[it] for it in _DIMENSIONS[allocation.scope])
     allocation.fragment = rows, columns
@@ -49,7 +54,7 @@ def _matrix(
 
 
 def _fragment(frame: Frame, call: Call, data: Expr, index: Expr, is_write: bool) -> Access:
-    pointer = frame.pointer(data)
+    pointer = _fragments(frame, data)
     shape = pointer.allocation.fragment
     if shape is None:
         raise frame.fault("a fragment is used, but nothing has written it", "uninitialised", call)
@@ -58,7 +63,7 @@ def _fragment(frame: Frame, call: Call, data: Expr, index: Expr, is_write: bool)
 
 
 def _in_memory(frame: Frame, call: Call, is_write: bool) -> Access:
-    shape = _shape(frame, call, frame.pointer(call.args[0]))
+    shape = _shape(frame, call, _fragments(frame, call.args[0]))
     strides: list[Integer] = [frame.integer(call.args[6]), 1]
     if frame.operand(call.args[7]) == "col_major":
         strides.reverse()
@@ -66,7 +71,7 @@ def _in_memory(frame: Frame, call: Call, is_write: bool) -> Access:
 
 
 def fill(frame: Frame, call: Call) -> None:
-    _shape(frame, call, frame.pointer(call.args[0]))
+    _shape(frame, call, _fragments(frame, call.args[0]))
     target = _fragment(frame, call, call.args[0], call.args[4], is_write=True)
     value, taint = frame.tracked(call.args[5])
     write(frame, target, converted(value, target.view.dtype), taint)
@@ -93,13 +98,13 @@ def multiply(frame: Frame, call: Call) -> None:
             value = read(frame, access)
             taint = np.zeros(value.shape, np.int32) if frame.taint is None else frame.taint
         shape = (*value.shape[1:], *map(int, access.view.shape))
-        wide = converted(value, "int64" if "int" in value.dtype.name else "float32")
+        wide = converted(value, "int64" if is_integer(value) else "float32")
         matrices.append(np.moveaxis(wide, 0, -1).reshape(shape))
         taints.append(np.moveaxis(taint, 0, -1).reshape(shape))
     a, b, c = matrices
     if a.shape[-1] != b.shape[-2] or c.shape[-2:] != (a.shape[-2], b.shape[-1]):
         raise Unsupported("the shapes of the fragments do not fit", call)
-    frame.pointer(call.args[0]).allocation.fragment = c.shape[-2], c.shape[-1]
+    _fragments(frame, call.args[0]).allocation.fragment = c.shape[-2], c.shape[-1]
     target = _fragment(frame, call, call.args[0], call.args[1], is_write=True)
     crossed = np.maximum(taints[0].max(-1, keepdims=True), taints[1].max(-2, keepdims=True))
     value, taint = (

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from types import ModuleType
 from typing import cast
@@ -10,25 +9,13 @@ from typing import cast
 import numpy as np
 
 from irdsl.dialects.tir.nodes.prim import Call
-from irdsl.interpreter import Unsupported
-from irdsl.interpreter.arrays import Array, numpy_dtype
+from irdsl.interpreter import Unsupported, arrays
+from irdsl.interpreter.arrays import Array, converted, is_integer, numpy_dtype
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Expr
 
 from ..frame import Frame
 from ..lanes import with_axes
-
-
-def converted(value: Array, dtype: str) -> Array:
-    """A cast. Integers wrap, and a float is cut towards zero to become one."""
-    target = numpy_dtype(dtype)
-    if value.dtype == target:
-        return value
-    if value.dtype.isbuiltin != 1:  # ml_dtypes converts only to and from NumPy's own
-        value = value.astype(np.int32 if "int" in value.dtype.name else np.float32)
-    if value.dtype.kind == "f" and "int" in target.name and target.name not in ("int32", "uint64"):
-        value = value.astype(np.int64)
-    return value.astype(target)
 
 
 def apply(frame: Frame, call: Call, function: str | Callable[..., object]) -> Array:
@@ -47,12 +34,11 @@ def apply(frame: Frame, call: Call, function: str | Callable[..., object]) -> Ar
 
 def _widened(value: Array) -> Array:
     """Narrow floats are computed as float32, and rounded once."""
-    is_narrow = value.itemsize < 4 and value.dtype.kind != "b" and "int" not in value.dtype.name
-    return value.astype(np.float32) if is_narrow else value
+    return value if value.itemsize >= 4 or is_integer(value) else value.astype(np.float32)
 
 
 def erf(numpy: ModuleType, x: Array) -> Array:
-    return np.fromiter(map(math.erf, x.ravel().tolist()), np.float64, x.size).reshape(x.shape)
+    return arrays.erf(x)
 
 
 def multiply_add(numpy: ModuleType, x: Array, y: Array, z: Array) -> Array:
@@ -110,22 +96,20 @@ def where_needed(frame: Frame, condition: Array, expr: Expr) -> Array | None:
     return value
 
 
-def if_then_else(frame: Frame, call: Call) -> Array:
+def choose(frame: Frame, condition: Expr, if_true: Expr, if_false: Expr) -> Array:
     """Each lane evaluates only the operand that it takes."""
-    holds = frame.evaluate(call.args[0]).astype(bool, copy=False)
-    a, b = where_needed(frame, holds, call.args[1]), where_needed(frame, ~holds, call.args[2])
-    if a is not None and b is not None:
-        return chosen(frame, holds, a, b)
-    return cast(Array, b if a is None else a)
-
-
-def chosen(frame: Frame, holds: Array, a: Array, b: Array) -> Array:
-    if not holds.ndim:
-        return a if holds else b
-    if not isinstance(a, np.generic | np.ndarray):
+    holds = frame.evaluate(condition).astype(bool, copy=False)
+    a, b = where_needed(frame, holds, if_true), where_needed(frame, ~holds, if_false)
+    if a is None or b is None:
+        return cast(Array, b if a is None else a)
+    if if_true.dtype == "handle":
         frame.serialize()
-        raise Unsupported("cannot choose between pointers for each thread")
+        raise Unsupported("cannot choose between pointers for each thread", condition)
     return np.where(holds, a, b)
+
+
+def if_then_else(frame: Frame, call: Call) -> Array:
+    return choose(frame, *call.args)
 
 
 def reinterpret(frame: Frame, call: Call) -> object:

@@ -7,7 +7,7 @@ import numpy as np
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
 from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.interpreter import Unsupported
-from irdsl.interpreter.arrays import Array, numpy_dtype
+from irdsl.interpreter.arrays import Array, converted, numpy_dtype
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Expr
 
@@ -16,7 +16,6 @@ from ..buffers import view_of
 from ..frame import Frame
 from ..lanes import Integer, flattened, padded
 from ..views import Allocation, Memory, Pointer, View, compact_strides
-from .numbers import converted
 
 
 def _element(frame: Frame, expr: Expr) -> tuple[View, Integer]:
@@ -82,7 +81,7 @@ def atomic_add(frame: Frame, call: Call) -> Array:
     frame.serialize()
     pointer, (value, taint) = frame.pointer(call.args[0]), frame.tracked(call.args[1])
     view = view_of(frame, "the target of an atomic", pointer, call.args[1].dtype or "void", [], [])
-    with frame.changed(detectors=(), launch=None):  # atomics do not race
+    with frame.changed(watchers=(), launch=None):  # atomics do not race
         access = access_to(frame, call, view, [], is_write=True)
         frame.add_taint(taint)
         shape = np.broadcast_shapes(access.offsets.shape, frame.shape)

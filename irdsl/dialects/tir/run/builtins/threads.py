@@ -48,7 +48,7 @@ def barrier(frame: Frame, call: Call) -> None:
 def warp_barrier(frame: Frame, call: Call) -> None:
     """It is taken to order all threads of the block, so it may hide a race between warps."""
     frame.serialize()
-    if frame.launch and frame.launch.among_threads:
+    if frame.launch:
         frame.launch.among_threads.barrier()
 
 
@@ -126,7 +126,7 @@ def all_reduce(frame: Frame, call: Call) -> None:
             "T.tvm_thread_allreduce needs a reducer, and a target for each value", call
         )
     threads = [it for it in call.args[2 * count + 2 :] if isinstance(it, Var)]
-    axes = sorted({launch.axes.get(it, 0) for it in threads})
+    axes = sorted({frame.threads.get(it, 0) for it in threads})
     if 0 in axes or any(data_type(it.dtype).lanes > 1 for it in loads):
         raise Unsupported("cannot reduce vectors, or over anything but threadIdx", call)
     takes_part = both(frame.mask, frame.defined(call.args[count + 1]))
@@ -146,8 +146,7 @@ def all_reduce(frame: Frame, call: Call) -> None:
     with frame.changed(reducing=tuple(axes)):
         for load, value in zip(loads, values, strict=True):
             write(frame, locate(frame, load, is_write=True), value, taint)
-    if launch.among_threads:
-        launch.among_threads.barrier()
+    launch.among_threads.barrier()
 
 
 def _reduced(frame: Frame, reducer: CommReducer, values: list[Array], axis: int) -> list[Array]:
