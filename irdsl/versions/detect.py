@@ -249,8 +249,8 @@ class _Text:
         return tuple(conflicts), ()
 
     def _doubt(self, message: str, part: tree.Tree, other: Version) -> Diagnostic:
-        how = f"`{declaration(other)}` above the unit, --from or version="
-        message = f"{message}; declare the TVM version with {how}"
+        comments = f"`{declaration(other)}` or `{declaration(NEWEST)}`"
+        message = f"{message}; write {comments} above the unit, or pass --from or version="
         return Diagnostic("warning", message, self._span(part), code="ambiguous-version")
 
     def _span(self, part: tree.Tree) -> Span:

@@ -30,7 +30,7 @@ MODULES = {
 
 
 def _arguments(parts: Ancestry) -> list[tree.Expr]:
-    return parts[-2].args if isinstance(parts[-2], tree.Call) else []
+    return parts[-2].args if len(parts) > 1 and isinstance(parts[-2], tree.Call) else []
 
 
 def _strings(parts: Ancestry) -> list[object]:
@@ -156,11 +156,13 @@ def _tile_primitive(units: Units) -> tree.Tree | None:
     return None
 
 
-def _has_null_reduce_scope(units: Units, parts: Ancestry) -> bool:
-    match _arguments(parts):
-        case [_, tree.Constant(value="reduce_scope"), tree.Call(args=[tree.Constant(), _]) as call]:
-            return units.path(call) == "T.reinterpret"
-    return False
+def _null_reduce_scope(units: Units) -> tree.Tree | None:
+    for parts in units.around("reduce_scope"):
+        match _arguments(parts):
+            case [_, tree.Constant() as key, tree.Call(args=[tree.Constant(), _]) as value]:
+                if key is parts[-1] and units.path(value) == "T.reinterpret":
+                    return value
+    return None
 
 
 def _annotates_assignment(units: Units, parts: Ancestry) -> bool:
@@ -174,11 +176,7 @@ def _names(paths: str) -> Iterator[Spelling]:
 
 
 BLOCK_WITHOUT_S_TIR = name("T.sblock*", _in_bare_function)
-NULL_REDUCE_SCOPE = name(
-    "T.attr",
-    _has_null_reduce_scope,
-    r"\s*\([^@]{0,600}?reduce_scope",
-)
+NULL_REDUCE_SCOPE = Spelling("a null reduce_scope", _null_reduce_scope, "reduce_scope")
 POINTER_LOCAL = name("T.handle", _annotates_assignment, r"(\s*\([^()]*\))?\s*=")
 BUFFER_WITH_DATA = keyword("T.Buffer", "data", _is_assigned)
 

@@ -38,7 +38,7 @@ class _OlderBody(Body):
         super().__init__(statements, outer, normalize)
         self.statements = with_size_variables(statements, self.attrs)
 
-    def only_names(self, value: object) -> bool:
+    def is_alias(self, value: object) -> bool:
         callee = self.value.func if isinstance(self.value, tree.Call) else None
         is_wrapped = isinstance(callee, tree.Name) and callee.id.endswith(WRAPPERS)
         is_scalar = isinstance(value, PrimExpr) and not isinstance(value, Variable)

@@ -10,8 +10,8 @@ from irdsl.reader.context import Reader
 from irdsl.reader.macros import Closure
 from irdsl.reader.values import Contextual
 
+from .context import ReadingContext
 from .frame import Body
-from .surroundings import Surroundings
 
 # Looking one of these up as an operator would load every family, and every extension.
 NAMESPACES = frozenset(
@@ -31,12 +31,12 @@ class OperatorName(Contextual):
         if isinstance(frame, Body):
             ty = frame.annotation if reader.at is frame.value else None
             if self.calls_kernel and args:
-                args = (frame.function_meant(reader, args[0]), *args[1:])
+                args = (frame.as_function(reader, args[0]), *args[1:])
         if self.maps_indices:
             args = tuple([_traced(reader, arg) for arg in args])
             options = {name: _traced(reader, value) for name, value in options.items()}
         try:
-            return self.operator.make(args, options, Surroundings(reader), ty)
+            return self.operator.make(args, options, ReadingContext(reader), ty)
         except Mismatch as refusal:  # `check` reports it
             return refusal.call
 

@@ -30,7 +30,7 @@ def _inspected(reader: Reader, operator: str, *operands: object) -> object:
 
 
 class _Field(Value):
-    """One that has parts."""
+    """A field that is only useful with an attribute or an index after it."""
 
     def __init__(self, tensor: Expr, name: str) -> None:
         self.tensor, self.name = tensor, name

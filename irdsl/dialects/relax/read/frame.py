@@ -56,8 +56,8 @@ class Body(Frame):
         # While the signature is read: the variable that a later line declares under a name.
         self.declared_later: Callable[[tree.Name, bool], object] | None = None
 
-    def only_names(self, value: object) -> bool:
-        """Whether assigning an expression makes no binding. Only an older version has such."""
+    def is_alias(self, value: object) -> bool:
+        """Whether assigning an expression only names it, and makes no binding."""
         return False
 
     def undefined(self, reader: Reader, name: tree.Name) -> object:
@@ -83,8 +83,8 @@ class Body(Frame):
         as_printed = self.annotation is not None and part.func.id == name.id
         return as_printed and not hasattr(builtins, name.id)
 
-    def function_meant(self, reader: Reader, callee: Callee) -> Callee | GlobalVar:
-        """Printed without its module, a kernel has the name of the tensor that it made."""
+    def as_function(self, reader: Reader, callee: Callee) -> Callee | GlobalVar:
+        """In a function that TVM printed without its module, a tensor may hide a kernel's name."""
         if isinstance(callee, Variable) and reader.module is None and _is_tensor(callee):
             return GlobalVar(callee.name)
         return callee
@@ -96,7 +96,7 @@ class Body(Frame):
         if options:
             raise IRError(f"a function takes no argument by name, such as '{next(iter(options))}'")
         if self.annotation is not None:
-            callee = self.function_meant(reader, callee)
+            callee = self.as_function(reader, callee)
         operands = tuple([as_value(arg) for arg in args])
         ty = self.annotation if reader.at is self.value else None
         try:

@@ -71,7 +71,7 @@ def bind(reader: Reader, name: tree.Name, value: object, ty: Type | None, whole:
         if isinstance(value, Variable) and _is_declaration(name, value, whole):
             return _declare(reader, name, value)
         value = _as_bound(value, ty)
-        if not isinstance(value, Expr | Cast) or body_of(reader).only_names(value):
+        if not isinstance(value, Expr | Cast) or body_of(reader).is_alias(value):
             return name_value(reader, name, value.value if isinstance(value, MetaVar) else value)
     var = _emit(reader, name.id, value, ty, reader.span(name), reader.span(whole))
     reader.define(name.id, var, name)

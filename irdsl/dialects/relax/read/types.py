@@ -21,8 +21,8 @@ from irdsl.reader.scope import MISSING
 from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 
+from .context import ReadingContext
 from .frame import Body, new_symbol
-from .surroundings import Surroundings
 
 MOST_DEVICES = 1 << 20
 
@@ -86,7 +86,7 @@ def _new_tensor(
     reader: Reader, shape: Any, dtype: str | None, vdevice: VDevice | str | None, ndim: int
 ) -> TensorType:
     if isinstance(vdevice, str):
-        vdevice = Surroundings(reader).vdevice(vdevice)
+        vdevice = ReadingContext(reader).vdevice(vdevice)
     shape = shape.fields if isinstance(shape, Tuple) else shape
     return TensorType(shape, dtype, vdevice, ndim)
 
@@ -140,7 +140,7 @@ def _distributed(
     from irdsl.dialects.relax.operators.families.distributed import as_placement
 
     mesh = (
-        Surroundings(reader).device_mesh(device_mesh)
+        ReadingContext(reader).device_mesh(device_mesh)
         if isinstance(device_mesh, str)
         else device_mesh
     )

@@ -39,27 +39,27 @@ def infer_regions(
 
     Raises IRError if the block uses a buffer's pointer, which hides what it touches.
     """
-    finder = _Finder(block, visible)
-    stack = [finder.parts_of(block)]
+    collector = _AccessCollector(block, visible)
+    stack = [collector.block_parts(block)]
     while stack:
         for node in stack[-1]:
             if type(node) is not Var and type(node) is not IntImm:
-                stack.append(finder.visit(node))
+                stack.append(collector.visit(node))
                 break
         else:
             stack.pop()
     # A reduction does not read what it accumulates into.
-    reads = {b: v for b, v in finder.reads.items() if not (block.init and b in finder.writes)}
-    return _regions(reads), _regions(finder.writes)
+    reads = {b: v for b, v in collector.reads.items() if not (block.init and b in collector.writes)}
+    return _regions(reads), _regions(collector.writes)
 
 
-class _Finder:
+class _AccessCollector:
     def __init__(self, block: SBlock, visible: Container[Buffer] | None) -> None:
         self.visible = visible
         self.own = set(block.alloc_buffers)
         self.matches: dict[Buffer, MatchBufferRegion] = {}
         for match in block.match_buffers:
-            if self.counts(match.source.buffer):
+            if self.is_tracked(match.source.buffer):
                 self.matches[match.buffer] = match
             else:
                 self.own.add(match.buffer)
@@ -70,12 +70,12 @@ class _Finder:
         self.domains: dict[Var, Values] = {}
         self.lets: dict[Var, Expr] = {}
 
-    def counts(self, buffer: Buffer) -> bool:
+    def is_tracked(self, buffer: Buffer) -> bool:
         if buffer in self.matches:
             return True
         return buffer not in self.own and (self.visible is None or buffer in self.visible)
 
-    def parts_of(self, block: SBlock) -> Visit:
+    def block_parts(self, block: SBlock) -> Visit:
         yield from (axis.dom for axis in block.iter_vars if axis.dom)
         sources = [match.source for match in block.match_buffers]
         for region in (*block.reads, *block.writes, *sources):
@@ -89,10 +89,10 @@ class _Finder:
             case BinaryOp():
                 return iter((node.a, node.b))
             case BufferLoad():
-                self.record(self.reads, node.buffer, self.at(node.indices))
+                self.record(self.reads, node.buffer, self.index_values(node.indices))
                 return iter(node.indices)
             case stmt.BufferStore():
-                self.record(self.writes, node.buffer, self.at(node.indices))
+                self.record(self.writes, node.buffer, self.index_values(node.indices))
                 return iter((node.value, *node.indices))
             case stmt.For():
                 return self.loop(node)
@@ -121,7 +121,7 @@ class _Finder:
                 return iter(children(node))
         return iter(())
 
-    def at(self, indices: Sequence[PrimExpr]) -> list[Values]:
+    def index_values(self, indices: Sequence[PrimExpr]) -> list[Values]:
         return [values(_inlined(index, self.lets), self.loops) for index in indices]
 
     def bind(self, var: Var, value: Expr) -> None:
@@ -182,7 +182,7 @@ class _Finder:
             self.record(self.reads if mask == READ else self.writes, buffer, list(whole))
 
     def refuse(self, buffer: Buffer) -> None:
-        if self.counts(buffer):
+        if self.is_tracked(buffer):
             raise IRError(
                 f"this block uses the pointer of '{buffer.name}', so what it reads and writes "
                 "cannot be inferred; give both T.reads and T.writes"
@@ -207,7 +207,7 @@ class _Finder:
             touched = [None] * len(buffer.shape)
         if match := self.matches.get(buffer):
             buffer, touched = match.source.buffer, self.in_source(match, touched)
-        elif not self.counts(buffer):
+        elif not self.is_tracked(buffer):
             return
         if (before := accesses.get(buffer)) is not None:
             touched = [_bounded(union(a, b)) for a, b in zip(before, touched, strict=True)]

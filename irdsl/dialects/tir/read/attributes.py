@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects import TIR
+from irdsl.dialects.tir.arith.casts import Operand
 from irdsl.dialects.tir.nodes.prim import IterVar
 from irdsl.dialects.tir.nodes.stmt import AttrStmt, Stmt
 from irdsl.ir.attrs import Attrs, freeze
@@ -17,7 +16,7 @@ from irdsl.reader.context import Reader
 from .builder import builder_of, header
 
 
-def _annotating(node: Any, pairs: list[tuple[str, PrimExpr]], value: object = None) -> Header:
+def _annotating(node: object, pairs: list[tuple[str, PrimExpr]], value: object = None) -> Header:
     def wrap(body: Stmt) -> Stmt:
         for key, item in reversed(pairs):
             body = AttrStmt(node, key, item, body, span=body.span)
@@ -29,16 +28,16 @@ def _annotating(node: Any, pairs: list[tuple[str, PrimExpr]], value: object = No
 
 
 @TIR.function("attr")
-def _attr(node_or_dict: Any, attr_key: Any = None, value: Any = None) -> Header:
+def _attr(node_or_dict: object, attr_key: str | None = None, value: object = None) -> Header:
     if isinstance(node_or_dict, dict) and attr_key is None:
         return _annotating(0, [(key, as_prim(item)) for key, item in node_or_dict.items()])
-    if value is None:
+    if attr_key is None or value is None:
         raise IRError("T.attr takes a dict, or a node, a key and a value")
     return _annotating(freeze(node_or_dict), [(attr_key, as_prim(value))])
 
 
 @TIR.function("hint")
-def _hint(message: str = "", **attrs: Any) -> Header:
+def _hint(message: str = "", **attrs: object) -> Header:
     node = Attrs.convert({"message": message, **attrs} if message else attrs)
     return _annotating(node, [("tirx_hint", as_prim(1))])
 
@@ -56,7 +55,7 @@ def _env_thread(reader: Reader, thread_tag: str, dtype: str = "int32") -> Var:
 
 
 @TIR.contextual("launch_thread")
-def _launch_thread(reader: Reader, thread: Any, extent: Any) -> Header:
+def _launch_thread(reader: Reader, thread: str | None, extent: Operand) -> Header:
     """A thread's first launch gives it its domain."""
     builder, size = builder_of(reader), as_prim(extent)
     threads = builder.threads

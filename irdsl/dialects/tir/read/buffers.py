@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from operator import attrgetter
 from typing import Any
 
 from irdsl.dialects import TIR
 from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.arith.casts import Operand
 from irdsl.dialects.tir.nodes.buffer import (
     BUFFER_DATA,
     DEFAULT_ALIGNMENT,
@@ -25,7 +27,7 @@ from irdsl.dialects.tir.nodes.stmt import AllocBuffer, BufferStore, DeclBuffer
 from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.dtype import as_dtype, data_type
 from irdsl.ir.equality import structural_equal
-from irdsl.ir.expr import Expr, Op, PrimExpr, Var, as_prim, literal
+from irdsl.ir.expr import Expr, Op, PrimExpr, Var, Variable, as_prim, literal
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import PointerType, prim_type
 from irdsl.reader.context import Reader
@@ -40,21 +42,21 @@ SCOPES_WITH_NO_DEFAULT_LAYOUT = ("trn.sbuf", "trn.psum")
 
 def new_buffer(
     reader: Reader,
-    shape: Any,
-    dtype: Any = "float32",
+    shape: object,
+    dtype: str = "float32",
     data: Expr | None = None,
-    strides: Any = None,
-    elem_offset: Any = None,
-    byte_offset: Any = None,
+    strides: Sequence[Operand | str] | None = None,
+    elem_offset: Operand | None = None,
+    byte_offset: Operand | None = None,
     scope: str = "global",
     align: int = 0,
     offset_factor: int = 0,
-    layout: Any = "default",
+    layout: object = "default",
     allocated_addr: Any = None,
     *,
     stride_dtype: str = "int32",
     buffer_type: str = "",
-    axis_separators: Any = None,
+    axis_separators: Sequence[int] | None = None,
 ) -> Buffer:
     """`data` lends only its scope. A string stride, or an `offset_factor`, makes a variable."""
     dims = _dims(reader, shape)
@@ -81,7 +83,7 @@ def new_buffer(
     return Buffer("", ty)
 
 
-def _dims(reader: Reader, shape: Any) -> tuple[PrimExpr, ...]:
+def _dims(reader: Reader, shape: object) -> tuple[PrimExpr, ...]:
     dims = []
     for dim in shape if isinstance(shape, tuple | list) else (shape,):
         if not isinstance(dim, PrimExpr):
@@ -90,7 +92,9 @@ def _dims(reader: Reader, shape: Any) -> tuple[PrimExpr, ...]:
     return tuple(dims)
 
 
-def _layout(reader: Reader, layout: Any, dims: tuple[PrimExpr, ...], scope: str) -> Layout | None:
+def _layout(
+    reader: Reader, layout: object, dims: tuple[PrimExpr, ...], scope: str
+) -> Layout | None:
     if layout is None or layout is ROW_MAJOR:
         return None if layout is None else ROW_MAJOR
     if layout == "default":
@@ -112,7 +116,7 @@ class _BufferName(Contextual):
 
 
 @TIR.contextual("alloc_buffer")
-def alloc_buffer(reader: Reader, *args: Any, annotations: Any = None, **options: Any) -> Buffer:
+def alloc_buffer(reader: Reader, *args: Any, annotations: object = None, **options: Any) -> Buffer:
     builder, at = builder_of(reader), reader.at
     buffer = new_buffer(reader, *args, **options)
     notes = Attrs.convert(annotations).items()
@@ -124,7 +128,12 @@ def alloc_buffer(reader: Reader, *args: Any, annotations: Any = None, **options:
 
 @TIR.contextual("decl_buffer")
 def decl_buffer(
-    reader: Reader, shape: Any, dtype: Any = "float32", data: Any = None, *args: Any, **options: Any
+    reader: Reader,
+    shape: object,
+    dtype: str = "float32",
+    data: Expr | None = None,
+    *args: Any,
+    **options: Any,
 ) -> Buffer:
     """With no data to view, it allocates."""
     builder, at = builder_of(reader), reader.at
@@ -162,9 +171,9 @@ def _declared_ahead(builder: Builder, buffer: Buffer, data: object) -> Buffer | 
 @TIR.contextual("match_buffer")
 def _match_buffer(
     reader: Reader,
-    param: Any,
-    shape: Any = None,
-    dtype: Any = "float32",
+    param: Expr,
+    shape: object = None,
+    dtype: str = "float32",
     *args: Any,
     **options: Any,
 ) -> Buffer:
@@ -182,6 +191,7 @@ def _match_buffer(
     stride_dtype = dims[0].dtype if dims else "int32"
     buffer = new_buffer(reader, dims, dtype, *args, stride_dtype=stride_dtype, **options)
     if source is None:
+        assert isinstance(param, Variable)
         builder.matched[param] = buffer
     elif builder.block is None:
         raise IRError("T.match_buffer of a region belongs in a block")
@@ -192,19 +202,19 @@ def _match_buffer(
 
 
 @TIR.contextual("alloc_scalar")
-def alloc_scalar(reader: Reader, dtype: Any = "float32", scope: str = "global") -> BufferLoad:
+def alloc_scalar(reader: Reader, dtype: str = "float32", scope: str = "global") -> BufferLoad:
     """A mutable scalar is a buffer of one element, and its name stands for the load."""
     buffer = alloc_buffer(reader, (1,), dtype, scope=scope, layout=ROW_MAJOR)
     return BufferLoad(buffer, (operand(reader, 0),))
 
 
 @TIR.contextual("decl_scalar")
-def _decl_scalar(reader: Reader, dtype: Any, data: Any, scope: str, **options: Any) -> BufferLoad:
+def _decl_scalar(reader: Reader, dtype: str, data: Expr, scope: str, **options: Any) -> BufferLoad:
     buffer = decl_buffer(reader, (1,), dtype, data, scope=scope, layout=ROW_MAJOR, **options)
     return BufferLoad(buffer, (operand(reader, 0),))
 
 
-def store(reader: Reader, buffer: Any, value: Any, index: Any) -> BufferStore:
+def store(reader: Reader, buffer: object, value: object, index: object) -> BufferStore:
     """A store, with the value cast to the buffer's dtype."""
     if isinstance(buffer, BufferLoad):
         buffer = buffer.buffer

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from irdsl.dialects.tir.nodes.buffer import (
     Buffer,
@@ -51,7 +51,7 @@ class BlockParts:
         self.init: Stmt | None = None
         self.allocated: list[Buffer] = []
         self.matched: list[MatchBufferRegion] = []
-        self.annotations: dict[str, Any] = {}
+        self.annotations: dict[str, object] = {}
 
 
 class Builder(Body):
@@ -60,7 +60,7 @@ class Builder(Body):
     def __init__(self, statements: Mapping[type, Handler], s_tir: bool) -> None:
         super().__init__(statements)
         self.s_tir = s_tir
-        self.attrs: dict[str, Any] = {}
+        self.attrs: dict[str, object] = {}
         self.params: list[Variable] = []
         self.symbols: dict[str, Var] = {}  # named in the signature before they are declared
         self.header: tree.FunctionDef | tree.For | None = None  # while it is being read
@@ -83,7 +83,7 @@ class Builder(Body):
         return joined(self.collect(reader, statements))
 
     def call(
-        self, reader: Reader, callee: Expr, args: list[Any], options: dict[str, Any]
+        self, reader: Reader, callee: Expr, args: list[Expr], options: dict[str, object]
     ) -> object:
         if not isinstance(callee, GlobalVar) or options:
             return super().call(reader, callee, args, options)
@@ -91,7 +91,7 @@ class Builder(Body):
         result = signature.result if signature else getattr(callee.ty, "ret", VOID)
         return Call(result, callee, tuple(args))
 
-    def subscript(self, reader: Reader, value: Expr, index: Any) -> object:
+    def subscript(self, reader: Reader, value: Expr, index: object) -> object:
         if isinstance(value, BufferLoad) and value.buffer.is_cell:
             return access(reader, value.buffer, index)
         if isinstance(value, PrimExpr) and value.dtype != "handle":

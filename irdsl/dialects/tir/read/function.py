@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects import TIR
 from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.prim import Call
@@ -37,7 +35,7 @@ from .statements import STATEMENTS
 
 
 def read_signature(
-    reader: Reader, part: tree.Stmt, options: dict[str, Any], frame: Builder | None = None
+    reader: Reader, part: tree.Stmt, options: dict[str, object], frame: Builder | None = None
 ) -> Signature:
     if not isinstance(part, tree.FunctionDef):
         raise IRError("T.prim_func decorates a function")
@@ -117,7 +115,7 @@ def _without_handles(builder: Builder, body: Stmt) -> Stmt:
     return rewrite(body, replace)
 
 
-def _attrs(builder: Builder, name: str, options: dict[str, Any]) -> Attrs:
+def _attrs(builder: Builder, name: str, options: dict[str, object]) -> Attrs:
     if options["private"] and "global_symbol" in builder.attrs:
         raise IRError("a private function cannot have a global_symbol")
     implied = {key: True for option, key in OPTION_ATTRS.items() if options[option]}
@@ -125,11 +123,11 @@ def _attrs(builder: Builder, name: str, options: dict[str, Any]) -> Attrs:
 
 
 @TIR.contextual("func_attr")
-def _func_attr(reader: Reader, attrs: dict[str, Any]) -> None:
+def _func_attr(reader: Reader, attrs: dict[str, object]) -> None:
     add_attrs(builder_of(reader).attrs, attrs)
 
 
-def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> Closure:
+def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, object]) -> Closure:
     if not isinstance(part, tree.FunctionDef):
         raise IRError("a macro is a function")
 
@@ -137,7 +135,7 @@ def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, Any]) -> Clo
         builder_of(reader)
         run(reader, part.body)
 
-    return closure(reader, part, expand, options.get("hygienic", True))
+    return closure(reader, part, expand, bool(options.get("hygienic", True)))
 
 
 TIR.define(

@@ -1,4 +1,4 @@
-"""What an operator asks about the text around its call."""
+"""Answers an operator's questions about the text around its call: bindings and devices."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .frame import Body
 UNDECLARED = "-1"
 
 
-class Surroundings(Context):
+class ReadingContext(Context):
     __slots__ = ("reader",)
 
     def __init__(self, reader: Reader) -> None:
