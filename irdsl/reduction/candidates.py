@@ -90,9 +90,12 @@ def _repaired(old: Unit, new: Unit) -> Unit:
         """What an edit left undefined becomes a parameter."""
         field = None if function in unchanged else parameters_field(function)
         while field and (free := [v for v in free_variables(function) if v.name not in were_free]):
-            # A tensor's type may define the symbolic sizes, so those come last.
-            tensors = [it for it in free if any(map(free.__contains__, free_variables(it.ty)))]
-            function = function.replace(**{field: (*getattr(function, field), *(tensors or free))})
+            # A tensor's type may define a free size. Any other size goes ahead of its users.
+            sizes = {size for it in free for size in free_variables(it.ty)}
+            added, params = [it for it in free if it not in sizes], getattr(function, field)
+            leading = {size for it in params for size in free_variables(it.ty)}
+            params = (*(it for it in added if it in leading), *params)
+            function = function.replace(**{field: tuple(dict.fromkeys([*params, *added]))})
         return function
 
     new = rewrite(new, lambda node: tir.with_new_regions(node, unchanged))

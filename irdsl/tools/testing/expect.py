@@ -17,7 +17,7 @@ from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import BaseFunc
 from irdsl.tools.console import BAD_INPUT, message_of
 
-from .actual import read_actual, read_ir, warn_of_errors
+from .comparing import ADVICE, numbers_of, paragraphs, read_actual, read_ir, warn_of_errors
 from .definitions import Definition, NotRewritable, find_definition
 from .ledger import shown_path
 from .replacement import Unit, replacement
@@ -56,7 +56,7 @@ class Expect:
                 if self._is_updating:  # so that no other test may change it
                     self._request(find_definition(caller, 1, "expected"), None)
             return
-        advice = "If the change is intended, run pytest with --ir-update."
+        advice = ADVICE
         if self._is_updating:
             try:
                 definition = find_definition(caller, 1, "expected")
@@ -65,7 +65,8 @@ class Expect:
                 advice = f"--ir-update cannot rewrite the definition: {reason}."
             except (*BAD_INPUT, UnicodeError) as error:
                 advice = f"--ir-update cannot rewrite the definition.\n{message_of(error)}"
-        raise AssertionError(f"{problem}\n\n{advice}")
+        numbers = numbers_of(old, new, self._test.config) if old else None
+        raise AssertionError(paragraphs(problem, numbers, advice))
 
     def _update(self, definition: Definition, new: Unit, old: Unit | None) -> None:
         __tracebackhide__ = True

@@ -15,7 +15,7 @@ from irdsl.ir.errors import ParseError
 from irdsl.tools.console import UsageError
 from irdsl.tools.files import read_text, write_atomically
 
-from .actual import ACTUAL, read_actual, warn_of_errors
+from .comparing import ACTUAL, ADVICE, numbers_of, paragraphs, read_actual, warn_of_errors
 from .ledger import SUFFIX, Ledger, file_name, golden_stem, shown_path
 
 
@@ -40,8 +40,8 @@ class Golden:
         __tracebackhide__ = True
         path = self._path(name)
         self._ledger.records["used"].add(path)
-        side, shown = read_actual(actual), shown_path(self._ledger.config, path)
-        problem = _problem(path, shown, side, ignore_private_names, ignore_attrs)
+        side = read_actual(actual)
+        problem = self._compare(path, side, ignore_private_names, ignore_attrs)
         # A second use of one name must agree with the first, and may not overwrite it.
         may_update = self._may_update and path not in self._settled
         self._settled.add(path)
@@ -49,10 +49,29 @@ class Golden:
             raise AssertionError(problem)
         if problem:
             text = _stored_text(side)
-            warn_of_errors(side.root, shown)
+            warn_of_errors(side.root, shown_path(self._ledger.config, path))
             os.makedirs(os.path.dirname(path), exist_ok=True)
             write_atomically(path, text)
             self._ledger.records["written"].add(path)
+
+    def _compare(
+        self, path: str, actual: Side, private_names: bool, attrs: Collection[str]
+    ) -> str | None:
+        """The message of the failure, if there is one."""
+        config = self._ledger.config
+        shown = shown_path(config, path)
+        if not os.path.exists(path):
+            return f"the golden {shown} is missing; run pytest with --ir-update to write it"
+        try:
+            golden = Side(parse(read_text(path), shown), shown, as_read=True)
+        except (ParseError, UsageError) as error:
+            return f"the golden cannot be read; --ir-update replaces it\n{error}"
+        if not (changes := changes_between(golden, actual, True, private_names, attrs)):
+            return None
+        numbers = numbers_of(golden, actual, config)
+        if numbers and numbers.verdict == "different":
+            self._ledger.records["numbers changed"].add(path)
+        return paragraphs(f"the IR differs from {shown}: {report(changes)}", numbers, ADVICE)
 
     def _path(self, name: str | None) -> str:
         if name is None:
@@ -60,20 +79,6 @@ class Golden:
             name = str(self._unnamed) if self._unnamed > 1 else ""
         name = str(name).removesuffix(SUFFIX)
         return self._ledger.path(self._stem, f"{name and '.'}{file_name(name)}")
-
-
-def _problem(
-    path: str, shown: str, actual: Side, private_names: bool, attrs: Collection[str]
-) -> str | None:
-    if not os.path.exists(path):
-        return f"the golden {shown} is missing; run pytest with --ir-update to write it"
-    try:
-        golden = Side(parse(read_text(path), shown), shown, as_read=True)
-    except (ParseError, UsageError) as error:
-        return f"the golden cannot be read; --ir-update replaces it\n{error}"
-    changes = changes_between(golden, actual, True, private_names, attrs)
-    advice = "If the change is intended, run pytest with --ir-update."
-    return f"the IR differs from {shown}: {report(changes)}\n\n{advice}" if changes else None
 
 
 def _stored_text(side: Side) -> str:

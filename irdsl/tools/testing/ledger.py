@@ -15,7 +15,7 @@ import pytest
 
 FOLDER, SUFFIX = "goldens", ".tvms"
 LONGEST_NAME = 100
-RECORDS = ("used", "written", "unfinished", "finished", "modules", "partial")
+RECORDS = ("used", "written", "numbers changed", "unfinished", "finished", "modules", "partial")
 
 
 @runtime_checkable
@@ -114,7 +114,8 @@ class Ledger:
                 self.records[name].update(paths)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        lists = {"written": sorted(self.records["written"]), "unused": sorted(self._unused())}
+        lists = {name: sorted(self.records[name]) for name in ("written", "numbers changed")}
+        lists["unused"] = sorted(self._unused())
         if any(lists.values()):
             terminalreporter.section("IR goldens")
         for verdict, paths in lists.items():

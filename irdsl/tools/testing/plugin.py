@@ -24,6 +24,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for flag, text in {
         "--ir-update": "write the goldens and inline definitions that are missing or differ",
         "--ir-diff": "add a structural diff to each failure of tvm.ir.assert_structural_equal",
+        "--ir-numbers": "compare the numbers of IR that differs, even where that takes long",
         "--ir-roundtrip": "collect .tvms files as round-trip tests",
     }.items():
         group.addoption(flag, action="store_true", help=text)

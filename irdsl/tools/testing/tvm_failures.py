@@ -16,7 +16,7 @@ from irdsl.compare.hunks import Style
 from irdsl.compare.view import render
 from irdsl.ir.errors import ParseError
 
-from .actual import read_ir
+from .comparing import read_ir
 
 NO_DIFFERENCE = (
     "irdsl finds no difference between the two prints. "

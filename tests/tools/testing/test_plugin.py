@@ -173,3 +173,14 @@ def test_other(): assert False
     result.assert_outcomes(passed=1, failed=3)
     result.stdout.fnmatch_lines(["*StructuralEqual*", "*- irdsl diff -*", "*+ * A?0? = 22"])
     assert result.stdout.str().count(" irdsl diff ") == 2
+
+
+def test_a_failure_says_whether_the_numbers_changed(suite, rerun):
+    test = "def test_a(ir_golden): ir_golden(kernel({!r}))"
+    suite(test.format("A[1] * 2"), "--ir-update")
+    suite(test.format("A[1] + A[1]")).stdout.fnmatch_lines(["E *same*"])
+    unknown = suite(test.format("T.call_extern('int32', 'f')"))
+    unknown.stdout.no_fnmatch_line("E *cannot*")
+    rerun("--ir-numbers").stdout.fnmatch_lines(["E *cannot*"])
+    suite(test.format("A[1] * 3")).stdout.fnmatch_lines(["E *different numbers*"])
+    rerun("--ir-update").stdout.fnmatch_lines(["written: *", "numbers changed: *test_a.tvms"])

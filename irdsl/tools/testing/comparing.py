@@ -1,12 +1,16 @@
-"""The IR that a test hands to a fixture."""
+"""What both fixtures do with the IR that a test gives them."""
 
 from __future__ import annotations
 
 import warnings
 
+import pytest
+
 from irdsl.api import parse
 from irdsl.bridge import from_tvm, is_tvm_object
+from irdsl.compare.numbers import Comparison, Options, compare_numbers
 from irdsl.compare.places import Side
+from irdsl.interpreter.machine import Limits
 from irdsl.ir.attrs import describe
 from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import BaseFunc
@@ -16,6 +20,8 @@ from irdsl.tools.comparing import NOT_COMPARED, omits_metadata
 from irdsl.verify import check
 
 ACTUAL = "<actual>"
+ADVICE = "If the change is intended, run pytest with --ir-update."
+QUICK = Limits(steps=20_000, memory=256 << 20)
 
 
 def read_ir(value: object, label: str) -> Side:
@@ -43,6 +49,18 @@ def read_actual(value: object) -> Side:
     if omits_metadata(side.root):
         warnings.warn(NOT_COMPARED, stacklevel=3)
     return side
+
+
+def numbers_of(old: Side, new: Side, config: pytest.Config) -> Comparison | None:
+    """Whether two sides compute the same. Without --ir-numbers, only if that is quick to tell."""
+    if config.getoption("ir_numbers"):
+        return compare_numbers(old.root, new.root)
+    found = compare_numbers(old.root, new.root, Options(limits=QUICK))
+    return None if found.verdict == "unknown" else found
+
+
+def paragraphs(*parts: object) -> str:
+    return "\n\n".join(str(it).rstrip() for it in parts if it is not None)
 
 
 def warn_of_errors(unit: Node, destination: str) -> None:
