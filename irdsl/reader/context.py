@@ -60,16 +60,16 @@ class Frame(Described):
         self.statements = statements
 
     def call(
-        self, reader: Reader, callee: Expr, args: list[Any], options: dict[str, Any]
+        self, reader: Reader, callee: Expr, args: list[object], options: dict[str, object]
     ) -> object:
         raise IRError(f"{describe(callee)} cannot be called {self.place}")
 
-    def operate(self, reader: Reader, op: str, *operands: Any) -> object:
+    def operate(self, reader: Reader, op: str, *operands: object) -> object:
         """An operator on values that are neither all scalars nor all Python's own."""
         hint = "; use T.pow" if op == "**" else ""
         raise IRError(f"'{op}' does not apply to {' and '.join(map(describe, operands))}{hint}")
 
-    def subscript(self, reader: Reader, value: Expr, index: Any) -> object:
+    def subscript(self, reader: Reader, value: Expr, index: object) -> object:
         raise IRError(f"{describe(value)} cannot be indexed")
 
     def items(self, reader: Reader, value: Node, count: int | None = None) -> object:
@@ -109,7 +109,7 @@ class Module(Frame):
 
     def __init__(self, statements: Mapping[type, Handler]) -> None:
         super().__init__(statements)
-        self.attrs: dict[str, Any] = {}
+        self.attrs: dict[str, object] = {}
         self.global_infos = Attrs()
         self.names: dict[str, tree.Name] = {}
         self.true_names: dict[str, str] = {}  # of functions whose names Python cannot spell
@@ -195,8 +195,8 @@ class Reader:
         self.recording = record
         self.definitions: list[Definition] = []
         self.uses: list[Use] = []
-        # Recording needs every lookup to take the slow way, so it leaves the quick one empty.
-        self.quick: dict[str, Any] = {} if record else self.scope.values
+        # A shortcut for looking names up. It stays empty when recording, so that no use is missed.
+        self.quick: dict[str, object] = {} if record else self.scope.values
 
     def span(self, part: tree.Tree) -> Span:
         return _new_span(Span, (self.source, part.start, part.end))

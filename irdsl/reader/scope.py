@@ -55,14 +55,14 @@ class Scope:
 
     def __init__(self) -> None:
         self.values: dict[str, Any] = {}
-        self.levels: list[dict[str, Any]] = [{}]
-        self.ended: dict[str, Any] = {}  # the last value of each name whose level has closed
+        self.levels: list[dict[str, object]] = [{}]
+        self.ended: dict[str, object] = {}  # the last value of each name whose level has closed
         self._paths: list[str] = []
 
     def enter(self) -> None:
         self.levels.append({})
 
-    def leave(self) -> dict[str, Any]:
+    def leave(self) -> dict[str, object]:
         """Close a level, and return what it defined."""
         hidden = self.levels.pop()
         defined = {name: self.values[name] for name in hidden}

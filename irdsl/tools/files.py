@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import errno
 import os
 import re
@@ -72,14 +71,9 @@ def read_text(path: str) -> str:
     return decode(read_bytes(path), source_name(path))
 
 
-def add_version_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--from", "--tvm-version", dest="version", metavar="VERSION")
-
-
-def load_unit(path: str, options: ReadOptions | str | None = None) -> Loaded:
+def load_unit(path: str, options: ReadOptions | None = None) -> Loaded:
     """The one module or function in a file, after showing the warnings about its version."""
-    options = options if isinstance(options, ReadOptions) else ReadOptions(options)
-    node, reading = unit_in(read_text(path), path, options)
+    node, reading = unit_in(read_text(path), path, options or ReadOptions())
     for warning in reading.warnings if reading else ():
         print(warning, file=sys.stderr)
     return Loaded(node, reading.version if reading else None)

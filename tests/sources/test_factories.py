@@ -183,6 +183,9 @@ def test_an_editor_gets_each_definition_and_no_stand_in():
     assert used == {"n": 2, "dtype": 2, "scale": 2, "B": 4, "i": 5, "x": 6}
     assert used.items() <= places.items()
     values = {it.name: it.value for it in found.reading.definitions}
+    assert {
+        it.value.text for it in found.reading.uses if it.span.line == 7 and it.span.column > 17
+    } == {"B[i] * scale"}
     assert (values["A"].text, values["B"].dtype) == ("T.Buffer((n, 4), dtype)", "float32")
 
 
@@ -231,3 +234,10 @@ def main(x: R.Tensor((2,), "int32")):
     module, caller = irdsl.extract(text, "k.py")
     assert module.node["f"].body.indices[0].value == module.node["f"].body.value.value == 1
     assert "R.call_tir(f," in caller.node.script()
+
+
+def test_a_default_need_not_suit_a_unit_that_an_if_guards():
+    text = factory("B[0] = 4 // n", 'n=0, dtype="int8"')
+    assert irdsl.extract(text)[0].error.message == "division by zero"
+    head, _, kernel = text.partition(":\n")
+    assert irdsl.extract(f"{head}:\n  if n:\n{kernel}")[0].skipped

@@ -96,3 +96,9 @@ def test_the_commands_follow_imports_and_do_not_overwrite_them(imports, load, ru
     assert run("check", "main.tvms")[0] == 0
     assert "def f(" in run("extract", "main.tvms", "--unit", "Module")[1]
     assert "is an input" in run("print", "main.tvms", "-o", "kernels.tvms")[2]
+
+
+def test_check_accepts_a_file_of_constants_that_another_imports(load, run):
+    load("from kernels import make\nfrom a import N", "make(N)", a="N = 2")
+    assert run("check", ".")[0] == 0
+    assert run("check", "a.tvms")[0] == 2

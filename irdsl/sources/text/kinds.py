@@ -32,6 +32,8 @@ def kind_of(text: str, filename: str | None, strict: bool = False) -> Kind:
 
     Unless `strict`, so is one with no known suffix that starts with an import or a docstring.
     """
+    from .prefixes import starts_unit
+
     declared = declared_kind(filename)
     if declared and declared != "script":
         return declared
@@ -45,7 +47,7 @@ def kind_of(text: str, filename: str | None, strict: bool = False) -> Kind:
             return "rst"
     if "\n# from tvm.script import " not in f"\n{text}":
         is_factory = re.search(r"(?m)^def \w+\(", text) and re.search(r"\n[ \t]+@", text)
-        if is_factory and not re.search(r"(?m)^@", text):
+        if is_factory and not any(starts_unit(it) for it in re.findall(r"(?m)^@[\w.]+", text)):
             return "python"
         if starts_as_python and not (declared or strict):
             return "python"

@@ -20,6 +20,7 @@ _ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.")
 _TERMINAL = re.compile(rf"{COLOUR}|\r\n?")
 _MARKUP = re.compile(r"(?is)<(style|script)\b.*?(?:</\1>|\Z)|<[a-z/!][^<>]*>|&#?\w+;")
 _LINE_BREAK = re.compile(r"(?i)</?(?:br|pre|p|div|tr|li|h\d)\b")
+_FORMS = {"text/html": _MARKUP, "text/markdown": _TERMINAL, "text/plain": _TERMINAL}
 # A cell magic runs its cell as Python only if it is one of these.
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|timeit|capture|prun|writefile|file|python)")
 
@@ -50,7 +51,7 @@ class _Origin:
         self.lines: list[list[int]] = []
 
     def add(self, decoded: _Decoded) -> Source:
-        decoded = decoded.replaced(_TERMINAL, _unstyled)
+        decoded = decoded.replaced(_TERMINAL, _shown)
         first_line, start = len(self.lines) + 1, 0
         for line in decoded.text.split("\n"):
             self.lines.append(decoded.offsets[start : start + len(line) + 1])
@@ -101,10 +102,20 @@ def _field(holder: object, name: str) -> object:
     return holder.get(name) if isinstance(holder, dict) else None
 
 
+def _strings(file: Source, field: object) -> list[re.Match[str]]:
+    starts = [int(it) for it in (field if isinstance(field, list) else [field]) if type(it) is str]
+    return [found for it in starts if (found := _STRING.match(file.text, it))]
+
+
+def _holds_unit(file: Source, field: object, markup: re.Pattern[str]) -> bool:
+    """A quick test, since an output may be megabytes of something else."""
+    text = "".join(json.loads(f'"{it[1]}"') for it in _strings(file, field))
+    return has_unit(markup.sub(lambda found: _shown(found[0]), text))
+
+
 def _decoded(file: Source, field: object) -> _Decoded:
     """The text of a field, which is a string or a list of them."""
-    starts = [int(it) for it in (field if isinstance(field, list) else [field]) if type(it) is str]
-    strings = [found for it in starts if (found := _STRING.match(file.text, it))]
+    strings = _strings(file, field)
     offsets = [offset for it in strings for offset in range(*it.span(1))]
     end = strings[-1].end(1) if strings else 0
     raw = _Decoded("".join(it[1] for it in strings), [*offsets, end])
@@ -118,20 +129,17 @@ def _outputs(file: Source, outputs: object) -> Iterator[_Decoded]:
         if printed := _field(output, "text"):
             stream += printed if isinstance(printed, list) else [printed]
             continue
-        if has_unit((decoded := _decoded(file, stream).replaced(_TERMINAL, _unstyled)).text):
-            yield decoded
+        if _holds_unit(file, stream, _TERMINAL):
+            yield _decoded(file, stream)
         stream = []
-        for form in ("text/html", "text/markdown", "text/plain"):
-            decoded = _decoded(file, _field(_field(output, "data"), form))
-            decoded = decoded.replaced(_MARKUP, _shown) if form == "text/html" else decoded
-            if has_unit(decoded.text):
-                yield decoded
+        for form, markup in _FORMS.items():
+            if _holds_unit(file, field := _field(_field(output, "data"), form), markup):
+                yield _decoded(file, field).replaced(markup, _shown)
                 break
 
 
 def _shown(markup: str) -> str:
-    return html.unescape(markup) if markup[0] == "&" else "\n" * bool(_LINE_BREAK.match(markup))
-
-
-def _unstyled(code: str) -> str:
-    return "\n" if code[0] == "\r" else ""
+    """What a browser or a terminal shows for a tag, an entity, a colour code or a line end."""
+    if markup[0] == "&":
+        return html.unescape(markup)
+    return "\n" if markup[0] == "\r" or _LINE_BREAK.match(markup) else ""

@@ -14,7 +14,6 @@ from irdsl.ir.span import Source, Span
 from irdsl.syntax.parser import parse_tree
 
 from .lines import STATEMENT, plain, without_underlines
-from .prefixes import starts_unit
 
 _STRAY_LINE = re.compile(rf"(?m)\n(?![ \t\n]|\Z|{STATEMENT})")
 # A text is taken whole only if its first two lines of code start at the margin or open a block.
@@ -109,6 +108,8 @@ def joined(sources: list[Source]) -> Source:
 
 def _without_units(source: Source) -> Source:
     """Code goes on to the parser, which knows best what is wrong with it. Prose stops here."""
+    from .prefixes import starts_unit
+
     text = source.text
     if _is_binary(text):
         raise ParseError(

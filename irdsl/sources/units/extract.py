@@ -80,11 +80,10 @@ def only_embedded_unit(
     found = list(find_units(text, filename, version, values=values))
     if not found:
         raise failure or no_units(Source("", filename))
-    for unit, _, _ in found:
-        # Each reading has its own copy of a function that a module takes in, so places tell.
-        if isinstance(unit.node, IRModule):
-            taken = {it.span for it in unit.node.functions.values() if it.span}
-            found = [it for it in found if not (it.unit.node and it.unit.node.span in taken)]
+    # Each reading has its own copy of a function that a module takes in, so their places count.
+    modules = (it.unit.node for it in found if isinstance(it.unit.node, IRModule))
+    taken = {function.span for module in modules for function in module.functions.values()}
+    found = [it for it in found if it.unit.node is None or it.unit.node.span not in taken]
     if len(found) > 1:
         raise several_units([(it.unit.name, it.unit.line, _place(it.unit)) for it in found])
     [(unit, reading, _)] = found

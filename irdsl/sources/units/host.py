@@ -123,6 +123,7 @@ class Place(NamedTuple):
     path: tuple[str, ...] = ()
     cell: int = 0
     must_fail: bool = False
+    is_conditional: bool = False
 
 
 class Host:
@@ -149,7 +150,8 @@ class Host:
                 place = place._replace(names=top.names.new_child(), imports=[*top.imports])
             yield from self._block(file.body, place)
             if place.functions:  # a later cell may add a name that they use, but not change one
-                waiting.append((place.functions, ChainMap(dict(place.names), top.names.maps[0])))
+                so_far = {**top.names.maps[0], **place.names.maps[0]}
+                waiting.append((place.functions, ChainMap(so_far, top.names.maps[0])))
         for functions, names in waiting:
             for function in functions:
                 yield from self._function(function, names)
@@ -245,7 +247,7 @@ class Host:
         if not isinstance(statement, tree.If):
             self._bind(place.names, varying, statement, reason)
         for body in blocks(statement):
-            yield from self._block(body, place)
+            yield from self._block(body, place._replace(is_conditional=True))
             self._bind(place.names, varying, statement, reason)
 
     def _assignment(self, statement: tree.Assign | tree.AnnAssign, names: Names) -> Binding:

@@ -143,10 +143,13 @@ class Program:
             error: ParseError | None = NeedsRuntime(site.unreadable, self._span(statement))
         else:
             reading, error = self._attempt(site, unknown)
-        unset = [it for it in site.needs if it.is_unset and it not in unknown]
-        if unset and error and not isinstance(error, NeedsRuntime):
-            # A default of None mostly means that callers give the value.
-            unknown = {it: it.reason or it.excuse for it in site.needs if it.reason or it in unset}
+        # The defaults may be meant for other callers if one is None, or if an `if` guards the unit.
+        defaults = [it for it in site.needs if it.is_parameter and it not in unknown]
+        doubtful = [it for it in defaults if it.is_unset or site.place.is_conditional]
+        if doubtful and error and not isinstance(error, NeedsRuntime):
+            unknown = {
+                it: it.reason or it.excuse for it in site.needs if it.reason or it in doubtful
+            }
             reading, error = self._attempt(site, unknown)
         context = ".".join(site.place.path) or self.sections[site.place.cell].label
         unit = self._result(site.name, statement, reading, error, context)
@@ -195,12 +198,8 @@ class Program:
         kept = certain_findings(lambda it: [error.diagnostic for error in trial(it).errors])
         usual = trial(USUAL)
         if self.options.record:
-            reasons = {
-                name: f"{name} {why}" for need, why in unknown.items() for name in need.names
-            }
-            others = trial(OTHER_DTYPE).definitions
-            definitions = without_stand_ins(statement, usual.definitions, others, reasons)
-            usual = usual._replace(definitions=definitions)
+            reasons = {name: why for need, why in unknown.items() for name in need.names}
+            usual = without_stand_ins(statement, usual, trial(OTHER_DTYPE), reasons)
         return usual._replace(
             units=[],
             errors=[it for it in usual.errors if it.diagnostic in kept],

@@ -58,6 +58,7 @@ class Report:
         self.skipped: list[Skipped] = []
         self.units = 0
         self.unreadable = False
+        self.lacks_units = False  # as a script may that only others import
         self._waivers: dict[Source, list[tuple[int, int]]] = {}
         kind = kind_of(text, filename)
         try:
@@ -81,6 +82,7 @@ class Report:
         if not (reading.units or reading.errors):
             if re.fullmatch(ONLY_COMMENTS, source.text):
                 return
+            self.lacks_units = True
             raise no_units(source)
         self.units += max(len(reading.units), 1)
         self._add(reading, check_reading(reading, self.known))

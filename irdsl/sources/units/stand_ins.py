@@ -21,11 +21,13 @@ from irdsl.reader.context import Abandoned, NeedsRuntime, Reader, Undecided
 from irdsl.reader.evaluate import Evaluated, evaluate
 from irdsl.reader.functions import called_name
 from irdsl.reader.macros import Closure
-from irdsl.reader.scope import Definition, Pending
+from irdsl.reader.scope import Definition, Pending, Use
 from irdsl.reader.unread import check_unread
 from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 from irdsl.syntax.walk import rewrite, walk
+
+from .script import Reading
 
 Role = Literal[
     "size", "dimension", "shape", "tensor shape", "dtype", "scope", "count", "name", "condition"
@@ -180,16 +182,16 @@ class Undetermined(Described):
 
 
 def without_stand_ins(
-    unit: tree.Stmt, usual: list[Definition], other: list[Definition], reasons: dict[str, str]
-) -> list[Definition]:
-    """The definitions of a reading with stand-ins, given also those with another dtype."""
+    unit: tree.Stmt, usual: Reading, other: Reading, reasons: dict[str, str]
+) -> Reading:
+    """A reading whose names show no stand-in, given also one with another dtype."""
     written: dict[int, tree.Tree | None] = {}
     for part in walk(unit):
         if isinstance(part, tree.Parameter | tree.AnnAssign):
             written[part.start] = part.annotation
         elif isinstance(part, tree.Assign):
             written[part.start] = part.value
-    others = {it.span: it.value for it in other}
+    others = {it.span: it.value for it in other.definitions}
 
     def shown(definition: Definition) -> Definition:
         name, span, value = definition
@@ -200,7 +202,16 @@ def without_stand_ins(
         elif not isinstance(value, Pending | Expr):
             return definition
         part = written.get(span.start)
-        text = span.source.text[part.start : part.end] if part else reasons.get(name)
-        return definition._replace(value=Undetermined(" ".join(text.split())) if text else None)
+        text = span.source.text[part.start : part.end] if part else reasons.get(name, "")
+        text = " ".join(text.removeprefix("is ").split())
+        return definition._replace(value=Undetermined(text) if text else None)
 
-    return list(map(shown, usual))
+    definitions = list(map(shown, usual.definitions))
+    replaced = {it.span: it for it in definitions if isinstance(it.value, Undetermined)}
+    uses = [
+        Use(it.span, new.value, new)
+        if it.definition and (new := replaced.get(it.definition.span))
+        else it
+        for it in usual.uses
+    ]
+    return usual._replace(definitions=definitions, uses=uses)

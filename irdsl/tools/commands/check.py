@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import re
 import sys
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -42,6 +44,8 @@ class Outcome(NamedTuple):
     findings: list[Record]
     skipped: list[Record]
     unreadable: bool
+    lacks_units: bool = False
+    imported: frozenset[str] = frozenset()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,11 +79,7 @@ def run(options: argparse.Namespace) -> int:
     outcomes = run_jobs(
         partial(_outcome, read_options(options), options.ignore), paths, options.jobs
     )
-    for path, outcome in zip(paths, outcomes, strict=True):
-        if isinstance(outcome, Failure):
-            print(outcome, file=sys.stderr)
-            failure = Diagnostic("error", outcome.removeprefix("irdsl: error: "), code="unreadable")
-            outcome = Outcome([], [_record(failure) | {"file": source_name(path)}], [], True)
+    for outcome in _reported(paths, outcomes):
         if outcome.shown and not options.json:
             print(_coloured("\n".join(outcome.shown)))
         findings += outcome.findings
@@ -95,6 +95,23 @@ def run(options: argparse.Namespace) -> int:
     return 2 if unreadable else int(bool(counts["error"] or (options.strict and findings)))
 
 
+def _reported(paths: list[str], outcomes: Iterable[Outcome | Failure]) -> Iterator[Outcome]:
+    """A script of only constants and macros is no error if another of the files imports it."""
+    imported: set[str] = set()
+    without_units: dict[str, Outcome] = {}
+    for path, outcome in zip(paths, outcomes, strict=True):
+        if isinstance(outcome, Failure):
+            print(outcome, file=sys.stderr)
+            failure = Diagnostic("error", outcome.removeprefix("irdsl: error: "), code="unreadable")
+            yield Outcome([], [_record(failure) | {"file": source_name(path)}], [], True)
+        elif outcome.lacks_units:
+            without_units[os.path.realpath(path)] = outcome
+        else:
+            imported |= outcome.imported
+            yield outcome
+    yield from (outcome for path, outcome in without_units.items() if path not in imported)
+
+
 def _outcome(options: ReadOptions, ignored: list[str], path: str) -> Outcome:
     text, version = read_text(path), options.version_for(path)
     report = Report(text, source_name(path), version, values=options.values)
@@ -105,6 +122,8 @@ def _outcome(options: ReadOptions, ignored: list[str], path: str) -> Outcome:
         [_record(finding) for finding in findings],
         [{**_place(it.span), "message": it.message, "needs": it.needs} for it in report.skipped],
         report.unreadable,
+        report.lacks_units,
+        frozenset(file for reading in report.readings for file in reading.files),
     )
 
 
