@@ -1,9 +1,11 @@
 """How soon the language server answers an edit, beside a full parse and check.
 
-    uv run python examples/benchmarks/language_server.py FILE
+    python examples/benchmarks/language_server.py [FILE]
 
-FILE holds a module. Each edit puts an undefined name into one function, or takes it out again.
-Its time runs from the client's message to the diagnostics that arrive, so it includes the protocol.
+FILE holds a module; with none, one is made. Each edit puts an undefined name into one function, or
+takes it out again. As an editor does, the client asks for semantic tokens, the outline, folds and
+inlay hints after each edit, and cancels what is unanswered at the next. The time of an edit runs
+ from the client's message to the diagnostics that arrive, so it includes the protocol.
 """
 
 import argparse
@@ -11,7 +13,9 @@ import asyncio
 import re
 import statistics
 import sys
+import tempfile
 import time
+import uuid
 from pathlib import Path
 
 from lsprotocol import types
@@ -22,7 +26,21 @@ import irdsl
 MISTAKE = "no_such_name; "
 FULL = "Full parse and check"
 SAMPLES = 20
+TYPING_PAUSE = 0.3  # seconds
+KERNEL = """\
+    @T.prim_func(s_tir=True)
+    def scale{number}(A: T.Buffer(({size}, 8), "float32"), B: T.Buffer(({size}, 8), "float32")):
+        for i, j in T.grid({size}, 8):
+            with T.sblock("scale"):
+                vi, vj = T.axis.remap("SS", [i, j])
+                B[vi, vj] = A[vi, vj] * T.float32(2.0)
+"""
 BINDING = re.compile(r" +\w+(?::.*)? = ")
+
+
+def made_module(count=2000):
+    kernels = (KERNEL.format(number=n, size=n + 1) for n in range(count))
+    return "@I.ir_module\nclass Module:\n" + "\n".join(kernels)
 
 
 def full_time(text):
@@ -52,7 +70,35 @@ async def edit_times(path, text, groups):
     client.text_document_did_open(types.DidOpenTextDocumentParams(item))
     await pushed.get()
 
+    asked, tokens = {}, ["0"]
+
+    def ask(method, **fields):
+        method, number = f"textDocument/{method}", uuid.uuid4().hex
+        params = types.METHOD_TO_TYPES[method][2](
+            text_document=types.TextDocumentIdentifier(uri), **fields
+        )
+        asked[number] = client.protocol.send_request(method, params, msg_id=number)
+        return asked[number]
+
+    def note_tokens(answer):
+        if not answer.cancelled() and not answer.exception():
+            tokens[0] = answer.result().result_id
+
+    def refresh(line):
+        shown = types.Range(types.Position(max(line - 25, 0), 0), types.Position(line + 25, 0))
+        ask("semanticTokens/full/delta", previous_result_id=tokens[0]).add_done_callback(
+            note_tokens
+        )
+        ask("documentSymbol")
+        ask("foldingRange")
+        ask("inlayHint", range=shown)
+
     async def edit(at, removed, added):
+        refresh(at.line)
+        await asyncio.sleep(TYPING_PAUSE)
+        for number in [it for it, answer in asked.items() if not answer.done()]:
+            client.cancel_request(types.CancelParams(number))
+        asked.clear()
         where = types.Range(at, types.Position(at.line, at.character + len(removed)))
         change = types.TextDocumentContentChangePartial(where, added)
         document = types.VersionedTextDocumentIdentifier(1, uri)
@@ -77,9 +123,10 @@ async def edit_times(path, text, groups):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path)
+    parser.add_argument("file", type=Path, nargs="?")
     path = parser.parse_args().file
-    text = path.read_text("utf-8")
+    text = path.read_text("utf-8") if path else made_module()
+    path = path or Path(tempfile.gettempdir(), "unsaved.tvms")
     found = list(functions(text))
     size, places = max(found)
     ends, inside = spread([places[-1] for _, places in found]), spread(places)

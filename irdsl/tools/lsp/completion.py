@@ -1,4 +1,4 @@
-"""What may follow the text before the cursor."""
+"""What may follow the text before the cursor: completion and signature help."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from lsprotocol.types import CompletionItem, CompletionItemKind
 from irdsl.dialects.tir.read.dtypes import DTYPES
 from irdsl.tools.vocabulary import kind_of, words_of
 
-from .describe import parameters_of, type_text, word_text
+from .describe import parameters_of, summary_of, type_text, word_text
 from .view import View
 
 KINDS = {
@@ -61,7 +61,9 @@ def _is_module(view: View, line: int, name: str) -> bool:
 def _names(view: View, line: int) -> Iterator[CompletionItem]:
     """Those defined above the cursor, in its function or outside all functions."""
     parts = view.document.parts
-    visible = [it for it in parts.all if it.line <= line and (not it.stub or it is parts.at(line))]
+    visible = [
+        it for it in parts.all if it.line <= line and (not it.is_function or it is parts.at(line))
+    ]
     latest = {
         it.name: it
         for it in view.document.occurrences(visible)
@@ -77,16 +79,51 @@ def _basics(dialects: dict[str, str]) -> Iterator[CompletionItem]:
     yield from (CompletionItem(it, kind=CompletionItemKind.Keyword) for it in KEYWORDS)
 
 
-def _arguments(view: View, line: int, column: int) -> Iterator[CompletionItem]:
-    """The keywords of the call that is open at the cursor."""
+def _open_call(view: View, line: int, column: int) -> tuple[str, list[str]]:
+    """The name of the innermost call that is open at the cursor, and its arguments so far."""
     above = view.text.lines[max(0, line - 20) : line]
     before = "\n".join([*above, view.text.lines[line][:column]])[-LOOK_BACK:]
-    calls: list[str] = []
-    for found in re.finditer(r"([\w.]*)[(\[{]|[)\]}]", CLOSED_STRING.sub("_", before)):
-        calls[:] = calls[:-1] if found[1] is None else [*calls, found[1]]
-    prefix, _, word = calls[-1].partition(".") if calls else ("", "", "")
-    if dialect := view.dialects().get(prefix):
-        for name in re.findall(
-            r"(?:^|, )([^\W\d]\w*)(?==|,|$)", parameters_of(dialect, word) or ""
-        ):
+    calls: list[tuple[str, list[str]]] = [("", [""])]
+    for piece in re.findall(r"[\w.]*[(\[{]|[)\]},]|[\w=]+", CLOSED_STRING.sub("_", before)):
+        if piece[-1] in "([{":
+            calls.append((piece[:-1] * (piece[-1] == "("), [""]))
+        elif piece in ")]}":
+            calls[1:] = calls[1:-1]
+        elif piece == ",":
+            calls[-1][1].append("")
+        else:
+            calls[-1][1][-1] += piece
+    return next((it for it in reversed(calls) if it[0]), calls[0])
+
+
+def _parameters(view: View, callee: str) -> list[str] | None:
+    prefix, _, word = callee.partition(".")
+    dialect = view.dialects().get(prefix)
+    if not dialect or (text := parameters_of(dialect, word)) is None:
+        return None
+    return re.split(r", (?![^()\[\]]*[)\]])", text) if text else []
+
+
+def _arguments(view: View, line: int, column: int) -> Iterator[CompletionItem]:
+    """The keywords of the call that is open at the cursor."""
+    for parameter in _parameters(view, _open_call(view, line, column)[0]) or ():
+        if (name := parameter.partition("=")[0]).isidentifier():
             yield CompletionItem(f"{name}=", kind=CompletionItemKind.Property)
+
+
+def signature_help(view: View, params: types.SignatureHelpParams) -> types.SignatureHelp | None:
+    callee, given = _open_call(view, *view.text.locate(params.position))
+    if (listed := _parameters(view, callee)) is None:
+        return None
+    parameters = [it for it in listed if it not in ("*", "/")]
+    names = [it.partition("=")[0] for it in parameters]
+    keyword, is_named, _ = given[-1].partition("=")
+    rest = next((n for n, it in enumerate(names) if it.startswith("*")), len(names))
+    active = names.index(keyword) if is_named and keyword in names else min(len(given) - 1, rest)
+    prefix, _, word = callee.partition(".")
+    signature = types.SignatureInformation(
+        f"{callee}({', '.join(listed)})",
+        summary_of(view.dialects()[prefix], word) or None,
+        [types.ParameterInformation(it) for it in parameters],
+    )
+    return types.SignatureHelp([signature], 0, active)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from functools import partial
+from operator import attrgetter
 
 from irdsl.dialects.relax.read.calls import OperatorName
 from irdsl.dialects.tir.intrinsics.intrinsic import Function
@@ -17,6 +18,7 @@ from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import FuncType
 from irdsl.reader.scope import TYPE_VARIABLE, Pending
 from irdsl.reader.values import Contextual
+from irdsl.toolkit.calls import CallSyntax
 from irdsl.tools.vocabulary import kind_of, meaning_of
 
 LONGEST = 400
@@ -39,8 +41,8 @@ def type_text(value: object) -> str | None:
 
 
 def value_text(name: str, value: object) -> str | None:
-    if isinstance(value, BaseFunc) and hasattr(value, "params"):
-        return _signature(name, value, value.params)
+    if isinstance(value, BaseFunc) and "params" in value.positional:
+        return _signature(name, value, attrgetter("params")(value))
     if isinstance(value, Expr):
         return f"{name}: {type_text(value)}"
     if isinstance(value, Node):
@@ -83,6 +85,16 @@ def parameters_of(dialect: str, word: str) -> str | None:
     except ValueError:
         return None
     return ", ".join(str(_bare(parameter)) for parameter in parameters)
+
+
+def summary_of(dialect: str, word: str) -> str:
+    """One line on what an operator does. A dialect's node gives that of its docstring."""
+    meaning = meaning_of(dialect, word)
+    if isinstance(meaning, OperatorName):
+        return meaning.operator.summary
+    if isinstance(meaning, Contextual) and isinstance(meaning.function, CallSyntax):
+        return (meaning.function.cls.__doc__ or "").partition("\n")[0]
+    return ""
 
 
 def _bare(parameter: inspect.Parameter) -> inspect.Parameter:

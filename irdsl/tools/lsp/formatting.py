@@ -7,21 +7,19 @@ from contextlib import suppress
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
-from pygls.uris import to_fs_path
 
 from irdsl.ir.errors import ParseError
 from irdsl.tools.console import UsageError
 from irdsl.tools.formatter import format_source
 from irdsl.tools.settings import DEFAULT_WIDTH, settings_for
 
+from .outline import STAND_IN_CLASS
 from .view import View
-
-STAND_IN_CLASS = "class _:\n"
 
 
 def format_document(view: View, params: types.DocumentFormattingParams) -> list[types.TextEdit]:
     width = DEFAULT_WIDTH
-    if path := to_fs_path(view.uri):
+    if path := view.path:
         try:
             settings = settings_for(path)
         except UsageError as error:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from irdsl.syntax import tree
 from irdsl.syntax.lexer import pieces
-from irdsl.syntax.walk import children, walk
+from irdsl.syntax.walk import blocks, children, walk
 
 # Calls whose strings may name symbolic dimensions, and which argument holds them.
 SHAPE_ARGUMENT = {
@@ -54,7 +54,7 @@ def branch_results(file: tree.File) -> Iterator[tuple[int, int]]:
     """The places at which both branches of an `if` bind one name, and so make one variable."""
     pending = list(file.body)
     for statement in pending:
-        pending += [*getattr(statement, "body", ()), *getattr(statement, "orelse", ())]
+        pending += [it for block in blocks(statement) for it in block]
         if isinstance(statement, tree.If):
             first, second = _result(statement.body), _result(statement.orelse)
             if first and second and first.id == second.id:
@@ -70,7 +70,7 @@ def _result(body: list[tree.Stmt]) -> tree.Name | None:
         body = last.body
     if isinstance(last, tree.FunctionDef):
         return last.name
-    targets = _targets(last) if last and not hasattr(last, "body") else []
+    targets = _targets(last) if last and not blocks(last) else []
     return targets[0] if targets and isinstance(targets[0], tree.Name) else None
 
 

@@ -7,22 +7,23 @@ is taken to mean what the same name meant just before.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from typing import NamedTuple
 
-from irdsl.api import Reading, read
-from irdsl.ir.expr import BaseFunc, Variable
+from irdsl.api import Reading
+from irdsl.ir.expr import Variable
 from irdsl.ir.span import Source
 from irdsl.reader.context import Module
 from irdsl.reader.library import predefined
 from irdsl.reader.python import BUILTINS
 from irdsl.reader.scope import Namespace
 from irdsl.sources.units.extract import find_units
-from irdsl.syntax.parser import parse_tree
+from irdsl.syntax import tree
 from irdsl.tools.vocabulary import prefixes
 
 from .mentions import Mention, Role, branch_results, mentions
 from .parts import Parts, Place
+
+HEADER_SIZE = 10_000  # characters in which imports are looked for
 
 
 class Occurrence(NamedTuple):
@@ -53,12 +54,16 @@ class _Index:
         self._leaders: dict[int, int] = {}
         self._first_of: dict[tuple[Variable, str], int] = {}
         for name, span, value in reading.definitions:
-            if self._note(span.start, name, value):
+            if span.source is source and self._note(span.start, name, value):
                 self.definitions.add(span.start)
         for span, value, definition in reading.uses:
             name = definition.name if definition else getattr(value, "name", "")
-            if (definition or isinstance(value, Variable)) and self._note(span.start, name, value):
-                self.join(span.start, definition.span.start if definition else span.start)
+            is_ours = span.source is source and (definition or isinstance(value, Variable))
+            if is_ours and self._note(span.start, name, value):
+                is_here = definition and definition.span.source is source
+                self.join(
+                    span.start, definition.span.start if definition and is_here else span.start
+                )
 
     def _note(self, start: int, name: str, value: object) -> bool:
         """A name that the reader made up, as for a nested call, is not in the text."""
@@ -83,7 +88,7 @@ class _Index:
         self._leaders[second] = first
 
     def add_mentions(self, written: list[Mention]) -> None:
-        predefined = predefined_names(self.source.text)
+        predefined = predefined_names(self.source.text[:HEADER_SIZE])
         functions = {it.path: it.start for it in written if it.role == "function" and it.scope < 0}
         latest: dict[tuple[int, str], int] = {}
         for start, path, role, scope in written:
@@ -138,10 +143,8 @@ class _Index:
 
 
 def script_occurrences(
-    source: Source, version: str | None, known: Mapping[str, BaseFunc], parts: Parts
+    source: Source, file: tree.File, reading: Reading, parts: Parts
 ) -> list[Occurrence]:
-    file = parse_tree(source, [])
-    reading = read(source, file, version=version, recover=True, record=True, known=known)
     index = _Index(source, reading)
     index.add_mentions(mentions(file, source.text))
     for one, other in branch_results(file):
@@ -149,10 +152,12 @@ def script_occurrences(
     return index.occurrences(parts)
 
 
-def embedded_occurrences(text: str, filename: str, parts: Parts) -> list[Occurrence]:
+def embedded_occurrences(
+    text: str, filename: str, version: str | None, parts: Parts
+) -> list[Occurrence]:
     """In a Python file or a log, only the names that the reader met in IR."""
     found: list[Occurrence] = []
-    for _, reading, _ in find_units(text, filename, record=True):
+    for _, reading, _ in find_units(text, filename, version, record=True):
         if reading.definitions:
             found += _Index(reading.definitions[0].span.source, reading).occurrences(parts)
     return found

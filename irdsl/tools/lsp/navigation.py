@@ -12,7 +12,7 @@ from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.ir.errors import shorten
 from irdsl.ir.expr import GlobalVar, Variable
 
-from .describe import type_text, value_text, word_text
+from .describe import summary_of, type_text, value_text, word_text
 from .names import Occurrence, predefined_names
 from .view import View
 
@@ -23,23 +23,26 @@ LONGEST_HINT = 80
 
 
 def hover(view: View, params: types.HoverParams) -> types.Hover | None:
-    text, where = None, None
+    text, where, summary = None, None, ""
     if found := view.occurrence_at(params.position):
         function = (
             view.document.function(found.name) if isinstance(found.value, GlobalVar) else None
         )
         text, where = value_text(found.name, function or found.value), view.range_of(found)
-    else:
+    elif not view.is_python or view.occurrences_on(params.position.line, params.position.line):
         line, column = view.text.locate(params.position)
         for word in DOTTED_WORD.finditer(view.text.lines[line]):
             if word.start() <= column <= word.end() and (dialect := view.dialects().get(word[1])):
                 text = word_text(word[1], dialect, word[2])
+                summary = summary_of(dialect, word[2])
                 where = view.text.range(line, word.start(), len(word[0]))
     if text is None:
         return None
-    fence = "`" * (3 + max(map(len, re.findall("`+", text)), default=0))
-    markdown = f"{fence}tvmscript\n{text}\n{fence}"
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, markdown), where)
+    kind = types.MarkupKind.PlainText
+    if view.client.shows_markdown:
+        fence = "`" * (3 + max(map(len, re.findall("`+", text)), default=0))
+        kind, text = types.MarkupKind.Markdown, f"{fence}tvmscript\n{text}\n{fence}"
+    return types.Hover(types.MarkupContent(kind, f"{text}\n\n{summary}".rstrip()), where)
 
 
 def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHint]:

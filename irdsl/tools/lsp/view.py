@@ -3,30 +3,50 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from irdsl.ir.errors import Unreadable
+from irdsl.ir.errors import Diagnostic, Unreadable
+from irdsl.ir.span import Span
+from irdsl.reader.context import UndefinedName
 from irdsl.tools.console import UsageError
-from irdsl.tools.settings import settings_for
+from irdsl.tools.settings import ReadOptions, settings_for
 from irdsl.tools.vocabulary import prefixes
 
-from .document import Document, Extent
-from .names import Occurrence
+from .document import Document
+from .names import HEADER_SIZE, Occurrence
 from .text import ClientText
 
 SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
+MAGIC = re.compile(r"(?m)^([ \t]*)(?=%%?\w|![^=])")  # a line of a cell that is not Python
+
+
+class Client(NamedTuple):
+    """What the client said that it can do."""
+
+    encoding: str = "utf-16"
+    shows_markdown: bool = False
+    nests_symbols: bool = False
 
 
 class View:
-    def __init__(self, item: types.TextDocumentItem, encoding: str) -> None:
-        self.uri, self.version = item.uri, item.version
+    def __init__(self, item: types.TextDocumentItem, client: Client, others: Mapping[str, View]):
+        self.uri, self.version, self.client, self.others = item.uri, item.version, client, others
+        self.is_cell = "notebook-cell:" in item.uri or ".ipynb#" in item.uri
         self.is_python = item.uri.endswith((".py", ".pyi")) or (
-            item.language_id == "python" and not item.uri.endswith(".tvms")
+            (item.language_id == "python" or self.is_cell) and not item.uri.endswith(".tvms")
         )
-        self.text = ClientText(item.text, encoding)
-        self._document = Document(self.is_python)
+        self.path = None if self.is_cell else to_fs_path(item.uri)
+        suffix = ".py" if self.is_python else ".tvms"
+        self.text = ClientText(item.text, client.encoding)
+        self.tokens: list[int] = []  # the latest answer, and its id
+        self.tokens_id = "0"
+        self._document = Document(str(Path(self.path or "document").with_suffix(suffix)))
+        self._ignored: set[str] = set()
         self._is_stale = True
 
     def edit(self, params: types.DidChangeTextDocumentParams) -> None:
@@ -36,52 +56,68 @@ class View:
     @property
     def document(self) -> Document:
         if self._is_stale:
-            self._document.update(str(self.text))
+            text = str(self.text)
+            if self.is_cell:
+                text = MAGIC.sub(r"\1pass  #", text)
+            self._document.update(text, self._read_settings())
             self._is_stale = False
         return self._document
 
-    def dialects(self) -> dict[str, str]:
-        return prefixes(self.document.text)
-
-    def diagnostics(self) -> list[types.Diagnostic]:
-        ignored = self._ignored_codes()
-        return [
-            types.Diagnostic(
-                range=self._range(finding.extent),
-                message=finding.message,
-                severity=SEVERITIES[finding.severity],
-                code=finding.code,
-                source="irdsl",
-                related_information=[
-                    types.DiagnosticRelatedInformation(
-                        types.Location(self.uri, self._range(at)), note
-                    )
-                    for note, at in finding.notes
-                    if at.start.part in self.document.parts.by_name
-                ],
-            )
-            for finding in self.document.findings()
-            if finding.code not in ignored
-        ]
-
-    def _ignored_codes(self) -> set[str]:
-        path = to_fs_path(self.uri)
+    def _read_settings(self) -> str | None:
+        """Note the project's ignored codes, and give its TVM version."""
         try:
-            return set(settings_for(path).ignore if path else ()) - {Unreadable.code}
+            if self.path:
+                self._ignored = set(settings_for(self.path).ignore) - {Unreadable.code}
+                return ReadOptions().version_for(self.path)
         except UsageError:  # `irdsl check` explains a broken setting
-            return set()
+            pass
+        return None
 
-    def _range(self, extent: Extent) -> types.Range:
-        return self.text.range(*self.document.parts.position(extent.start), extent.length)
+    def dialects(self) -> dict[str, str]:
+        return prefixes(self.document.text[:HEADER_SIZE])
+
+    def findings(self) -> list[Diagnostic]:
+        found = self.document.findings
+        return [it for it in found if not (it.code in self._ignored or self._is_from_a_cell(it))]
+
+    def _is_from_a_cell(self, finding: Diagnostic) -> bool:
+        """A name that a cell lacks is another's, unless it is much like one of its own."""
+        if not (self.is_cell and finding.code == UndefinedName.code and finding.span):
+            return False
+        name = finding.span.source.text[finding.span.start : finding.span.end]
+        notebook, word = self.uri.partition("#")[0], re.compile(rf"\b{re.escape(name)}\b")
+        cells = (it for uri, it in self.others.items() if uri.startswith(f"{notebook}#"))
+        is_elsewhere = any(it is not self and word.search(str(it.text)) for it in cells)
+        return is_elsewhere or not (finding.notes or "did you mean" in finding.message)
+
+    def diagnostic(self, finding: Diagnostic) -> types.Diagnostic:
+        return types.Diagnostic(
+            range=self._range(finding.span),
+            message=finding.message,
+            severity=SEVERITIES[finding.severity],
+            code=finding.code,
+            source="irdsl",
+            related_information=[
+                types.DiagnosticRelatedInformation(types.Location(self.uri, self._range(at)), note)
+                for note, at in finding.notes
+                if at.filename == self.document.filename
+            ],
+        )
+
+    def _range(self, span: Span | None) -> types.Range:
+        if span is None:
+            return self.text.range(0, 0, 0)
+        end = min(span.end, span.source.line_bounds(span.start)[1])  # not a whole block
+        return self.text.range(span.line - 1, span.column - 1, end - span.start)
 
     def range_of(self, occurrence: Occurrence) -> types.Range:
-        return self._range(Extent(occurrence.place, len(occurrence.name)))
+        line, column = self.document.parts.position(occurrence.place)
+        return self.text.range(line, column, len(occurrence.name))
 
     def occurrences_on(self, first: int, last: int) -> list[Occurrence]:
         """The names on some lines."""
         parts = self.document.parts
-        touched = [it for it in parts.all if parts.at(first).line <= it.line <= last]
-        found = self.document.occurrences(touched)
+        found = self.document.occurrences(parts.between(first, last))
         return [it for it in found if first <= parts.position(it.place)[0] <= last]
 
     def occurrence_at(self, position: types.Position) -> Occurrence | None:
@@ -94,6 +130,6 @@ class View:
         parts = self.document.parts
         home = parts.by_name[occurrence.symbol.part]
         word = re.compile(rf"\b{re.escape(occurrence.name)}\b")
-        is_local = home.stub and home.name != occurrence.name
+        is_local = home.is_function and home.name != occurrence.name
         searched = [home] if is_local else [it for it in parts.all if word.search(it.text)]
         return [it for it in self.document.occurrences(searched) if it.symbol == occurrence.symbol]

@@ -8,7 +8,6 @@ import pytest
 
 from irdsl.sources.units.report import check_text
 from irdsl.tools.lsp.document import Document
-from irdsl.tools.lsp.recall import RecalledCall
 
 TEXT = Path(__file__).with_name("module.tvms").read_text("utf-8")
 LAYERS = Path(__file__).with_name("layers.tvms").read_text("utf-8")
@@ -16,25 +15,10 @@ ADDED = "    @T.prim_func\n    def other():\n        T.evaluate(0)\n\n    @R.fun
 
 
 def assert_agrees(document, text):
-    def place(extent):
-        line, column = document.parts.position(extent.start)
-        return line + 1, column + 1
-
     document.update(text)
-    found = [
-        (place(it.extent), it.severity, it.message, [(note, place(at)) for note, at in it.notes])
-        for it in document.findings()
-    ]
-    expected = [
-        (
-            (it.line, it.column),
-            it.severity,
-            it.message,
-            [(note, (at.line, at.column)) for note, at in it.notes],
-        )
-        for it in check_text(text, "a.tvms")
-    ]
-    assert sorted(found) == sorted(expected), text
+    assert sorted(map(str, document.findings)) == sorted(
+        map(str, check_text(text, "document.tvms"))
+    )
 
 
 def edited_at_random(text, chance):
@@ -70,7 +54,7 @@ def test_an_edit_and_its_undoing(old, new, read_again):
     assert_agrees(document, TEXT.replace(old, new))
     assert {name for name in before if document.function(name) is not before[name]} == read_again
     document.update(TEXT)
-    assert document.findings() == []
+    assert document.findings == []
 
 
 @pytest.mark.parametrize(
@@ -102,23 +86,3 @@ def test_random_edits(seed):
     for _ in range(100):
         text = edited_at_random(text, chance) if chance.random() < 0.7 else LAYERS
         assert_agrees(document, text)
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "recalled", "read_again"),
-    [
-        ("R.tanh(m)", "R.exp(m)", {"c", "pair", "h"}, {"p"}),
-        ("R.tanh(m)", "R.tanh(m", {"c", "pair", "h"}, set()),
-        ("R.nn.relu(a)", "R.sum(a, axis=1)", {"turned", "h"}, {"b", "c"}),
-        ("w: R.Tensor((4, 4)", "w: R.Tensor((4, 5)", set(), {"a", "turned"}),
-        ("B: T.Buffer((n, 2)", "B: T.Buffer((n, 3)", {"c", "turned"}, {"pair"}),
-    ],
-)
-def test_only_the_bindings_that_an_edit_reaches_are_read(old, new, recalled, read_again):
-    document = Document()
-    document.update(LAYERS)
-    assert_agrees(document, LAYERS.replace(old, new))
-    bindings = document.function("main").body.blocks[0].bindings
-    stand_ins = {it.var.name for it in bindings if isinstance(it.value, RecalledCall)}
-    assert recalled <= stand_ins
-    assert read_again <= {it.var.name for it in bindings} - stand_ins

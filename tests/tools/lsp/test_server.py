@@ -1,7 +1,10 @@
 """`irdsl lsp` in a process of its own, driven by pygls's client."""
 
 import asyncio
+import json
+import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,6 +13,7 @@ import pytest
 import irdsl
 
 types = pytest.importorskip("lsprotocol.types")
+
 from pygls.exceptions import JsonRpcInvalidParams  # noqa: E402
 from pygls.lsp.client import LanguageClient  # noqa: E402
 
@@ -45,8 +49,18 @@ def test_it():
 """
 
 
+CAPABILITIES = types.ClientCapabilities(
+    text_document=types.TextDocumentClientCapabilities(
+        hover=types.HoverClientCapabilities(content_format=[types.MarkupKind.Markdown]),
+        document_symbol=types.DocumentSymbolClientCapabilities(
+            hierarchical_document_symbol_support=True
+        ),
+    )
+)
+
+
 class Editor:
-    def __init__(self):
+    def __init__(self, capabilities=CAPABILITIES):
         self.loop = asyncio.new_event_loop()
         self.client = LanguageClient("test", "1")
         self.pushed = asyncio.Queue()
@@ -54,7 +68,7 @@ class Editor:
         publish = self.client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         publish(lambda params: self.pushed.put_nowait(params))
         self.wait(self.client.start_io(sys.executable, "-m", "irdsl", "lsp"))
-        self.wait(self.client.initialize_async(types.InitializeParams(types.ClientCapabilities())))
+        self.wait(self.client.initialize_async(types.InitializeParams(capabilities)))
 
     def wait(self, awaitable):
         return self.loop.run_until_complete(asyncio.wait_for(awaitable, 60))
@@ -68,9 +82,9 @@ class Editor:
 
         return self.wait(exchange())
 
-    def open(self, text, suffix="tvms"):
+    def open(self, text, suffix="tvms", uri=None):
         self.opened += 1
-        self.text, self.uri = text, f"untitled:{self.opened}.{suffix}"
+        self.text, self.uri = text, uri or f"untitled:{self.opened}.{suffix}"
         item = types.TextDocumentItem(self.uri, "", 1, text)
         return self.notify(types.TEXT_DOCUMENT_DID_OPEN, types.DidOpenTextDocumentParams(item))
 
@@ -297,3 +311,131 @@ def test_an_installed_dialect_gets_diagnostics_and_completion(
         assert details[word[3:]] in ("A.pipelined(extent, stages=2)", "D.times(count)")
     finally:
         editor.close()
+
+
+def fixed(editor, title):
+    """The text after the quick fix with a title, anywhere in it."""
+    whole = types.Range(types.Position(0, 0), types.Position(editor.text.count("\n"), 0))
+    actions = editor.ask("codeAction", range=whole, context=types.CodeActionContext([]))
+    action = next(it for it in actions if it.title.startswith(title))
+    return editor.edited(action.edit.changes[editor.uri])
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("R.exp(y)", "R.expp(y)"),
+        ("R.add(z, y)", "R.add(z, yy)"),
+        ("T.axis.remap", "T.axis.remapp"),
+        ("T.grid(", "T.gird("),
+        ("cls.double", "cls.doubel"),
+        ("out_ty=", "out_tyy="),
+        ("@R.function", "@R.functoin"),
+    ],
+)
+def test_a_suggestion_is_a_quick_fix(editor, right, wrong):
+    assert editor.open(TEXT.replace(right, wrong, 1)) != []
+    assert fixed(editor, "Change") == TEXT
+
+
+@pytest.mark.parametrize("output", ["        R.output(b)\n", "        R.output()\n", ""])
+def test_a_missing_output_is_a_quick_fix(editor, output):
+    head = '@R.function\ndef f(x: R.Tensor((2,), "float32")):\n    with R.dataflow():\n'
+    editor.open(f"{head}        a = R.exp(x)\n        b = R.abs(a)\n{output}    return a\n")
+    found = editor.open(fixed(editor, "Add 'a'"))
+    assert {it.code for it in found} <= {"unused-binding"}
+
+
+@pytest.mark.parametrize("where", ["on this line", "in this file"])
+def test_silencing_is_a_quick_fix(editor, where):
+    [found] = editor.open(TEXT.replace("R.exp(y)", "R.fork_exp(y)"))
+    assert editor.open(fixed(editor, f"Ignore {found.code} {where}")) == []
+
+
+def test_signature_help_and_summaries(editor):
+    editor.open(TEXT.replace("R.exp(y)", "R.sum(R.abs(y), [0, 1], keepdims=True)"))
+    for place, active in [
+        ("R.sum(‸", "x"),
+        ("[0, ‸1]", "axis=None"),
+        ("keepdims=‸", "keepdims=False"),
+    ]:
+        found = editor.ask("signatureHelp", place)
+        [signature] = found.signatures
+        assert signature.parameters[found.active_parameter].label == active
+    assert editor.ask("hover", "R.s‸um").contents.value.endswith(signature.documentation)
+
+
+def test_tokens_of_a_range_and_of_a_change(editor):
+    editor.open(TEXT)
+    whole = editor.ask("semanticTokens/full")
+    line = editor.at("R.exp(y)").line
+    span = types.Range(types.Position(line, 0), types.Position(line + 1, 0))
+    some = list(editor.ask("semanticTokens/range", range=span).data)
+    assert (some[0], set(some[5::5])) == (line, {0})
+    editor.replace("R.exp(y)", "R.add(y, y)")
+    [edit] = editor.ask("semanticTokens/full/delta", previous_result_id=whole.result_id).edits
+    data = list(whole.data)
+    data[edit.start : edit.start + edit.delete_count] = edit.data
+    assert data == list(editor.ask("semanticTokens/full").data) != list(whole.data)
+
+
+def test_a_cell_may_have_magics_and_names_from_other_cells(editor):
+    kernel = "@T.prim_func(s_tir=True)\ndef f(A: T.Buffer((SIZE,), 'int32'), count: T.int32):\n"
+    kernel += "    A[0] = count\n"
+    uri = "vscode-notebook-cell:/a.ipynb#"
+    assert editor.open(f"%%time\n!pip list\n{kernel}", uri=f"{uri}1") == []
+    [found] = editor.open(kernel.replace("SIZE", "4").replace("= count", "= cuont"), uri=f"{uri}2")
+    assert "did you mean 'count'" in found.message
+
+
+def test_a_factory_has_hover_and_navigation(editor):
+    kernel = (
+        "    @T.prim_func(s_tir=True)\n    def f(A: T.Buffer((n,), 'int32')):\n        A[0] = 1\n"
+    )
+    assert editor.open(f"from tvm.script import tirx as T\ndef make(n):\n{kernel}", "py") == []
+    assert "T.Buffer" in editor.ask("hover", "‸A[0]").contents.value
+    assert [it.range.start for it in editor.ask("definition", "‸A[0]")] == [editor.at("‸A: T")]
+
+
+def test_a_plain_client_gets_plain_text_and_flat_symbols():
+    editor = Editor(types.ClientCapabilities())
+    try:
+        editor.open(TEXT)
+        hover = editor.ask("hover", "R.e‸xp").contents
+        assert (hover.kind, hover.value[:6]) == (types.MarkupKind.PlainText, "R.exp(")
+        symbols = {it.name: it.container_name for it in editor.ask("documentSymbol")}
+        assert symbols == {"Module": None, "double": "Module", "scale": "double", "main": "Module"}
+    finally:
+        editor.close()
+
+
+def exchange(*messages):
+    """The exit status and the answers of a server that gets these messages."""
+    bodies = [json.dumps({"jsonrpc": "2.0", **it}) for it in messages]
+    text = "".join(f"Content-Length: {len(it)}\r\n\r\n{it}" for it in bodies)
+    command = [sys.executable, "-m", "irdsl", "lsp", f"--clientProcessId={os.getpid()}"]
+    result = subprocess.run(command, input=text.encode(), capture_output=True, timeout=60)
+    answers = re.split(rb"Content-Length.*?\r\n\r\n", result.stdout, flags=re.S)[1:]
+    return result.returncode, [json.loads(it).get("error", {}).get("code") for it in answers]
+
+
+def test_the_life_cycle():
+    start = {"id": 1, "method": "initialize", "params": {"capabilities": {}}}
+    document = {"textDocument": {"uri": "untitled:a"}}
+    request = {"id": 2, "method": "textDocument/foldingRange", "params": document}
+    stop, leave = {"id": 3, "method": "shutdown"}, {"method": "exit"}
+    assert exchange(request, start, stop, request, leave) == (0, [-32002, None, None, -32600])
+    assert exchange(start, leave) == (1, [None])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="only there is the client's process watched")
+def test_the_server_ends_with_its_client():
+    client = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
+    command = [sys.executable, "-m", "irdsl", "lsp", "--clientProcessId", str(client.pid)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        body = '{"jsonrpc": "2.0", "id": 1, "method": "shutdown"}'
+        server.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
+        server.stdin.flush()
+        server.stdout.readline()  # it has started
+        client.communicate(b"\n")
+        assert server.wait(30) == 1
