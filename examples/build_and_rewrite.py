@@ -6,15 +6,14 @@ from irdsl import tir
 source = tir.Buffer("source", tir.BufferType([8], "float32"))
 target = tir.Buffer("target", tir.BufferType([8], "float32"))
 i = tir.Var("i", "int32")
-doubled = tir.Mul(tir.BufferLoad(source, [i]), 2.0)
-loop = tir.For(i, 0, 8, "serial", tir.BufferStore(target, doubled, [i]))
+loop = tir.For(i, 0, 8, "serial", tir.BufferStore(target, source[i] * 2.0, [i]))
 kernel = tir.PrimFunc([source, target], loop, attrs={"global_symbol": "double", "s_tir": True})
 
 
-def add_instead_of_doubling(node):
+def add_instead_of_doubling(node: irdsl.Node) -> irdsl.Node:
     match node:
         case tir.Mul(a, tir.FloatImm(value=2.0)):
-            return tir.Add(a, a)
+            return a + a
     return node
 
 

@@ -38,7 +38,7 @@ def main(x: R.Tensor((100, "n"), "float32")):
 
 def stencil(name: str) -> Stencil:
     index = tir.Var(name)
-    return Stencil(index, (tir.Sub(index, 1), index, tir.Add(index, 1)), comment=f"over {name}")
+    return Stencil(index, (index - 1, index, index + 1), comment=f"over {name}")
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ import irdsl
 COLUMNS, FONT_SIZE, LINE_HEIGHT, MARGIN = 100, 14, 20, 20
 
 
-def picture(path):
+def picture(path: str | Path) -> str:
     script = irdsl.load(path).script(width=COLUMNS)
     script = script[script.index("@") :].rstrip()  # without the header comment
     formatter = SvgFormatter(

@@ -4,13 +4,15 @@ pytest examples/test_tvm_pass.py              compares with goldens/test_tvm_pas
 pytest examples/test_tvm_pass.py --ir-update  writes the goldens that changed
 """
 
+from collections.abc import Callable
+
 import pytest
 
 tvm = pytest.importorskip("tvm")
 relax = pytest.importorskip("tvm.relax")
 
 
-def scaled_dense():
+def scaled_dense() -> object:
     """`relu(x @ w) * (2 + 1)`, where `w` is a constant that the text keeps in its metadata."""
     builder = relax.BlockBuilder()
     x = relax.Var("x", relax.TensorType((1, 2), "float32"))
@@ -24,11 +26,11 @@ def scaled_dense():
 
 
 @pytest.mark.parametrize("name", ["FoldConstant", "LegalizeOps"])
-def test_pass(ir_golden, name):
+def test_pass(ir_golden: Callable[..., None], name: str) -> None:
     ir_golden(getattr(relax.transform, name)()(scaled_dense()))
 
 
-def test_fusion(ir_golden):
+def test_fusion(ir_golden: Callable[..., None]) -> None:
     module = relax.transform.LegalizeOps()(scaled_dense())
     for name in ["AnnotateTIROpPattern", "FuseOps", "FuseTIR"]:
         module = getattr(relax.transform, name)()(module)

@@ -8,8 +8,12 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import ParamSpec
+
+    from irdsl import api as _api
     from irdsl import graph, relax, tir, toolkit
-    from irdsl.api import load, parse, script
+    from irdsl.api import script
     from irdsl.bridge import from_tvm, to_tvm
     from irdsl.compare import assert_structural_equal, diff
     from irdsl.interpreter import Limits, RunError, run
@@ -18,7 +22,7 @@ if TYPE_CHECKING:
     from irdsl.ir.errors import Diagnostic, ParseError
     from irdsl.ir.fields import IRError, binds, derived, field, ignored
     from irdsl.ir.module import IRModule
-    from irdsl.ir.node import Node, node
+    from irdsl.ir.node import AnyNode, Node, node
     from irdsl.ir.scope import free_variables
     from irdsl.ir.serialize import from_json, to_json
     from irdsl.ir.traverse import rewrite, walk
@@ -30,6 +34,14 @@ if TYPE_CHECKING:
     from irdsl.transform.simplification import simplify
     from irdsl.transform.substitution import substitute
     from irdsl.verify import check
+
+    _P = ParamSpec("_P")
+
+    def _of_any_class(read: Callable[_P, Node]) -> Callable[_P, AnyNode]:
+        """The caller knows whether a text holds a module or a function, and need not prove it."""
+        ...
+
+    parse, load = _of_any_class(_api.parse), _of_any_class(_api.load)
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from importlib.util import find_spec
 from typing import Any, ParamSpec, Protocol, TypeGuard, TypeVar, cast
 
 from irdsl.ir.attrs import describe
-from irdsl.ir.expr import BaseFunc
+from irdsl.ir.expr import BaseFunc, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import AnyNode, Node
@@ -46,16 +46,25 @@ def installed_version() -> str | None:
 
 
 def from_tvm(obj: TvmObject | Node) -> AnyNode:
-    """The nodes of a TVM module or function, with its constants. A node is returned as it is."""
-    if isinstance(obj, Node):
-        return cast(AnyNode, obj)
-    if not is_tvm_object(obj):
+    """The nodes of a piece of TVM's IR, with its constants. A node is returned as it is."""
+    if not (isinstance(obj, Node) or is_tvm_object(obj)):
         raise TypeError(f"expected a piece of TVM's IR, got {describe(obj)}")
+    return cast(AnyNode, _converted(obj, {}))
+
+
+def _converted(value: object, variables: dict[str, Variable]) -> object:
+    """`variables` are the free ones of the objects converted so far, by their names."""
+    if not is_tvm_object(value):
+        return value
     from irdsl.api import parse
 
-    is_installed = type(obj).__module__.partition(".")[0] == "tvm"
-    version = installed_version() if is_installed else None
-    return cast(AnyNode, parse(obj.script(show_meta=True), "<tvm>", version))
+    classes = {it.__name__ for it in type(value).__mro__ if it.__module__.startswith("tvm.")}
+    if classes and classes.isdisjoint({"IRModule", "BaseFunc"}):
+        from .fragments import read_fragment
+
+        text = value.script(show_meta=True, verbose_expr=True)  # type: ignore[call-arg]
+        return read_fragment(text, "Stmt" in classes, variables)
+    return parse(value.script(show_meta=True), "<tvm>", installed_version() if classes else None)
 
 
 def to_tvm(unit: IRModule | BaseFunc) -> Any:
@@ -75,13 +84,11 @@ def to_tvm(unit: IRModule | BaseFunc) -> Any:
 def accepting_tvm(function: Callable[P, R]) -> Callable[P, R]:
     """The public form of a function, which also takes TVM's objects in the place of nodes."""
 
-    def converted(value: object) -> object:
-        return from_tvm(value) if is_tvm_object(value) else value
-
     @wraps(function)
     def public(*args: P.args, **options: P.kwargs) -> R:
         __tracebackhide__ = True
         call: Callable[..., R] = function
+        converted = partial(_converted, variables={})
         return call(*map(converted, args), **{key: converted(it) for key, it in options.items()})
 
     public.__module__ = "irdsl"  # where pickle looks it up

@@ -11,6 +11,7 @@ from importlib import import_module
 
 from irdsl.api import script
 from irdsl.dialects.relax.operators.table import lookup_op
+from irdsl.dialects.tile import primitives
 from irdsl.dialects.tir.intrinsics import is_known
 from irdsl.ir.expr import BaseFunc, MetadataRef, Op
 from irdsl.ir.fields import IRError
@@ -31,7 +32,7 @@ def read_with_tvm(unit: IRModule | BaseFunc, version: str) -> object:
     if any(isinstance(node, MetadataRef | OmittedType) for node in nodes):
         raise IRError("this IR was printed without its constants; print it with show_meta=True")
     for name in {node.name for node in nodes if isinstance(node, Op)}:
-        if not (lookup_op(name) or is_known(name) or _is_operator_in_tvm(name)):
+        if not (_is_operator_here(name) or _is_operator_in_tvm(name)):
             raise IRError(f"cannot pass '{name}' to TVM {version}, which has no such operator")
     text = script(unit, target=version)
     for name in foreign_names(text):
@@ -45,6 +46,12 @@ def read_with_tvm(unit: IRModule | BaseFunc, version: str) -> object:
     except Exception as error:
         reason = str(error).strip().partition("\n")[0]
         raise IRError(f"TVM {version} cannot read this IR: {reason}") from error
+
+
+def _is_operator_here(op_name: str) -> bool:
+    is_primitive = op_name.removeprefix(primitives.PREFIX) in primitives.PARAMETERS
+    is_tile = op_name.startswith(primitives.PREFIX) and is_primitive
+    return is_tile or is_known(op_name) or lookup_op(op_name) is not None
 
 
 def _is_operator_in_tvm(op_name: str) -> bool:

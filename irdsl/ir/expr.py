@@ -307,7 +307,7 @@ def as_callee(value: object) -> Expr:
 
 @node("tirx.Var")
 class Var(Variable, PrimExpr):
-    """`ty` may be given as a dtype. A handle's is the finer pointer type."""
+    """A variable that holds a scalar, a vector or a pointer. `ty` may be given as a dtype."""
 
     name: str = ignored()
     ty: TypeOrDtype = field(default=prim_type("int32"))

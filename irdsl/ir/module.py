@@ -12,7 +12,7 @@ from .node import Node, node
 
 @node("target.Target")
 class Target(Node):
-    """`config` is the dict that TVM prints, with `kind`, `keys`, options and perhaps `host`."""
+    """What code is compiled for. `config` has `kind`, `keys`, options and perhaps `host`."""
 
     config: Attrs
 
@@ -51,7 +51,7 @@ class DeviceMesh(GlobalInfo):
 
 @node("ir.IRModule")
 class IRModule(Node):
-    """`functions` maps names to functions, and `global_infos` names to tuples of GlobalInfo."""
+    """A module. `functions` maps names to functions, and `global_infos` names to devices."""
 
     functions: Attrs = EMPTY
     attrs: Attrs = EMPTY

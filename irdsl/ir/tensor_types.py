@@ -33,7 +33,7 @@ def _dim(value: object) -> PrimExpr:
 
 @node("relax.ShapeType")
 class ShapeType(Type):
-    """`ndim` is -1 when the rank is unknown."""
+    """The type of a shape. `ndim` is -1 when the rank is unknown."""
 
     values: Converted[tuple[PrimExpr, ...] | None, Dims | None] = field(
         default=None, convert=lambda values: None if values is None else as_dims(values)
@@ -65,7 +65,7 @@ def _as_element(value: object) -> str | None:
 
 @node("relax.TensorType")
 class TensorType(Type):
-    """`shape` is a ShapeExpr, a variable that holds a shape, or None. A list makes a ShapeExpr."""
+    """The type of a tensor. `shape` is a ShapeExpr or a list, a shape's variable, or None."""
 
     shape: Converted[Expr | None, Expr | Dims | None] = field(default=None, convert=_as_shape)
     dtype: str | None = field(default=None, convert=_as_element)
@@ -90,7 +90,7 @@ class TensorType(Type):
 
 @node("relax.FuncType")
 class FuncType(Type):
-    """With no `params` it is opaque, and `derive_func` may name the rule for its result."""
+    """The type of a function. With no `params`, `derive_func` may name the rule for its result."""
 
     params: Converted[tuple[Type, ...] | None, Iterable[Type | str] | None] = binds(
         default=None, pattern=True

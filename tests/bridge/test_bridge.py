@@ -1,6 +1,9 @@
-"""The parts of the bridge that need no TVM. test_live_tvm.py has the others."""
+"""The bridge. The tests that need TVM in their process are in with_tvm.py."""
 
+import os
 import pickle
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -70,3 +73,16 @@ def test_without_tvm_it_says_what_to_install(monkeypatch):
 )
 def test_foreign_names(text, names):
     assert list(foreign_names(text)) == names
+
+
+def test_with_a_live_tvm(tvm_python, tmp_path):
+    for folder in ("irdsl", "printer", "grammar"):
+        shutil.copytree(ROOT / folder, tmp_path / "irdsl" / folder.removeprefix("irdsl"))
+    command = [tvm_python, "-B", "-m", "pytest", "-q", "--noconftest", "-p", "no:cacheprovider"]
+    done = subprocess.run(
+        [*command, "-c", os.devnull, Path(__file__).with_name("with_tvm.py")],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout

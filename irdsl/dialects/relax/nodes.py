@@ -54,7 +54,7 @@ class DataTypeImm(Expr):
 
 @node("relax.expr.Call")
 class Call(Expr):
-    """`ty` is the result's type. `relax.call` builds a call with its defaults and that type."""
+    """A call, whose result has the type `ty`. `relax.call` fills in that and the defaults."""
 
     op: Callee = field(convert=as_callee)
     args: Operands = field(default=())
@@ -99,7 +99,7 @@ class DataflowBlock(BindingBlock):
 
 @node("relax.expr.SeqExpr")
 class SeqExpr(Expr):
-    """A variable is in scope from its binding on, through the later blocks and the body."""
+    """Blocks of bindings, and their result. A variable is in scope from its binding on."""
 
     blocks: Many[BindingBlock]
     body: Operand
@@ -132,7 +132,7 @@ class If(Expr):
 
 @node("relax.expr.Function")
 class Function(BaseFunc):
-    """With no `ret_ty`, it is the body's type. A public function has a `global_symbol`."""
+    """A Relax function. `ret_ty` defaults to its body's type. A public one has a global_symbol."""
 
     params: Many[Variable] = binds(pattern=True)
     body: Body

@@ -19,7 +19,7 @@ class PrimValueType(PrimType):
 
 @node("relax.DTensorType")
 class DTensorType(Type):
-    """`placement` has an entry for each axis of the mesh: "R", or "S[axis]"."""
+    """The type of a distributed tensor. `placement` has "R" or "S[axis]" for each mesh axis."""
 
     tensor_ty: TensorType
     device_mesh: DeviceMesh

@@ -49,7 +49,7 @@ class BufferForm(Layout):
 
 @node("tirx.BufferType")
 class BufferType(Type):
-    """With no `elem_offset`, it is a zero of the shape's dtype."""
+    """The type of a buffer. `elem_offset` defaults to a zero of the shape's dtype."""
 
     shape: Scalars
     dtype: str = field(default="float32", convert=as_dtype)

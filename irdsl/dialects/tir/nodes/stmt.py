@@ -87,7 +87,7 @@ class BufferStore(Stmt):
 
 @node("tirx.AllocBuffer")
 class AllocBuffer(Stmt):
-    """`spelling` is the function by which an old TVM wrote it, such as `allocate`."""
+    """Allocates a buffer. `spelling` is the name that an old TVM used, such as `allocate`."""
 
     buffer: Buffer = binds(pattern=True)
     annotations: Attrs = EMPTY
@@ -136,7 +136,10 @@ class IfThenElse(Stmt):
 
 @node("tirx.For")
 class For(Stmt):
-    """`thread_binding` is the thread's tag, such as "threadIdx.x", in a loop of that kind."""
+    """A loop, whose `kind` is "serial", "parallel", "vectorized", "unroll" or "thread_binding".
+
+    In the last kind, `thread_binding` is the thread's tag, such as "threadIdx.x".
+    """
 
     loop_var: Var = binds()
     min: PrimExpr
@@ -210,7 +213,7 @@ OPTION_ATTRS = {"s_tir": "s_tir", "persistent": "tirx.persistent_kernel"}
 
 @node("tirx.PrimFunc")
 class PrimFunc(BaseFunc):
-    """A public function has the attribute `global_symbol`, and one with blocks `s_tir`.
+    """A function of TIR. A public one has the attribute `global_symbol`, and one with blocks `s_tir`.
 
     `handle_names` are the parameters' names where T.match_buffer gave the buffers others.
     """
