@@ -15,6 +15,7 @@ from irdsl.toolkit.spellings import CALL, SPELLINGS, Spelling
 from .pattern import WILDCARD, CallPattern, Either, Hole, Lines, Run, holes_in
 
 Captures = Mapping[str, object]
+ASSIGNMENTS = ("=", ": =")
 
 
 class Slice(NamedTuple):
@@ -109,6 +110,9 @@ class Matcher:
         calls_any = pattern.head == CALL and value.callee is not None
         if pattern.head != value.head and not calls_any:
             return
+        is_definition = value.head in ASSIGNMENTS and isinstance(value.args[0], Variable)
+        if is_definition and not isinstance(pattern.args[0], Hole):
+            return  # the variable does not stand for its value here
         pairs = _paired(pattern, value, node)
         if pairs is not None:
             first = [(pattern.callee, value.callee)] if calls_any else []

@@ -16,6 +16,7 @@ from irdsl.reader.context import BAD_VALUE
 from irdsl.reader.evaluate import evaluate
 from irdsl.reader.library import at_path, is_prefix, libraries, names_under, predefined
 from irdsl.reader.scope import Namespace
+from irdsl.reader.values import Value
 from irdsl.syntax import tree
 from irdsl.syntax.walk import walk
 from irdsl.toolkit.fragments import Template, canonical_path, parse_fragment
@@ -103,7 +104,8 @@ class Pattern(Translator):
         if first in MODULE_NAMES and len(members) == 1:
             return spelling("function", *members)
         if members and _is_dialect(first):
-            return self._or_value(spelling("name", canonical_path(part.id)), part)
+            path = canonical_path(part.id)  # a bare `R.Tensor` leaves out all its attributes
+            return self._or_value(Either((spelling("name", path), spelling(path))), part)
         self.holes.add(first)
         value: object = Hole(first)
         for member in members:
@@ -154,8 +156,9 @@ class Pattern(Translator):
         if isinstance(part, tree.Expr) and not any(map(is_ellipsis, walk(part))):
             with suppress(ParseError, *BAD_VALUE):
                 value = evaluate(Template(self.source, [tree.ExprStmt(part)]).open({}).reader, part)
-                if isinstance(value, int | float | str | tuple | list | dict):
-                    return made if hasattr(value, "_fields") else _literal(value)
+                if _is_literal(literal := _as_tuples(value)):
+                    return literal
+                value = value.as_type() if isinstance(value, Value) else value
                 if isinstance(value, Node) and not isinstance(value, Variable):
                     return Either((made, value))
         return made
@@ -210,12 +213,12 @@ def _signature_of(callee: object) -> Signature | None:
     return rule(callee)
 
 
-def _literal(value: object) -> object:
-    return tuple(map(_literal, value)) if isinstance(value, tuple | list) else value
+def _as_tuples(value: object) -> object:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
 
 
 def _is_literal(pattern: object) -> bool:
-    if isinstance(pattern, tuple):
+    if type(pattern) is tuple:
         return all(map(_is_literal, pattern))
     return isinstance(pattern, int | float | str)
 

@@ -34,6 +34,7 @@ from .search import (
     is_searched,
     match_lines,
     require_node,
+    search,
     statements_in,
 )
 from .template import Replacement
@@ -138,17 +139,10 @@ class _Replacer(_Repair):
         while start < len(lines):
             found = match_lines(self.matcher, self.pattern, lines, start, self.given)
             stop = found[1] if found else start + 1
-            if not found:
-                self._refuse_part(lines[start])
             made = found and self._statements(Match(lines[start:stop], found[0], self.place))
             result += lines[start:stop] if made is None else self._placed(made, parent)
             start = stop
         return tuple(result)
-
-    def _refuse_part(self, line: Node) -> None:
-        first, *others = self.pattern.lines
-        if not others and self.matcher.inside(first, line, self.given) is not None:
-            raise IRError("this pattern matches only a part of a statement; write the whole one")
 
     def _statements(self, match: Match) -> Sequence[Node] | None:
         if isinstance(self.template, Replacement):
@@ -245,6 +239,14 @@ def _refuse_new_errors(old: Node, new: Node) -> None:
             raise IRError(f"the replacement would leave the IR ill-formed\n{error}")
 
 
+def _explain_no_change(pattern: Pattern, node: Node, given: Captures) -> None:
+    matches = list(search(pattern, node, given))
+    if matches and all(it.is_partial for it in matches):
+        raise IRError("this pattern matches only a part of a statement; write the whole one")
+    if not matches:
+        pattern.require_known(pattern.operators_in(node))
+
+
 def replace(pattern: str, template: str | Callback, node: N, **nodes: object) -> N:
     """A node with each match of a pattern replaced, inner ones first.
 
@@ -270,7 +272,7 @@ def replace(pattern: str, template: str | Callback, node: N, **nodes: object) ->
         else:
             result = _Replacer(node, retyped, compiled, maker, given).result()
     if result is node:
-        compiled.require_known(compiled.operators_in(node))
+        _explain_no_change(compiled, node, given)
     else:
         _refuse_new_errors(node, result)
     return cast(N, result)

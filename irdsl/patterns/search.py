@@ -9,7 +9,7 @@ from irdsl.dialects.relax.nodes import Binding, DataflowBlock, VarBinding
 from irdsl.dialects.tir.nodes.stmt import SeqStmt
 from irdsl.ir.attrs import describe
 from irdsl.ir.errors import suggestion
-from irdsl.ir.expr import Expr, Op, Statement, Variable
+from irdsl.ir.expr import BaseFunc, Expr, Op, Statement, Variable
 from irdsl.ir.fields import Field
 from irdsl.ir.node import AnyNode, Node
 from irdsl.ir.span import Span
@@ -28,6 +28,8 @@ class Match:
     `nodes` are the statements that a pattern of several lines matched, and `node` is the first.
     `span` is the place in the text, if the IR was read from one.
     """
+
+    is_partial = False  # whether it matched only a piece of its node, such as a loop's header
 
     def __init__(self, nodes: Statements, captures: Captures, span: Span | None = None) -> None:
         self.nodes = cast(tuple[AnyNode, ...], nodes)
@@ -50,6 +52,10 @@ class Match:
     def __repr__(self) -> str:
         place = f" at {self.span!r}" if self.span else ""
         return f"<match of {type(self.node).__name__}{place}>"
+
+
+class _PartialMatch(Match):
+    is_partial = True
 
 
 def statements_in(node: Node, field: Field) -> Statements | None:
@@ -94,9 +100,10 @@ def search(pattern: Pattern, root: Node, given: Captures) -> Iterator[Match]:
         if first is None:
             if lines and (run := match_lines(matcher, pattern, lines, index, given)):
                 yield Match(lines[index : run[1]], run[0], span)
-        elif lines or isinstance(node, DataflowBlock):
+        elif lines or isinstance(node, DataflowBlock | BaseFunc):
             found = matcher.at(first, node, given)
-            found = matcher.inside(first, node, given) if found is None else found
+            if found is None and (piece := matcher.inside(first, node, given)) is not None:
+                yield _PartialMatch((node,), piece, span)
         elif is_searched(node):
             found = matcher.at(first, node, given)
         if found is not None:

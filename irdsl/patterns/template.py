@@ -108,7 +108,9 @@ class Replacement(Template):
             case tree.Tuple(items=items) | tree.List(items=items):
                 return type(part)([item(it) for it in items], part.start, part.end)
             case tree.Subscript(value=value, index=index) if item(index) is not index:
-                indices = tree.Tuple([item(index)], index.start, index.end)
+                indices: tree.Expr = tree.Tuple([item(index)], index.start, index.end)
+                if len(match[run(index)]) == 1:
+                    indices = tree.Subscript(indices, tree.Constant(0), index.start, index.end)
                 return tree.Subscript(value, indices, part.start, part.end)
             case tree.Assign(targets=[target]) if stored := _stored(match, target):
                 return tree.Assign([stored], part.value, part.start, part.end)

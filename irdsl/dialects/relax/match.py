@@ -69,14 +69,28 @@ def _binding(binding: relax.VarBinding) -> Spellings:
         yield spelling(PART, spelling("if", value.cond, *lines))
 
 
+@SPELLINGS.register(relax.MatchCast)
+def _match_cast(binding: relax.MatchCast) -> Spellings:
+    cast = spelling("R.match_cast", binding.value, binding.ty)
+    yield spelling("=", binding.var, cast)
+    yield spelling(": =", binding.var, binding.var.ty, cast)
+
+
+@SPELLINGS.register(relax.DataflowBlock)
+def _dataflow(block: relax.DataflowBlock) -> Spellings:
+    output = spelling("R.output", *(it.var for it in block.bindings if not it.var.in_dataflow))
+    for lines in (block.bindings, (*block.bindings, output)):
+        yield spelling(PART, spelling("with", spelling("R.dataflow"), lines))
+
+
+@SPELLINGS.register(relax.Function)
+def _function(function: relax.Function) -> Spellings:
+    attrs, result = spelling("R.func_attr", function.attrs), spelling("return", function.body.body)
+    yield spelling(PART, attrs, result)
+
+
 SPELLINGS.add(
     {
-        relax.MatchCast: lambda it: [
-            spelling("=", it.var, spelling("R.match_cast", it.value, it.ty))
-        ],
-        relax.DataflowBlock: lambda it: [
-            spelling(PART, spelling("with", spelling("R.dataflow"), it.bindings))
-        ],
         relax.SeqExpr: lambda it: [it.body],
         relax.If: lambda it: [],
         relax.DataTypeImm: lambda it: [it.value, spelling("R.dtype", it.value)],

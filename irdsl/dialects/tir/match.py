@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator
+from itertools import groupby
 
 from irdsl.ir.equality import structural_equal
-from irdsl.ir.expr import Cast, FloatImm, GlobalVar, IntImm, Op, PrimExpr, Range, StringImm, Tuple
+from irdsl.ir.expr import Cast, FloatImm, GlobalVar, IntImm, Op, PrimExpr, Range, StringImm, Tuple, Var
 from irdsl.ir.fields import REQUIRED
 from irdsl.toolkit.spellings import (
     CALL,
@@ -22,6 +23,7 @@ from .arith import fold
 from .intrinsics.intrinsic import Function
 from .nodes import prim, stmt
 from .nodes.buffer import BufferLoad
+from .print.blocks import REMAP_LETTERS
 from .print.expressions import SPELLINGS as SIGNS
 from .print.ranges import range_end
 
@@ -131,6 +133,28 @@ def _block(realize: stmt.SBlockRealize) -> Spellings:
     """A pattern may leave out all the lines that describe a block, as it may any attribute."""
     yield spelling("with", spelling("T.sblock", realize.block.name_hint), realize.block.body)
     yield from as_printed(realize)
+    axes = zip(realize.block.iter_vars, realize.iter_values, strict=True)
+    for follows_loops, group in groupby(axes, _is_remapped):
+        if follows_loops:
+            remapped, loops = zip(*group, strict=True)
+            kinds = "".join(REMAP_LETTERS[it.iter_type] for it in remapped)
+            names = tuple(it.var for it in remapped) if len(loops) > 1 else remapped[0].var
+            yield spelling(PART, spelling("=", names, spelling("T.axis.remap", kinds, loops)))
+
+
+def _is_remapped(binding: tuple[prim.IterVar, PrimExpr]) -> bool:
+    axis, value = binding
+    return isinstance(value, Var) and axis.iter_type in REMAP_LETTERS
+
+
+@SPELLINGS.register(prim.Ramp)
+def _ramp(ramp: prim.Ramp) -> Spellings:
+    yield from as_printed(ramp)
+    is_index = ramp.base.dtype in fold.INDEX_DTYPES
+    if is_index and isinstance(ramp.stride, IntImm) and isinstance(ramp.lanes, IntImm):
+        step = ramp.stride.value
+        stop = range_end(Range(ramp.base, IntImm(ramp.base.dtype, ramp.lanes.value * step)))
+        yield spelling(":", ramp.base, stop, None if step == 1 else step)
 
 
 @SPELLINGS.register(stmt.AttrStmt)
@@ -149,6 +173,7 @@ SPELLINGS.add(
         StringImm: lambda it: [it.value, spelling("R.str", it.value)],
         Tuple: lambda it: [it.fields, Spelling("R.tuple", it.fields)],
         GlobalVar: lambda it: [spelling("function", it.name)],
+        stmt.PrimFunc: lambda it: [spelling(PART, spelling("T.func_attr", it.attrs))],
         stmt.SeqStmt: lambda it: [it.seq],
         stmt.Evaluate: lambda it: [spelling("T.evaluate", it.value), it.value],
         stmt.IfThenElse: lambda it: [

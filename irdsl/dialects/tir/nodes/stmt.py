@@ -213,8 +213,9 @@ OPTION_ATTRS = {"s_tir": "s_tir", "persistent": "tirx.persistent_kernel"}
 
 @node("tirx.PrimFunc")
 class PrimFunc(BaseFunc):
-    """A function of TIR. A public one has the attribute `global_symbol`, and one with blocks `s_tir`.
+    """A function of TIR.
 
+    A public one has the attribute `global_symbol`, and one with blocks has `s_tir`.
     `handle_names` are the parameters' names where T.match_buffer gave the buffers others.
     """
 
