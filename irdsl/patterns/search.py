@@ -9,11 +9,11 @@ from irdsl.dialects.relax.nodes import Binding, DataflowBlock, VarBinding
 from irdsl.dialects.tir.nodes.stmt import SeqStmt
 from irdsl.ir.attrs import describe
 from irdsl.ir.errors import suggestion
-from irdsl.ir.expr import BaseFunc, Expr, Op, Statement, Variable
+from irdsl.ir.expr import BaseFunc, Expr, Op, PrimExpr, Statement, Variable
 from irdsl.ir.fields import Field
 from irdsl.ir.node import AnyNode, Node
 from irdsl.ir.span import Span
-from irdsl.ir.traverse import child_fields, gather
+from irdsl.ir.traverse import child_fields, gather, walk
 from irdsl.ir.types import Type
 
 from .matcher import Captures, Matcher, completed
@@ -89,7 +89,8 @@ def match_lines(
 
 
 def search(pattern: Pattern, root: Node, given: Captures) -> Iterator[Match]:
-    definitions: dict[Variable, Expr] = {}
+    inside = walk(root, prune=lambda it: isinstance(it, Statement | Variable | Type | PrimExpr))
+    definitions = {it.var: it.value for it in inside if isinstance(it, VarBinding)}
     matcher, first = Matcher(definitions), pattern.lines[0] if len(pattern.lines) == 1 else None
     is_statement = isinstance(root, Statement | Binding) and not isinstance(root, SeqStmt)
     stack: list[tuple[Node, Statements, int, Span | None]]
@@ -108,9 +109,8 @@ def search(pattern: Pattern, root: Node, given: Captures) -> Iterator[Match]:
             found = matcher.at(first, node, given)
         if found is not None:
             yield Match((node,), found, span)
-        inside = [] if isinstance(node, Variable) else _inside(node)
-        definitions.update((it.var, it.value) for it, _, _ in inside if isinstance(it, VarBinding))
-        stack += [(*entry, span) for entry in reversed(inside)]
+        if not isinstance(node, Variable):
+            stack += [(*entry, span) for entry in reversed(_inside(node))]
 
 
 def _inside(node: Node) -> list[tuple[Node, Statements, int]]:

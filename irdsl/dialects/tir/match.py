@@ -7,7 +7,18 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from irdsl.ir.equality import structural_equal
-from irdsl.ir.expr import Cast, FloatImm, GlobalVar, IntImm, Op, PrimExpr, Range, StringImm, Tuple, Var
+from irdsl.ir.expr import (
+    Cast,
+    FloatImm,
+    GlobalVar,
+    IntImm,
+    Op,
+    PrimExpr,
+    Range,
+    StringImm,
+    Tuple,
+    Var,
+)
 from irdsl.ir.fields import REQUIRED
 from irdsl.toolkit.spellings import (
     CALL,
