@@ -123,7 +123,7 @@ class Side:
         return logical_line(span.source, span.start) if has_body and is_kept else span
 
     def whole_span(self, item: Item) -> Span | None:
-        """The text of an item and its children, if the side has a text."""
+        """The text of an item and its children. One that is implied has its owner's first line."""
         step = self.located(item.step)
         if step is None:
             return None
@@ -139,10 +139,15 @@ class Side:
         if isinstance(step.key, int) and defined:
             is_parameter = step.parent is not None and step.parent.key == "params"
             return logical_line(defined.source, defined.start, until_comma=is_parameter)
-        return self._field_span(step, holder.value, outer) if holder and outer else own
+        if not (holder and outer):
+            return own
+        if written := self._field_span(step, holder.value, outer):
+            return written
+        owner = (item.parent and self.whole_span(item.parent)) or outer
+        return logical_line(owner.source, owner.start)
 
-    def _field_span(self, step: Step, owner: object, span: Span) -> Span:
-        """Where a field or an attribute is written, or else the first line of its owner."""
+    def _field_span(self, step: Step, owner: object, span: Span) -> Span | None:
+        """Where a field or an attribute is written, if it is."""
         source, key = span.source, str(step.key)
         within = with_decorators(span)
         if isinstance(owner, SBlockRealize):
@@ -156,7 +161,7 @@ class Side:
             spelling = SPELLINGS.get(key, rf"\b{re.escape(key)}=" if key.isidentifier() else "")
             found = spelling and re.compile(spelling).search(source.text, *within[1:])
             if not found:
-                return logical_line(source, span.start)
+                return None
             start = found.start()
         return logical_line(source, start, until_comma=is_entry)
 
