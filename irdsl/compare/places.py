@@ -143,8 +143,10 @@ class Side:
             return own
         if written := self._field_span(step, holder.value, outer):
             return written
-        owner = (item.parent and self.whole_span(item.parent)) or outer
-        return logical_line(owner.source, owner.start)
+        owner = item.parent and self.whole_span(item.parent)
+        if owner and owner.line != outer.line:  # an implicit root block starts at its comment
+            outer = owner
+        return logical_line(outer.source, outer.start)
 
     def _field_span(self, step: Step, owner: object, span: Span) -> Span | None:
         """Where a field or an attribute is written, if it is."""
