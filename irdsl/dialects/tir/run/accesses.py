@@ -167,12 +167,20 @@ def _after_threads_wrote(frame: Frame, launch: Launch, access: Access, value: Ar
         bits = np.dtype(f"u{value.itemsize}")
         lost = access.memory.elements(bits)[access.offsets] != value.view(bits)
         if both(frame.mask, lost).any():
+            serialize_repeats(frame, access)
             if any(access.memory.shadow in it.watched for it in launch.guards.values()):
                 raise too_large_to_copy(access)
             if frame.machine.check_races:
                 raise access.fault(lost, "a race: threads write different values to {}", "race")
     if launch.barriers_are_implied and is_shared(allocation.scope):
         launch.among_threads.barrier()
+
+
+def serialize_repeats(frame: Frame, access: Access) -> None:
+    """Run those loops in order whose iterations all access the same elements."""
+    sizes = access.offsets.shape[-len(frame.axes) :]
+    repeating = [loop for loop, size in zip(frame.axes, sizes, strict=False) if size == 1]
+    frame.serialize(lambda loop: loop in repeating)
 
 
 def _watchers(frame: Frame, access: Access) -> list[Watcher]:

@@ -13,14 +13,14 @@ from irdsl.interpreter.arrays import numpy_dtype
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Cast, Expr, Var
 
-from .frame import KERNEL_DEPTH, THREAD_AXES, Frame, Launch
+from .frame import KERNEL_DEPTH, THREAD_AXES, Frame
 from .lanes import Integer, Ranking, largest, padded
 from .views import Allocation, Memory, Pointer, View, compact_strides, span
 
 # The bytes that the copies of one allocation take at most, if there is a choice.
 COPIES_BUDGET = 1 << 25
-# More shared memory than a block has on any GPU.
-BLOCK_MEMORY = 240 << 10
+# More bytes than one block has on any GPU.
+SHARED_MEMORY, LOCAL_MEMORY = 240 << 10, 1 << 20
 _ALIGNMENT = 16
 
 
@@ -50,9 +50,9 @@ def allocate(frame: Frame, buffer: Buffer, is_movable: bool = False) -> View:
 def replicated(frame: Frame, buffer: Buffer, size: int) -> tuple[Memory, bool]:
     """Fresh memory with a copy for each lane that has its own, and whether each thread has."""
     launch, scope = frame.launch, buffer.ty.storage_scope
-    sharing = _sharing_axes(launch, buffer) if launch else ()
-    if is_pooled := launch and spans_tensor(scope, size, prod(frame.shape[1:KERNEL_DEPTH])):
-        sharing = range(KERNEL_DEPTH)
+    sharing = (*_sharing_axes(scope), *launch.across.get(buffer, ())) if launch else ()
+    if is_pooled := launch and spans_tensor(scope, size, frame.shape[1:KERNEL_DEPTH]):
+        sharing = tuple(range(KERNEL_DEPTH))
     shape = tuple(1 if axis in sharing else count for axis, count in enumerate(frame.shape))
     copies, heap = prod(shape), frame.machine.heap
     if copies > 1:
@@ -67,7 +67,7 @@ def replicated(frame: Frame, buffer: Buffer, size: int) -> tuple[Memory, bool]:
     if frame.speculation:
         frame.speculation.written.add(memory.shadow)
     if launch and is_pooled:
-        launch.guards["local" if scope.startswith("local") else "shared"].watched.add(memory.shadow)
+        launch.guards["shared" if is_shared(scope) else "local"].watched.add(memory.shadow)
     elif launch and is_shared(scope) and not launch.barriers_are_implied:
         launch.among_threads.watched.add(memory.shadow)
     return memory, shape == frame.shape
@@ -77,25 +77,26 @@ def is_shared(scope: str) -> bool:
     return scope.startswith("shared")
 
 
-def spans_tensor(scope: str, size: int, threads: int) -> bool:
-    """Whether a kernel's buffer is larger than a GPU's memory of its scope.
+def _sharing_axes(scope: str) -> Sequence[int]:
+    """The axes of the threads that use one copy."""
+    if is_shared(scope):
+        return list(THREAD_AXES.values())
+    return [THREAD_AXES["threadIdx.x"]] if scope.startswith(("warp", "wmma", "metal")) else []
+
+
+def bytes_per_block(scope: str, size: int, block: Sequence[int]) -> int:
+    """`block` has the number of threads along z, y and x."""
+    return size * prod(n for axis, n in enumerate(block, 1) if axis not in _sharing_axes(scope))
+
+
+def spans_tensor(scope: str, size: int, block: Sequence[int]) -> bool:
+    """Whether a kernel's buffer is larger than any GPU's memory of its scope.
 
     A schedule leaves such a buffer at the size of the whole tensor, and TVM later cuts it down to
     the part that a block or a thread uses.
     """
-    if scope.startswith("global"):
-        return False
-    return size * threads > 4 * BLOCK_MEMORY if scope.startswith("local") else size > BLOCK_MEMORY
-
-
-def _sharing_axes(launch: Launch, buffer: Buffer) -> Sequence[int]:
-    """The axes of the threads that use one copy."""
-    scope = buffer.ty.storage_scope
-    if is_shared(scope):
-        return list(THREAD_AXES.values())
-    if scope.startswith(("warp", "wmma", "metal.simdgroup")):
-        return [THREAD_AXES["threadIdx.x"]]
-    return launch.across.get(buffer, ())
+    limit = SHARED_MEMORY if is_shared(scope) else LOCAL_MEMORY
+    return not scope.startswith("global") and bytes_per_block(scope, size, block) > limit
 
 
 def declare(frame: Frame, buffer: Buffer, pointer: Pointer) -> None:

@@ -68,6 +68,8 @@ def _binary(frame: Frame, node: prim.BinaryOp) -> Array:
     chain = [node]  # a long sum nests too deeply for recursion
     while type(chain[-1].a) in _BINARY:
         chain.append(chain[-1].a)  # type: ignore[arg-type]
+    if chain[-1].a.dtype == "handle":
+        raise Unsupported("cannot compute with pointers or strings", node)
     a = frame.evaluate(chain[-1].a)
     for link in reversed(chain):
         b = _divisor(frame, link) if type(link) in _DIVISIONS else frame.evaluate(link.b)
@@ -80,6 +82,8 @@ def _binary(frame: Frame, node: prim.BinaryOp) -> Array:
 
 
 def _divisor(frame: Frame, node: prim.BinaryOp) -> Array:
+    if type(node.b) is IntImm and node.b.value:
+        return _constant(frame, node.b)
     value, taint = frame.tracked(node.b)
     frame.add_taint(taint)
     if is_integer(value) and not value.all():
@@ -118,11 +122,13 @@ def _variable(frame: Frame, node: Var) -> object:
         value = frame.values[node]
     except KeyError:
         raise Unsupported(f"nothing gives '{node.name}' a value", code="unbound") from None
-    if frame.shape or frame.taints:
-        ndim = len(frame.shape) + (data_type(node.dtype).lanes > 1)
-        frame.add_taint(padded(frame.taints.get(node), ndim))
-        return padded(value, ndim)
-    return value
+    if frame.taints and node in frame.taints:
+        frame.add_taint(padded(frame.taints[node], _axes(frame, node)))
+    return padded(value, _axes(frame, node)) if type(value) is np.ndarray else value
+
+
+def _axes(frame: Frame, node: Var) -> int:
+    return len(frame.shape) + (data_type(node.dtype).lanes > 1)
 
 
 @NODES.register(Buffer)
@@ -158,14 +164,14 @@ def _let(frame: Frame, node: prim.Let) -> Array:
 @NODES.register(prim.Ramp)
 def _ramp(frame: Frame, node: prim.Ramp) -> Array:
     base, stride = frame.evaluate(node.base), frame.evaluate(node.stride)
-    steps = np.arange(int(frame.integer(node.lanes))).astype(base.dtype)
+    steps = np.arange(frame.components(node.lanes)).astype(base.dtype)
     return base + along(steps, 0, len(frame.shape) + 1) * stride  # type: ignore[no-any-return]
 
 
 @NODES.register(prim.Broadcast)
 def _broadcast(frame: Frame, node: prim.Broadcast) -> Array:
     value = with_axes(frame.evaluate(node.value), len(frame.shape))
-    return np.broadcast_to(value, (int(frame.integer(node.lanes)), *value.shape))
+    return np.broadcast_to(value, (frame.components(node.lanes), *value.shape))
 
 
 @NODES.register(prim.Shuffle)

@@ -27,6 +27,7 @@ from .views import Allocation, Pointer, Site, View
 # In a kernel, the first axis of the lanes counts blocks, and these count the threads of each.
 THREAD_AXES = {"threadIdx.z": 1, "threadIdx.y": 2, "threadIdx.x": 3}
 KERNEL_DEPTH = 4
+MAX_LANES = 1 << 20
 _RULES = cast("dict[type, Callable[[Frame, Node], Array]]", NODES)
 
 
@@ -90,7 +91,7 @@ class Frame:
         self._uses: dict[Node, Uses] = {}
 
     def execute(self, statement: Node) -> None:
-        self.statement = statement
+        self.statement, self.taint = statement, None
         try:
             _RULES[type(statement)](self, statement)
         except RunError as error:
@@ -104,6 +105,12 @@ class Frame:
     def operand(self, expr: Node) -> object:
         """The value of any expression, which may be a pointer, a buffer or a string."""
         return self.evaluate(expr)
+
+    def components(self, count: Expr) -> int:
+        """The length of a new vector."""
+        lanes = int(self.integer(count))
+        self.make_room(self.width * lanes // 4)
+        return lanes
 
     def pointer(self, expr: Expr) -> Pointer:
         value = self.operand(expr)
@@ -240,6 +247,11 @@ class Frame:
         assert loop
         self.chunks[loop.loop_var] = max(1, count // max(factor, 2))
         raise Retry
+
+    def make_room(self, elements: int) -> None:
+        """Retry with fewer lanes if an array of so many elements is too large, and that helps."""
+        if self.speculation and elements > MAX_LANES:
+            self.shrink(-(-elements // MAX_LANES))
 
     def uses(self, node: Node) -> Uses:
         if node not in self._uses:

@@ -30,7 +30,7 @@ from irdsl.interpreter.arrays import numpy_dtype
 from irdsl.ir.expr import IntImm, PrimExpr, Var, Variable
 from irdsl.ir.node import Node
 
-from .buffers import COPIES_BUDGET, is_shared, replicated, spans_tensor
+from .buffers import COPIES_BUDGET, bytes_per_block, replicated, spans_tensor
 from .frame import KERNEL_DEPTH, THREAD_AXES, Frame, Launch
 from .lanes import Ranking, along, padded
 from .races import RaceDetector, SharingGuard, Watcher
@@ -128,7 +128,7 @@ def run_kernel(frame: Frame, kernel: Stmt) -> None:
     detectors = [among_blocks, among_threads] if frame.machine.check_races else []
     watchers = (*frame.watchers, *detectors, *guards.values())
     batch = _blocks_per_batch(
-        threads, [*((it.scope, it.size) for it in on_device), *_allocated(uses)]
+        block, [*((it.scope, it.size) for it in on_device), *_allocated(uses)]
     )
     for first in range(0, blocks, batch):
         shape = (min(batch, blocks - first), *block)
@@ -146,7 +146,7 @@ def run_kernel(frame: Frame, kernel: Stmt) -> None:
         with frame.changed(**state, mask=None, launch=launch, watchers=watchers):
             frame.machine.step(frame.width)
             for allocation, memory in on_device.items():
-                if not (first and spans_tensor(allocation.scope, allocation.size, threads)):
+                if not (first and spans_tensor(allocation.scope, allocation.size, block)):
                     allocation.memory = memory
                     _move_to_device(frame, allocation)
             frame.execute(kernel)
@@ -161,14 +161,10 @@ def _is_lowered(uses: Uses) -> bool:
     )
 
 
-def _blocks_per_batch(threads: int, buffers: list[tuple[str, int]]) -> int:
+def _blocks_per_batch(block: list[int], buffers: list[tuple[str, int]]) -> int:
     """`buffers` are the scopes and sizes of those that need copies."""
-    sizes = [
-        size * (1 if is_shared(scope) else threads)
-        for scope, size in buffers
-        if not spans_tensor(scope, size, threads)
-    ]
-    return max(1, min(THREADS_PER_BATCH // threads, COPIES_BUDGET // max([1, *sizes])))
+    sizes = [bytes_per_block(*it, block) for it in buffers if not spans_tensor(*it, block)]
+    return max(1, min(THREADS_PER_BATCH // prod(block), COPIES_BUDGET // max([1, *sizes])))
 
 
 def _sizes(frame: Frame, uses: Uses) -> dict[str, int]:

@@ -19,11 +19,11 @@ from irdsl.ir.expr import IntImm, Var
 from irdsl.ir.node import Node
 
 from .dependences import Speculation, Violation
-from .frame import Frame, Retry
+from .frame import MAX_LANES, Frame, Retry
 from .lanes import Integer, Ranking, along, largest, padded
 from .races import RaceDetector
 
-MAX_LANES = 1 << 20
+TILE = 32
 # A `while` that reads a value too early may never end, so a long one does not speculate.
 SPECULATIVE_ROUNDS = 10_000
 # It has no bound, so each round costs more steps, and an endless one ends sooner.
@@ -75,12 +75,17 @@ class Loop:
         frame, variable = self.frame, self.node.loop_var
         if remaining == 1 or variable in frame.serial:
             return 1
-        if frame.speculation:
-            if frame.width * remaining > MAX_LANES:
-                frame.shrink(-(-frame.width * remaining // MAX_LANES))
-            return remaining
-        room = max(1, MAX_LANES // (frame.width * _inner_iterations(frame, self.node.body, True)))
-        return min(remaining, frame.chunks.get(variable, room))
+        body = self.node.body
+        room = MAX_LANES // (frame.width * _inner_iterations(frame, body, at_once=True))
+        if not frame.speculation:
+            # A square tile of two loops reuses more of what it loads than a strip of one does.
+            is_deep = isinstance(body, For) and isinstance(body.body, For)
+            return min(remaining, frame.chunks.get(variable, max(room, TILE if is_deep else 1)))
+        outermost = frame.axes[frame.speculation.depth]
+        if room >= TILE and outermost and outermost.body is self.node:
+            return min(remaining, room)
+        frame.make_room(frame.width * remaining)
+        return remaining
 
     def _attempt(self, first: int, size: int) -> bool:
         frame, state = self.frame, vars(self.frame).copy()

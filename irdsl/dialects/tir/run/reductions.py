@@ -150,17 +150,19 @@ def _fold(
     for axis in axes:
         shape[axis] = frame.shape[axis]
     frame.machine.step(prod(shape))
-    rows = np.moveaxis(np.broadcast_to(value, shape), axes, range(len(axes)))
+    last = range(-len(axes), 0)
+    terms = np.moveaxis(np.broadcast_to(value, shape), axes, last)
     for axis in axes:
         shape[axis] = 1
-    total = np.array(np.broadcast_to(old, shape)).reshape(rows.shape[len(axes) :])
-    if total.size >= 256:
-        for index in np.ndindex(rows.shape[: len(axes)]):
-            combine(total, rows[index], out=total)
-    else:  # `reduce` would add in pairs
-        terms = np.concatenate([total.reshape(1, -1), rows.reshape(-1, total.size)])
-        total = combine.accumulate(terms, dtype=terms.dtype)[-1]
-    return total.reshape(shape)
+    total = np.array(np.broadcast_to(old, shape)).reshape(terms.shape[: -len(axes)])
+    # Both ways keep the order, which `reduce` does not. The first suits many short rows.
+    if total.size >= 256 and (terms.size < 64 * total.size or axes != tuple(last)):
+        for index in np.ndindex(terms.shape[-len(axes) :]):
+            combine(total, terms[(..., *index)], out=total)
+        return total.reshape(shape)
+    rows = np.array(terms, order="C").reshape(total.size, -1)
+    rows[:, 0] = combine(total.ravel(), rows[:, 0])
+    return combine.accumulate(rows, axis=1, dtype=rows.dtype, out=rows)[:, -1].reshape(shape)
 
 
 def _scatter(frame: Frame, access: Access, combine: np.ufunc, old: Array, value: Array) -> bool:

@@ -6,12 +6,12 @@ import numpy as np
 
 from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.interpreter import Unsupported
-from irdsl.interpreter.arrays import converted, is_integer
+from irdsl.interpreter.arrays import Array, converted, is_integer
 from irdsl.ir.expr import Expr
 
-from ..accesses import access_to, read, write
+from ..accesses import access_to, read, serialize_repeats, write
 from ..buffers import view_of
-from ..frame import Frame
+from ..frame import THREAD_AXES, Frame, joined
 from ..lanes import Integer, along
 from ..views import Access, Pointer
 
@@ -45,7 +45,8 @@ def _matrix(
     is_write: bool,
 ) -> Access:
     """A matrix's elements, as the components of one vector."""
-    frame.serialize()  # a matrix in each lane of the loops around would take much room
+    warps = frame.width // frame.shape[THREAD_AXES["threadIdx.x"]] if frame.launch else frame.width
+    frame.make_room(warps * shape[0] * shape[1])
     buffer = pointer.allocation.buffer
     name = f"a tile of {buffer.name}" if buffer else "a tile"
     view = view_of(frame, name, pointer, pointer.dtype, shape, strides, start)
@@ -91,24 +92,31 @@ def store(frame: Frame, call: Call) -> None:
 
 def multiply(frame: Frame, call: Call) -> None:
     """`d = a @ b + c`."""
-    matrices, taints = [], []
-    for n in 2, 4, 6:
-        access = _fragment(frame, call, call.args[n], call.args[n + 1], is_write=False)
-        with frame.changed(taint=None):
-            value = read(frame, access)
-            taint = np.zeros(value.shape, np.int32) if frame.taint is None else frame.taint
-        shape = (*value.shape[1:], *map(int, access.view.shape))
-        wide = converted(value, "int64" if is_integer(value) else "float32")
-        matrices.append(np.moveaxis(wide, 0, -1).reshape(shape))
-        taints.append(np.moveaxis(taint, 0, -1).reshape(shape))
-    a, b, c = matrices
+    accesses = [
+        _fragment(frame, call, call.args[n], call.args[n + 1], is_write=False) for n in (2, 4, 6)
+    ]
+    serialize_repeats(frame, accesses[2])
+    (a, a_taint), (b, b_taint), (c, taint) = (_read_matrix(frame, it) for it in accesses)
     if a.shape[-1] != b.shape[-2] or c.shape[-2:] != (a.shape[-2], b.shape[-1]):
         raise Unsupported("the shapes of the fragments do not fit", call)
     _fragments(frame, call.args[0]).allocation.fragment = c.shape[-2], c.shape[-1]
     target = _fragment(frame, call, call.args[0], call.args[1], is_write=True)
-    crossed = np.maximum(taints[0].max(-1, keepdims=True), taints[1].max(-2, keepdims=True))
-    value, taint = (
-        np.moveaxis(it.reshape(*it.shape[:-2], -1), -1, 0)
-        for it in (a @ b + c, np.maximum(crossed, taints[2]))
-    )
-    write(frame, target, converted(value, target.view.dtype), taint if taint.any() else None)
+    for factor, axis in (a_taint, -1), (b_taint, -2):
+        taint = joined(taint, None if factor is None else factor.max(axis, keepdims=True))
+    product = a @ b + c
+    taint = None if taint is None else _as_vector(np.broadcast_to(taint, product.shape))
+    write(frame, target, converted(_as_vector(product), target.view.dtype), taint)
+
+
+def _read_matrix(frame: Frame, access: Access) -> tuple[Array, Array | None]:
+    """A fragment and its taint, with the rows and columns as the last axes."""
+    with frame.changed(taint=None):
+        value, taint = read(frame, access), frame.taint
+    shape = (*value.shape[1:], *map(int, access.view.shape))
+    wide = converted(value, "int64" if is_integer(value) else "float32")
+    matrix = np.ascontiguousarray(np.moveaxis(wide, 0, -1)).reshape(shape)
+    return matrix, None if taint is None else np.moveaxis(taint, 0, -1).reshape(shape)
+
+
+def _as_vector(matrix: Array) -> Array:
+    return np.moveaxis(matrix.reshape(*matrix.shape[:-2], -1), -1, 0)

@@ -26,9 +26,11 @@ def apply(frame: Frame, call: Call, function: str | Callable[..., object]) -> Ar
     wide = [_widened(it) for it in operands]
     try:
         result = getattr(np, function)(*wide) if isinstance(function, str) else function(np, *wide)
-    except TypeError:
+    except (TypeError, ValueError):
+        result = None
+    if result is None or not (data_type(call.dtype).is_float or is_integer(np.asarray(result))):
         dtypes = ", ".join(str(it.dtype) for it in call.args)
-        raise Unsupported(f"this intrinsic has no meaning for ({dtypes})", call) from None
+        raise Unsupported(f"this intrinsic has no meaning for ({dtypes})", call)
     return converted(np.asarray(result), call.dtype)[()]
 
 
