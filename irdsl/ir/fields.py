@@ -21,7 +21,7 @@ from typing import (
     get_type_hints,
 )
 
-REQUIRED: Any = object()
+REQUIRED = object()
 SCALARS = (str, int, float, bool, bytes)
 
 Role = Literal["compared", "binds", "pattern", "ignored", "inferred", "derived"]
@@ -76,7 +76,7 @@ class Field:
         self,
         role: Role = "compared",
         default: object = REQUIRED,
-        converter: Callable[[Any], object] | None = None,
+        converter: Callable[..., object] | None = None,
         kw_only: bool = False,
         outer: bool = False,
     ) -> None:
@@ -112,7 +112,7 @@ def _form_of(hint: object) -> Form:
     return Form(item, many, NoneType in options)
 
 
-def field(*, default: object = REQUIRED, convert: Callable[[Any], object] | None = None) -> Any:
+def field(*, default: object = REQUIRED, convert: Callable[..., object] | None = None) -> Any:
     """A compared field whose value first goes through `convert`."""
     return Field("compared", default, convert)
 

@@ -28,21 +28,18 @@ def node(type_key: str | None = None) -> Callable[[type[N]], type[N]]:
     """
 
     def declare(plain: type[N]) -> type[N]:
-        cls: Any = _with_slots(plain)
-        cls.__new__ = _first_construction
-        cls.type_key = type_key
+        cls = _with_slots(plain, {"__new__": _first_construction, "type_key": type_key})
         if type_key:
             other = CLASSES.get(type_key, cls)
             if (other.__module__, other.__qualname__) != (cls.__module__, cls.__qualname__):
                 raise TypeError(f"the key {type_key!r} already belongs to {other.__qualname__}")
             CLASSES[type_key] = cls
-        declared: type[N] = cls
-        return declared
+        return cls
 
     return declare
 
 
-def _with_slots(plain: type) -> type:
+def _with_slots(plain: type, members: dict[str, object]) -> type:
     body = {k: v for k, v in vars(plain).items() if k not in ("__dict__", "__weakref__")}
     bases = reversed(plain.__mro__[1:])
     inherited = {f.name: f for base in bases for f in vars(base).get("declared", ())}
@@ -64,7 +61,7 @@ def _with_slots(plain: type) -> type:
         "declared": declared,
         "compared": tuple(sorted((f for f in declared if f.compared), key=_is_use)),
     }
-    cls = type(plain.__name__, plain.__bases__, body)
+    cls = type(plain.__name__, plain.__bases__, body | members)
     for member in body.values():  # `super()` in a method must find the new class
         function = getattr(member, "__func__", getattr(member, "fget", member))
         if "__class__" in getattr(getattr(function, "__code__", None), "co_freevars", ()):

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from inspect import Parameter, Signature
 
+from irdsl.dialects.relax.read.calls import OperatorName
+from irdsl.dialects.tir.intrinsics.intrinsic import Function
 from irdsl.ir.errors import ParseError, suggestion
 from irdsl.ir.expr import Op, Variable
 from irdsl.ir.node import Node
@@ -14,7 +16,7 @@ from irdsl.ir.span import Span
 from irdsl.ir.traverse import bottom_up
 from irdsl.reader.context import BAD_VALUE
 from irdsl.reader.evaluate import evaluate
-from irdsl.reader.library import at_path, is_prefix, libraries, names_under, predefined
+from irdsl.reader.library import at_path, is_prefix, names_under, predefined
 from irdsl.reader.scope import Namespace
 from irdsl.reader.values import Value
 from irdsl.syntax import tree
@@ -81,6 +83,8 @@ class Pattern(Translator):
             raise self.error(parts[0], "this pattern is nested too deeply") from None
         if all(isinstance(it, Hole | Run) for it in self.lines):
             raise self.error(parts[0], "this pattern is only a hole, so it would match everything")
+        # Whether only an expression can match it, so that no statement need be spelled out.
+        self.is_expression = _is_expression(parts[0]) and len(parts) == 1
 
     def error(self, part: tree.Tree, message: str) -> ParseError:
         return ParseError(message, Span(self.source, part.start, part.end))
@@ -171,7 +175,7 @@ class Pattern(Translator):
         callee = at_path(made.head) if "." in made.head else None
         if isinstance(callee, Namespace) and isinstance(part.func, tree.Name):
             self.unknown[made.head] = part.func
-        signature = _signature_of(callee)
+        signature = SIGNATURES[type(callee)](callee)
         if signature is None:
             return CallPattern(made.head, made.args, made.options, made.callee)
         self._check_arguments(part, made, signature)
@@ -201,16 +205,15 @@ class Pattern(Translator):
             raise self.error(part, f"{call.head}: {error}{hint}") from None
 
 
+def _is_expression(part: tree.Stmt) -> bool:
+    value = part.value if isinstance(part, tree.ExprStmt) else None
+    if isinstance(value, tree.Call) and isinstance(value.func, tree.Name) and "." in value.func.id:
+        return isinstance(at_path(canonical_path(value.func.id)), Function | OperatorName)
+    return isinstance(value, tree.Binary | tree.Compare | tree.Unary | tree.Subscript)
+
+
 def _is_dialect(name: str) -> bool:
     return name in predefined() or is_prefix(name)
-
-
-def _signature_of(callee: object) -> Signature | None:
-    for library in (it for prefix in ("T", "R") for it in libraries(prefix)):
-        library.load("match")
-    rules = SIGNATURES.rules
-    rule = next((rules[it] for it in type(callee).__mro__ if it in rules), SIGNATURES.default)
-    return rule(callee)
 
 
 def _as_tuples(value: object) -> object:

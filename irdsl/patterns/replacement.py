@@ -30,6 +30,7 @@ from .pattern import Pattern
 from .search import (
     Match,
     Statements,
+    body_fields,
     given_holes,
     is_searched,
     match_lines,
@@ -125,10 +126,10 @@ class _Replacer(_Repair):
 
     def _bodies(self, node: Node) -> Node:
         changes: dict[str, object] = {}
-        for field in node.declared:
-            lines = statements_in(node, field)
+        for name in body_fields(node.declared):
+            lines = statements_in(body := getattr(node, name))
             if lines and (new := self._lines(lines, node)) != lines:
-                changes[field.name] = new if field.form.many else _single(new, lines[0])
+                changes[name] = new if body is lines else _single(new, lines[0])
         if changes and isinstance(node, tir.SeqStmt):
             return tir.sequence(cast(Iterable[tir.Stmt], changes["seq"]))
         return node.replace(**changes) if changes else node
@@ -137,7 +138,9 @@ class _Replacer(_Repair):
         result: list[Node] = []
         start = 0
         while start < len(lines):
-            found = match_lines(self.matcher, self.pattern, lines, start, self.given)
+            found = None
+            if isinstance(lines[start], tir.Evaluate) or not self.pattern.is_expression:
+                found = match_lines(self.matcher, self.pattern, lines, start, self.given)
             stop = found[1] if found else start + 1
             made = found and self._statements(Match(lines[start:stop], found[0], self.place))
             result += lines[start:stop] if made is None else self._placed(made, parent)

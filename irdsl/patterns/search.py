@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, KeysView, Mapping
+from functools import cache
 from typing import cast
 
 from irdsl.dialects.relax.nodes import Binding, DataflowBlock, VarBinding
@@ -58,14 +59,18 @@ class _PartialMatch(Match):
     is_partial = True
 
 
-def statements_in(node: Node, field: Field) -> Statements | None:
-    """The statements in a field that can hold any. Those of a SeqStmt are its own business."""
-    item, value = field.form.item, getattr(node, field.name)
-    if item is None or not issubclass(item, Statement | Binding) or item.type_key:
-        return None
-    if field.form.many:
-        return value or ()
-    return None if value is None or isinstance(value, SeqStmt) else (value,)
+@cache
+def body_fields(declared: tuple[Field, ...]) -> tuple[str, ...]:
+    """The fields of a class in which a statement of any kind can stand."""
+    typed = ((it.name, it.form.item) for it in declared if it.form.item)
+    return tuple(n for n, cls in typed if issubclass(cls, Statement | Binding) and not cls.type_key)
+
+
+def statements_in(body: object) -> Statements:
+    """The statements in such a field. Those of a SeqStmt are in a field of its own."""
+    if isinstance(body, Node):
+        return () if isinstance(body, SeqStmt) else (body,)
+    return body if isinstance(body, tuple) else ()
 
 
 def is_searched(node: Node) -> bool:
@@ -101,7 +106,7 @@ def search(pattern: Pattern, root: Node, given: Captures) -> Iterator[Match]:
         if first is None:
             if lines and (run := match_lines(matcher, pattern, lines, index, given)):
                 yield Match(lines[index : run[1]], run[0], span)
-        elif lines or isinstance(node, DataflowBlock | BaseFunc):
+        elif not pattern.is_expression and (lines or isinstance(node, DataflowBlock | BaseFunc)):
             found = matcher.at(first, node, given)
             if found is None and (piece := matcher.inside(first, node, given)) is not None:
                 yield _PartialMatch((node,), piece, span)
@@ -116,13 +121,13 @@ def search(pattern: Pattern, root: Node, given: Captures) -> Iterator[Match]:
 def _inside(node: Node) -> list[tuple[Node, Statements, int]]:
     """Each child apart from types. A statement comes with its neighbours and its place there."""
     found: list[tuple[Node, Statements, int]] = []
-    names = child_fields(node.declared)
-    for field in (it for it in node.declared if it.name in names):
-        if lines := statements_in(node, field):
+    bodies = body_fields(node.declared)
+    for name in child_fields(node.declared):
+        if name in bodies and (lines := statements_in(getattr(node, name))):
             found += [(it, lines, index) for index, it in enumerate(lines)]
         else:
             children: list[Node] = []
-            gather(getattr(node, field.name), children)
+            gather(getattr(node, name), children)
             found += [(it, (), 0) for it in children if not isinstance(it, Type)]
     return found
 

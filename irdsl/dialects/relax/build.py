@@ -34,7 +34,7 @@ class RelaxFragment(Fragment):
 
     def expression(self, value: object) -> Node | None:
         builder = body_of(self.reader).builder
-        if isinstance(value, tuple) and not hasattr(value, "_fields"):
+        if type(value) is tuple:
             value = as_value(value)
         if isinstance(value, Expr) and builder.bindings:  # such as those of R.emit
             value = builder.sequence(value, None)

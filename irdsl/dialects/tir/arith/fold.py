@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from math import copysign, inf
 from struct import pack, unpack
-from typing import Any
+from typing import TypeVar
 
 from irdsl.dialects.tir.nodes import prim
 from irdsl.ir.dtype import data_type, integer_range
@@ -21,32 +21,34 @@ from .casts import match_dtypes as match_dtypes
 Binary = Callable[[Operand, Operand], PrimExpr]
 # A rule sees operands of one dtype, at least one of them constant. None means no folding.
 Rule = Callable[[PrimExpr, PrimExpr], PrimExpr | None]
+Arithmetic = Callable[..., float]  # on two integers it gives an integer
+Number = TypeVar("Number", int, float)
 
 INDEX_DTYPES = ("int32", "int64")
 _CONSTANTS = frozenset((IntImm, FloatImm))
 
 
 def _binary(build: type[prim.BinaryOp], rule: Rule) -> Binary:
-    def apply(a: Any, b: Any) -> PrimExpr:
+    def apply(a: Operand, b: Operand) -> PrimExpr:
         if not (isinstance(a, PrimExpr) and isinstance(b, PrimExpr) and a.dtype == b.dtype):
             a, b = match_dtypes(a, b)
         # Beside a variable, only a constant of 0 or 1 folds.
-        if type(a) in _CONSTANTS or (type(b) in _CONSTANTS and b.value in (0, 1)):
+        if type(a) in _CONSTANTS or (isinstance(b, (IntImm, FloatImm)) and b.value in (0, 1)):
             return rule(a, b) or build(a, b)
         return build(a, b)
 
     return apply
 
 
-def _value(expr: PrimExpr) -> Any:
+def _value(expr: PrimExpr) -> float | None:
     """The number that a constant holds, else None."""
     return expr.value if isinstance(expr, (IntImm, FloatImm)) else None
 
 
-def _computed(function: Callable[[Any, Any], Any], a: PrimExpr, b: PrimExpr) -> PrimExpr | None:
+def _computed(function: Arithmetic, a: PrimExpr, b: PrimExpr) -> PrimExpr | None:
     """The result on two constants. Integers wrap around, and narrow floats are left alone."""
     if isinstance(a, IntImm) and isinstance(b, IntImm):
-        result, values = function(a.value, b.value), integer_range(a.dtype)
+        result, values = int(function(a.value, b.value)), integer_range(a.dtype)
         if result not in values and a.dtype != "bool":
             result = (result - values.start) % (values.stop - values.start) + values.start
         return IntImm(a.dtype, result)
@@ -86,7 +88,7 @@ def _product(a: PrimExpr, b: PrimExpr) -> PrimExpr | None:
     return b if x == 1 else a if x == 0 or y == 1 else b if y == 0 else None
 
 
-def _quotient(function: Callable[[Any, Any], Any]) -> Rule:
+def _quotient(function: Arithmetic) -> Rule:
     def rule(a: PrimExpr, b: PrimExpr) -> PrimExpr | None:
         x, y = _value(a), _divisor(b)
         if x is not None and y is not None and (result := _computed(function, a, b)):
@@ -111,21 +113,21 @@ def _remainder(function: Callable[[int, int], int], unsigned: str) -> Rule:
     return rule
 
 
-def _divisor(b: PrimExpr) -> Any:
+def _divisor(b: PrimExpr) -> float | None:
     value = _value(b)
     if value == 0 or (b.dtype == "float32" and value and _single(value) == 0):
         raise IRError("division by zero")
     return value
 
 
-def truncated(x: Any, y: Any) -> Any:
+def truncated(x: Number, y: Number) -> Number:
     """C's division, which rounds integers towards zero."""
     if isinstance(x, float):
-        return x / y
+        return x / y  # type: ignore[return-value, unused-ignore]
     return x // y if (x < 0) == (y < 0) else -(-x // y)
 
 
-def _extremum(build: type[prim.BinaryOp], choose: Callable[[Any, Any], Any]) -> Binary:
+def _extremum(build: type[prim.BinaryOp], choose: Arithmetic) -> Binary:
     def apply(a: Operand, b: Operand) -> PrimExpr:
         a, b = match_dtypes(a, b)
         if type(a) in _CONSTANTS and type(b) in _CONSTANTS:
@@ -135,14 +137,14 @@ def _extremum(build: type[prim.BinaryOp], choose: Callable[[Any, Any], Any]) -> 
     return apply
 
 
-def _comparison(build: type[prim.BinaryOp], holds: Callable[[Any, Any], bool]) -> Binary:
+def _comparison(build: type[prim.BinaryOp], holds: Callable[..., bool]) -> Binary:
     def rule(a: PrimExpr, b: PrimExpr) -> PrimExpr | None:
         return IntImm("bool", holds(_value(a), _value(b))) if type(a) is type(b) else None
 
     return _binary(build, rule)
 
 
-def _require(kinds: tuple[str, ...], symbol: str, *operands: Any) -> None:
+def _require(kinds: tuple[str, ...], symbol: str, *operands: Operand) -> None:
     for operand in operands:
         if type(operand) is int or (dtype := as_prim(operand).dtype) in INDEX_DTYPES:
             continue
@@ -151,9 +153,10 @@ def _require(kinds: tuple[str, ...], symbol: str, *operands: Any) -> None:
 
 
 def _on_integers(symbol: str, function: Binary) -> Binary:
-    def apply(a: Any, b: Any) -> PrimExpr:
-        index = isinstance(a, PrimExpr) and a.dtype in INDEX_DTYPES
-        if not (index and (type(b) is int or (type(b) is IntImm and b.dtype == a.dtype))):
+    def apply(a: Operand, b: Operand) -> PrimExpr:
+        dtype = a.dtype if isinstance(a, PrimExpr) else None
+        is_literal = type(b) is int or (type(b) is IntImm and b.dtype == dtype)
+        if not (dtype in INDEX_DTYPES and is_literal):
             _require(("int", "uint"), symbol, a, b)
         return function(a, b)
 

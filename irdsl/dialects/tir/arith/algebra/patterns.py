@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from irdsl.dialects.tir.nodes.prim import Add, Div, FloorDiv, FloorMod, Max, Min, Mul, Sub
 
@@ -13,7 +13,7 @@ CONSTANT_NAMES = ("c", "d", "e")
 COMMUTATIVE = (Add, Mul, Min, Max)
 
 
-def binary(head: Head, flipped: bool = False) -> Callable[[Any, Any], Formula]:
+def binary(head: Head, flipped: bool = False) -> Callable[[Formula | int, Formula | int], Formula]:
     def build(*operands: Formula | int) -> Formula:
         a, b = (part.term if isinstance(part, Formula) else part for part in operands)
         return Formula((head, b, a) if flipped else (head, a, b))
