@@ -10,7 +10,7 @@ from .context import (
     by_fields,
     one_or_tuple,
 )
-from .layout import expression_text, layout, wrap_text
+from .layout import expression_text, layout, wrap_text, written_once
 from .layout.literals import BlockString
 from .module import RANKS
 from .names import identifier
@@ -33,4 +33,5 @@ __all__ = [
     "one_or_tuple",
     "render",
     "wrap_text",
+    "written_once",
 ]

@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from irdsl.ir.attrs import Attrs
-from irdsl.ir.expr import Variable
+from irdsl.ir.expr import IntImm, Variable
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.registry import DialectInfo, Table
+from irdsl.ir.stack import LEVELS_PER_STACK, descend
 from irdsl.syntax import tree
 
 from .names import Names
@@ -109,6 +110,7 @@ class Printer:
         self.paths = Paths()  # `paths["T.exp"]` is that name, and the header lists their prefixes
         self.names = Names()
         self.levels = [Level()]
+        self.depth = 0  # of the statements and expressions being printed
         self.docs: dict[Node, tree.Expr] = {}  # the variables in scope
         self.undefined: dict[Variable, Undefined] = {}
         self.ended: set[Variable] = set()
@@ -130,45 +132,70 @@ class Printer:
         yield
         self.table, self.state = outer
 
+    def nested(self, rule: Callable[..., R], *parts: object) -> R:
+        """Apply a rule one level further in. Rules that recurse do so through here."""
+        self.depth += 1
+        result = descend(self.depth, rule, self, *parts)
+        self.depth -= 1
+        return result
+
     def expr(self, node: Node) -> tree.Expr:
-        return self.docs.get(node) or self.table[type(node)](self, node)
+        if doc := self.docs.get(node):
+            return doc
+        if self.depth >= LEVELS_PER_STACK - 1:
+            return self.nested(self.table[type(node)], node)
+        self.depth += 1  # as `nested` does, without the cost of two calls
+        doc = self.table[type(node)](self, node)
+        self.depth -= 1
+        return doc
 
     def exprs(self, nodes: Sequence[Node]) -> list[tree.Expr]:
-        docs, table = self.docs, self.table
-        return [docs.get(node) or table[type(node)](self, node) for node in nodes]
+        docs = self.docs
+        return [docs.get(node) or self.expr(node) for node in nodes]
 
     def value(self, value: object) -> tree.Expr:
         """A node, a tree, or anything that an attribute can hold."""
+        if type(value) is str or type(value) is int:
+            return tree.Constant(value)
         if isinstance(value, tree.Expr):
             return value
         if isinstance(value, Node):
             return self.expr(value)
-        if isinstance(value, tuple | list):
+        if isinstance(value, (tuple, list)):
             return tree.List([self.value(item) for item in value])
         if isinstance(value, dict):
-            return tree.Dict([(self.value(k), self.value(v)) for k, v in Attrs(value).ordered()])
+            show = self._attribute if isinstance(value, Attrs) else self.value
+            return tree.Dict([(self.value(k), show(v)) for k, v in Attrs(value).ordered()])
         if isinstance(value, bytes):
             return self.call("I.bytes", value.hex())
         if isinstance(value, float) and value - value != 0:
             return self.call("float", str(value))
-        assert isinstance(value, int | float | str | None)
+        assert value is None or isinstance(value, (int, float, str))
         return tree.Constant(value)
+
+    def _attribute(self, value: object) -> tree.Expr:
+        """Among attributes, a bare number reads back as Python's own and not as a node."""
+        if isinstance(value, tuple):
+            return tree.List([self._attribute(item) for item in value])
+        if type(value) is IntImm and value.dtype == "int32":
+            return self.call("T.int32", value.value)
+        return self.value(value)
 
     def call(self, path: str, /, *args: object, **options: object) -> tree.Call:
         """`path(*args, **options)`, with each argument printed by `value`."""
-        values = [self.value(arg) for arg in args]
-        keywords = [tree.Keyword(name, self.value(item)) for name, item in options.items()]
-        return tree.Call(self.paths[path], values, keywords)
+        call = tree.Call(self.paths[path], [], [])
+        for arg in args:
+            call.args.append(self.value(arg))
+        for name, item in options.items():
+            call.keywords.append(tree.Keyword(name, self.value(item)))
+        return call
 
     def header(self, dialect: DialectInfo) -> list[str]:
         """The import lines of a dialect whose prefix the print uses."""
         return dialect.header
 
-    def finished(self, text: str) -> str:
-        return text
-
     def statement(self, node: Node) -> None:
-        self.statements[type(node)](self, node)
+        self.nested(self.statements[type(node)], node)
 
     def emit(self, statement: tree.Stmt) -> None:
         self.levels[-1].statements.append(statement)

@@ -25,8 +25,8 @@ def render(p: Printer, node: Node, width: int | None) -> str:
     elif isinstance(node, BaseFunc):
         unit = print_function(p, node, _own_name(node))
     else:
-        return p.finished(layout(_fragment(p, node), width)).rstrip("\n")
-    return p.finished(layout(p.with_metadata(with_header(p, unit)), width))
+        return layout(_fragment(p, node), width).rstrip("\n")
+    return layout(p.with_metadata(with_header(p, unit)), width)
 
 
 def _fragment(p: Printer, node: Node) -> list[tree.Stmt]:

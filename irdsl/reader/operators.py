@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any
 
 from irdsl.ir.expr import PrimExpr
 from irdsl.ir.fields import IRError
@@ -14,7 +13,7 @@ from .context import Reader
 from .limits import MAX_BITS, Refusal
 from .values import Value
 
-Binary = Callable[[Any, Any], object]
+Binary = Callable[..., object]
 
 NUMBERS = (int, float, bool)
 PLAIN = {*NUMBERS, str, tuple, list, dict, range, type(None)}

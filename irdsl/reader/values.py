@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from irdsl.ir.attrs import Described, describe
 from irdsl.ir.fields import IRError
@@ -13,7 +12,7 @@ from irdsl.ir.types import Type
 from .context import Reader
 
 # What `value.name` gives, by the value's class. A method is a function that returns a function.
-ATTRIBUTES: dict[tuple[type, str], Callable[[Any], object]] = {}
+ATTRIBUTES: dict[tuple[type, str], Callable[..., object]] = {}
 # What `node[index]` gives in any function. The current frame decides for other classes.
 SUBSCRIPTS: Table[Callable[..., object] | None] = Table("read", None)
 

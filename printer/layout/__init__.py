@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from irdsl.syntax.tree import Stmt
 
-from .expressions import expression_text
+from .expressions import expression_text, written_once
 from .literals import BlockString
 from .statements import statements_text
 
-__all__ = ["BlockString", "expression_text", "layout", "wrap_text"]
+__all__ = ["BlockString", "expression_text", "layout", "wrap_text", "written_once"]
 
 
 def layout(statements: list[Stmt], width: int | None = None) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from irdsl.syntax import tree
 from irdsl.syntax.tree import Binary, Constant, Expr, Name, Tuple
@@ -44,6 +43,11 @@ def expression_text(expr: Expr) -> str:
     return WRITERS[type(expr)](expr)
 
 
+def written_once(expr: Expr) -> Name:
+    """A call as a name that spells it, so that its text is not built again at each of its uses."""
+    return Name(expression_text(expr))
+
+
 def bare_text(expr: Expr) -> str:
     """An expression in a place where a tuple of several items needs no brackets."""
     if type(expr) is Tuple and len(expr.items) > 1:
@@ -52,7 +56,7 @@ def bare_text(expr: Expr) -> str:
 
 
 def listed(items: list[Expr]) -> str:
-    return ", ".join([WRITERS[type(item)](item) for item in items])
+    return ", ".join([it.id if type(it) is Name else WRITERS[type(it)](it) for it in items])
 
 
 def parameters_text(parameters: list[tree.Parameter]) -> str:
@@ -127,7 +131,9 @@ def _attribute(expr: tree.Attribute) -> str:
 
 
 def _call(expr: tree.Call) -> str:
-    arguments = [WRITERS[type(argument)](argument) for argument in expr.args]
+    arguments = []
+    for it in expr.args:
+        arguments.append(it.id if type(it) is Name else WRITERS[type(it)](it))
     for keyword in expr.keywords:
         value = WRITERS[type(keyword.value)](keyword.value)
         arguments.append(f"{keyword.name}={value}" if keyword.name else f"**{value}")
@@ -182,7 +188,7 @@ def _f_parts(expr: tree.FString, quote: str) -> str:
     return text
 
 
-WRITERS: dict[type, Callable[[Any], str]] = {
+WRITERS: dict[type, Callable[..., str]] = {
     Name: lambda expr: expr.id,
     Constant: constant_text,
     BlockString: block_string_text,

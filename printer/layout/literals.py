@@ -37,6 +37,8 @@ def _escape_character(character: str) -> str:
 
 def constant_text(constant: Constant) -> str:
     value = constant.value
+    if type(value) is int:
+        return str(value)
     if isinstance(value, str):
         return f'"{escape(value)}"'
     if isinstance(value, float):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from irdsl.syntax import tree
 from irdsl.syntax.tree import Expr, Stmt
@@ -100,7 +99,7 @@ def _class(statement: tree.ClassDef) -> list[Block]:
     return [(f"class {statement.name.id}{bases}", statement.body)]
 
 
-SIMPLE: dict[type, Callable[[Any], str]] = {
+SIMPLE: dict[type, Callable[..., str]] = {
     tree.ExprStmt: lambda s: expression_text(s.value),
     tree.Assign: _assign,
     tree.AnnAssign: _annotated,
@@ -112,7 +111,7 @@ SIMPLE: dict[type, Callable[[Any], str]] = {
     tree.Import: _import,
     tree.Comment: lambda s: s.text,
 }
-COMPOUND: dict[type, Callable[[Any], list[Block]]] = {
+COMPOUND: dict[type, Callable[..., list[Block]]] = {
     tree.If: _if,
     tree.For: lambda s: [(f"for {bare_text(s.target)} in {expression_text(s.source)}", s.body)],
     tree.While: lambda s: [(f"while {expression_text(s.test)}", s.body)],

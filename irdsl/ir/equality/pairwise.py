@@ -52,7 +52,9 @@ def _same_scalar(a: object, b: object, pairs: object, numbering: Pairing) -> boo
     return type(a) is type(b) and a == b
 
 
-def _same_tuple(a: tuple[Any, ...], b: Any, pairs: dict[Node, Node], numbering: Pairing) -> bool:
+def _same_tuple(
+    a: tuple[object, ...], b: object, pairs: dict[Node, Node], numbering: Pairing
+) -> bool:
     if type(b) is not tuple or len(a) != len(b):
         return False
     for x, y in zip(a, b, strict=False):  # noqa: SIM110 (a generator would double the time)
@@ -61,7 +63,7 @@ def _same_tuple(a: tuple[Any, ...], b: Any, pairs: dict[Node, Node], numbering: 
     return True
 
 
-def _same_map(a: Attrs, b: Any, pairs: dict[Node, Node], numbering: Pairing) -> bool:
+def _same_map(a: Attrs, b: object, pairs: dict[Node, Node], numbering: Pairing) -> bool:
     if type(b) is not Attrs or len(a) != len(b):
         return False
     for key, x in a.items():

@@ -28,6 +28,8 @@ from .values import bare, operand
 # The variable that both branches bind: its name, its annotation and its type.
 Result = tuple[tree.Name, tree.Expr, Type]
 
+FLAT_DEPTH = 40  # from here on an `if` in an `else` is an `elif`, as Python stops at 100 blocks
+
 # Their `out_ty` says it all, so TVM gives them no annotation.
 SELF_DESCRIBING = ("relax.call_tir", "relax.call_dps_packed")
 
@@ -73,8 +75,8 @@ def _binding(p: Printer, binding: Binding, is_output: bool = False) -> None:
         ty = annotation(p, var.ty)
         doc: tree.Expr = p.call("R.match_cast", operand(p, value), binding.ty)
         return p.emit(tree.AnnAssign(define(p, var), ty, doc))
-    if isinstance(value, If | SeqExpr | Function):
-        return _compound(p, var, value)
+    if isinstance(value, (If, SeqExpr, Function)):
+        return p.nested(_compound, var, value)
     scope, doc = scope_of(p), _right_side(p, value, var.ty)
     if (
         is_void_type(var.ty)
@@ -91,7 +93,7 @@ def _binding(p: Printer, binding: Binding, is_output: bool = False) -> None:
 
 def _right_side(p: Printer, value: Expr, ty: Type) -> tree.Expr:
     """A call, an omitted constant and a bare number take their type from the annotation."""
-    if isinstance(value, Call | MetadataRef | IntImm) and not alike(value.ty, ty):
+    if isinstance(value, (Call, MetadataRef, IntImm)) and not alike(value.ty, ty):
         if isinstance(value, IntImm):
             return p.expr(value)
         return p.call("R.with_type", _right_side(p, value, value.ty), value.ty)
@@ -149,4 +151,16 @@ def _lone_sequence(p: Printer, sequence: SeqExpr) -> None:
 def _if(p: Printer, node: If, result: Result | None = None) -> None:
     condition = operand(p, node.cond)
     then = _branch(p, node.true_branch, result)
+    if result and len(p.levels) > FLAT_DEPTH and (inner := _only_if(node.false_branch, result[2])):
+        p.open()
+        p.nested(_if, inner, result)
+        return p.emit(tree.If(condition, then, close(p)))
     p.emit(tree.If(condition, then, _branch(p, node.false_branch, result)))
+
+
+def _only_if(branch: SeqExpr, ty: Type) -> If | None:
+    """The `if` that is all of a branch, and so can be written as an `elif`."""
+    match branch.blocks:
+        case [BindingBlock(bindings=[VarBinding(var=var, value=If() as inner)])]:
+            return inner if var is branch.body and alike(var.ty, ty) else None
+    return None

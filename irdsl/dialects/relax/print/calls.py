@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-from typing import Any
 
 from irdsl.dialects.relax.nodes import Call, ExternFunc
 from irdsl.dialects.relax.operators.calls import check_parts, infer, spell
@@ -128,10 +127,10 @@ def _spelled(p: Printer, spelling: Spelling) -> tree.Expr:
     return tree.Call(p.paths[f"R.{name}"], docs, keywords)
 
 
-def _argument(p: Printer, value: Any) -> tree.Expr:
+def _argument(p: Printer, value: object) -> tree.Expr:
     if isinstance(value, Spelling):
         return _spelled(p, value)
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         items = [_argument(p, item) for item in value]
         return tree.Tuple(items) if isinstance(value, tuple) else tree.List(items)
     return p.value(mesh_name(p, value) if isinstance(value, DeviceMesh) else value)

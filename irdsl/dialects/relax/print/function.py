@@ -8,18 +8,18 @@ from irdsl.printer import FUNCTIONS, Printer
 from irdsl.syntax import tree
 
 from .bindings import emit_blocks
+from .normal_form import NormalFormCheck
 from .scope import IN_RELAX, RelaxStyle, Scope, State, close, scope_of
-from .survey import Survey
 from .types import annotation
 from .values import operand
 
 
 @FUNCTIONS.register(Function)
 def _function(p: Printer, function: Function, name: str) -> tree.Stmt:
-    outer, survey = scope_of(p), Survey(function, p.module)
+    outer, form = scope_of(p), NormalFormCheck(function, p.module)
     with p.function(IN_RELAX):
         p.open()
-        scope = p.state[State].scope = Scope(p, outer, not survey.is_normal, survey.used_void)
+        scope = p.state[State].scope = Scope(p, outer, not form.is_normal, form.used_void)
         parameters, returns = _signature(p, scope, function)
         if not outer:
             p.type_variables |= dict.fromkeys(sorted(scope.type_variables))

@@ -12,7 +12,7 @@ from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import FuncType, ShapeExpr, ShapeType, TensorType
 from irdsl.ir.traverse import walk
 from irdsl.ir.types import AnyType, TupleType, Type
-from irdsl.printer import EXPRESSIONS, Printer, expression_text
+from irdsl.printer import EXPRESSIONS, Printer, expression_text, written_once
 from irdsl.syntax import tree
 
 from .scope import IN_RELAX, RelaxStyle, State, scope_of
@@ -65,7 +65,7 @@ def _tensor(p: Printer, ty: TensorType) -> tree.Expr:
         options["vdevice"] = device_name(p, ty.vdevice)
     doc = p.call("R.Tensor", *args, **options) if args or options else p.paths["R.Tensor"]
     if scope:
-        scope.types[ty] = doc
+        doc = scope.types[ty] = written_once(doc)
     return doc
 
 

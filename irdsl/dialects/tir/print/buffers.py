@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes.buffer import (
@@ -34,7 +33,7 @@ ALLOCATORS = {"shared": "T.alloc_shared", "local": "T.alloc_local"}
 
 def variables_in(*parts: Node | None) -> list[Var]:
     """Each occurrence of a scalar variable."""
-    inside = (part for part in parts if part is not None and type(part) is not IntImm)
+    inside = [part for part in parts if part is not None and type(part) is not IntImm]
     return [node for part in inside for node in walk(part) if type(node) is Var]
 
 
@@ -46,7 +45,7 @@ def declaration(
     *,
     stride_dtype: str = "int32",
     dim: Callable[[PrimExpr], tree.Expr] | None = None,
-) -> tuple[list[tree.Expr], dict[str, Any]]:
+) -> tuple[list[tree.Expr], dict[str, object]]:
     """The arguments that make a buffer.
 
     A new variable that only a stride or the offset holds goes by `name.strides[0]` and the like.
@@ -63,7 +62,7 @@ def declaration(
     args: list[tree.Expr] = [tree.Tuple([dim(d) for d in ty.shape] if dim else p.exprs(ty.shape))]
     if ty.dtype != "float32" or dim:
         args.append(tree.Constant(ty.dtype))
-    options: dict[str, Any] = {} if data is None else {"data": p.expr(data)}
+    options: dict[str, object] = {} if data is None else {"data": p.expr(data)}
     if ty.strides:
         strides = [_stride(p, name, n, s, s in inline) for n, s in enumerate(ty.strides)]
         options["strides"] = tree.Tuple(strides)
@@ -89,8 +88,8 @@ def _stride(p: Printer, name: tree.Name, axis: int, stride: PrimExpr, inline: bo
     return tree.Constant(stride.name)
 
 
-def _plain_options(p: Printer, buffer: Buffer, own_offset: bool) -> dict[str, Any]:
-    ty, options = buffer.ty, dict[str, Any]()
+def _plain_options(p: Printer, buffer: Buffer, own_offset: bool) -> dict[str, object]:
+    ty, options = buffer.ty, dict[str, object]()
     if ty.storage_scope != "global":
         options["scope"] = ty.storage_scope
     if ty.data_alignment != DEFAULT_ALIGNMENT:
@@ -115,9 +114,16 @@ def _has_default(buffer: Buffer) -> bool:
     return not buffer.ty.storage_scope.startswith("trn.")
 
 
-def define_buffer(p: Printer, buffer: Buffer, function: str, *first: tree.Expr, **how: Any) -> None:
+def define_buffer(
+    p: Printer,
+    buffer: Buffer,
+    function: str,
+    *first: tree.Expr,
+    data: Expr | None = None,
+    stride_dtype: str = "int32",
+) -> None:
     name = p.define(buffer, "buffer")
-    args, options = declaration(p, buffer, name, **how)
+    args, options = declaration(p, buffer, name, data, stride_dtype=stride_dtype)
     p.emit(tree.Assign([name], p.call(function, *first, *args, **options)))
 
 
@@ -214,7 +220,7 @@ def _allocation(p: Printer, alloc: AllocBuffer) -> None:
     if function:
         del options["scope"]
     if alloc.annotations:
-        options["annotations"] = alloc.annotations
+        options["annotations"] = dict(alloc.annotations)  # its reader boxes plain numbers
     p.emit(tree.Assign([name], p.call(function or "T.alloc_buffer", *args, **options)))
 
 

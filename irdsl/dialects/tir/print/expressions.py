@@ -42,7 +42,7 @@ from irdsl.ir.expr import (
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.types import VOID, PointerType, PrimType, TupleType
-from irdsl.printer import EXPRESSIONS, Printer
+from irdsl.printer import EXPRESSIONS, Printer, written_once
 from irdsl.reader.library import libraries, lookup_path
 from irdsl.reader.scope import Namespace
 from irdsl.syntax import tree
@@ -69,7 +69,8 @@ def _number(p: Printer, number: IntImm | FloatImm) -> tree.Expr:
     if doc is None:
         value, dtype = number.value, number.dtype
         shown = bool(value) if dtype == "bool" else value if isfinite(value) else str(value)
-        doc = numbers[number] = tree.Constant(value) if dtype == "int32" else typed(p, dtype, shown)
+        doc = tree.Constant(value) if dtype == "int32" else written_once(typed(p, dtype, shown))
+        numbers[number] = doc
     return doc
 
 
@@ -204,7 +205,7 @@ def _scalar_parameter(p: Printer, place: object) -> tree.Expr | None:
 
 
 def _argument(p: Printer, value: object) -> object:
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         items = [p.value(_argument(p, item)) for item in value]
         return tree.Tuple(items) if isinstance(value, tuple) else tree.List(items)
     if not isinstance(value, PointerType):

@@ -39,7 +39,7 @@ def _tile_layout(p: Printer, layout: TileLayout) -> tree.Expr:
     terms = [_iterators(p, head, iters) for head, iters in parts.items() if iters]
     if not terms:
         return p.call(
-            "T.TileLayout.from_iters", **{"offset": layout.offset} if layout.offset else {}
+            "T.TileLayout.from_iters", **{"offset": dict(layout.offset)} if layout.offset else {}
         )
     if layout.offset:
         terms.append(_sum(_along(p, value, axis) for axis, value in layout.offset.ordered()))

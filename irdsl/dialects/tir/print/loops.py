@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects.tir.nodes.stmt import For, Stmt
 from irdsl.ir.expr import IntImm, Range
 from irdsl.printer import STATEMENTS, Printer
@@ -55,17 +53,17 @@ def _header(p: Printer, loop: For) -> tree.Expr | None:
     stop = loop.extent if type(loop.extent) is IntImm and _from_zero(loop) else range_end(domain)
     if stop is None and _is_plain(loop):
         return None
-    args: list[Any] = [stop] if _from_zero(loop) else [loop.min, stop]
+    args: list[object] = [stop] if _from_zero(loop) else [loop.min, stop]
     if stop is None:
         args = [exact_range(p, domain)]
     elif loop.kind == "serial" and not loop.annotations:
         return p.call("range", *args, *([loop.step] if loop.step else []))
-    options: dict[str, Any] = {"thread": loop.thread_binding} if loop.thread_binding else {}
+    options: dict[str, object] = {"thread": loop.thread_binding} if loop.thread_binding else {}
     options |= _annotations(loop) | ({"step": loop.step} if loop.step else {})
     return p.call(f"T.{loop.kind}", *args, **options)
 
 
-def _annotations(loop: For) -> dict[str, Any]:
+def _annotations(loop: For) -> dict[str, object]:
     notes = loop.annotations
     if loop.kind == "serial" and len(notes) == 1:
         if notes.get("disable_unroll") is True:

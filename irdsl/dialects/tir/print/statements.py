@@ -56,7 +56,7 @@ def _emit_all(p: Printer, stmts: list[Stmt]) -> None:
             define_local(p, stmt.buffer, store.value)
             merged = n + 1
         elif n != merged:
-            p.statements[type(stmt)](p, stmt)
+            p.statement(stmt)
 
 
 def _initial_store(alloc: AllocBuffer, following: list[Stmt]) -> BufferStore | None:

@@ -20,8 +20,11 @@ from irdsl.ir.traverse import walk
 from irdsl.ir.types import ANY, Type, is_void_type
 
 
-class Survey:
-    """All that the reader builds is normal. Nodes built by hand need not be."""
+class NormalFormCheck:
+    """Whether a function is in normal form, and which of its void variables are used.
+
+    The reader builds only normal form, so a function built by hand may need `normalize=False`.
+    """
 
     def __init__(self, function: Function, module: IRModule | None = None) -> None:
         self.functions = module.functions if module else {}
