@@ -38,9 +38,8 @@ class Clamp(tir.PrimExpr):
     low: tir.PrimExpr
     high: tir.PrimExpr
 
-    @property
-    def dtype(self) -> str:  # type: ignore[override]
-        return self.value.dtype
+    def _settle(self) -> None:
+        self.dtype = self.value.dtype
 
 
 @acme.lint("short-pipeline", Pipelined)

@@ -11,6 +11,9 @@ from irdsl.tools.vocabulary import DIALECTS, DTYPE, kind_of, old_words_of, words
 
 HERE = Path(__file__).parent
 VIM_MARK = "\" The rest is written by generate.py, from irdsl's tables.\n"
+QUERY_MARK = f";{VIM_MARK[1:]}"
+HELIX = HERE / "helix/queries/highlights.scm"
+CAPTURES = {"type": "type", "form": "keyword", "operator": "function.builtin"}
 SCOPES = {"type": "support.type", "form": "keyword.other", "operator": "support.function"}
 
 
@@ -50,7 +53,25 @@ def vim(old: str) -> str:
     return old.partition(VIM_MARK)[0] + VIM_MARK + "\n".join(lines) + "\n"
 
 
+def tree_sitter(old: str) -> str:
+    choices = {kind: [] for kind in CAPTURES} | {"type": [rf"T\.{DTYPE}"]}
+    for (prefix, kind), words in word_lists().items():
+        choices[kind].append(rf"{prefix}\.({'|'.join(words).replace('.', '[.]')})")
+    lines = [
+        f'((attribute) @{CAPTURES[kind]} (#match? @{CAPTURES[kind]} "^({"|".join(patterns)})$"))'
+        for kind, patterns in choices.items()
+    ]
+    return old.partition(QUERY_MARK)[0] + QUERY_MARK + "\n".join(lines).replace(r"\.", "[.]") + "\n"
+
+
+def zed(old: str) -> str:
+    """Helix's queries, with Zed's name for numbers."""
+    return tree_sitter(HELIX.read_text("utf-8")).replace("@constant.numeric", "@number")
+
+
 WRITERS = {
+    HELIX: tree_sitter,
+    HERE / "zed/languages/tvmscript/highlights.scm": zed,
     HERE / "vscode/tvmscript.tmLanguage.json": textmate,
     HERE / "vim/syntax/tvmscript.vim": vim,
 }

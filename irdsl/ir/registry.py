@@ -23,8 +23,9 @@ class DialectInfo:
     `imports` are the Python paths that lead to its prefix, and `aliases` map other paths to paths
     under it. An alias with no dot is a name that every text has without an import.
     `header` holds the import lines above a print. The modules of its `package` are
-    named after stages (`nodes`, `read`, `print`, `check`, `run`), and each is imported when that
-    stage first needs the dialect. Such a dialect lists its unit `decorators` beforehand.
+    named after stages (`nodes`, `read`, `print`, `check`, `run`, `build`, `match`), and each is
+    imported when that stage first needs the dialect. Such a dialect lists its unit `decorators`
+    beforehand.
     """
 
     def __init__(

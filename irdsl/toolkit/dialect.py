@@ -34,9 +34,9 @@ class Dialect(Library):
     `imports` are the Python paths that lead to the prefix. The first is printed above each unit,
     unless `header` gives other lines. `aliases` map further paths to paths under the prefix.
 
-    A large dialect names its `package`, whose modules `nodes`, `read`, `print`, `check` and `run`
-    are then imported on first need. It lists the `decorators` of its functions beforehand.
-    `evidence` lists the spellings that tell which TVM version wrote a unit.
+    A large dialect names its `package`, whose modules `nodes`, `read`, `print`, `check`, `run`,
+    `build` and `match` are then imported on first need. It lists the `decorators` of its functions
+    beforehand. `evidence` lists the spellings that tell which TVM version wrote a unit.
     """
 
     def __init__(

@@ -25,4 +25,14 @@ vim.lsp.util.apply_workspace_edit(edit, client.offset_encoding)
 vim.lsp.buf.format({ timeout_ms = 60000 })
 
 local lines = vim.api.nvim_buf_get_lines(0, 0, -1, true)
-io.stdout:write(vim.json.encode({ message = found.message, hover = hover.contents.value, lines = lines }))
+
+-- In a Python file, the server must leave Python's own completion and `K` alone.
+local function defaults() return { vim.bo.omnifunc, vim.bo.tagfunc, vim.bo.formatexpr, vim.fn.maparg("K", "n") } end
+vim.cmd("enew! | setlocal filetype=python")
+local before = defaults()
+vim.fn.writefile({ "@T.prim_func(s_tir=True)", "def f(n: T.int32):", "    T.evaluate(n + m)" }, file .. ".py")
+vim.cmd.edit({ file .. ".py", bang = true })
+wait_for_diagnostics(1)
+local python = { before = before, after = defaults(), hover = client:supports_method("textDocument/hover", 0) }
+
+io.stdout:write(vim.json.encode({ python = python, message = found.message, hover = hover.contents.value, lines = lines }))

@@ -27,3 +27,5 @@ def test_neovim_edits_with_the_server(editors, program, tmp_path, monkeypatch):
     assert "undefined name 'oops'" in found["message"]
     assert 'y: R.Tensor((n,), dtype="float32")' in found["hover"]
     assert found["lines"] == irdsl.format_source(re.sub(r"\by\b", "total", text)).splitlines()
+    assert found["python"]["after"] == found["python"]["before"]
+    assert found["python"]["hover"]

@@ -114,18 +114,19 @@ syntax keyword tvmscriptOperator R.vm.alloc_storage R.vm.alloc_tensor R.vm.call_
 syntax keyword tvmscriptOperator R.vm.kill_object R.vpi R.vulkan R.webgpu R.where R.with_type
 syntax keyword tvmscriptOperator R.wrap_param R.zeros R.zeros_like
 syntax keyword tvmscriptType R.Any R.AnyType R.BindingBlock R.Call R.Callable R.DTensor R.ExternFunc
-syntax keyword tvmscriptType R.FuncType R.Object R.Prim R.PrimValue R.Range R.SeqExpr R.Shape
-syntax keyword tvmscriptType R.ShapeExpr R.ShapeType R.StringImm R.Tensor R.TensorType R.Tuple
-syntax keyword tvmscriptType R.TupleGetItem R.TupleType
+syntax keyword tvmscriptType R.FuncStructInfo R.FuncType R.Object R.ObjectStructInfo R.Prim
+syntax keyword tvmscriptType R.PrimStructInfo R.PrimValue R.Range R.SeqExpr R.Shape R.ShapeExpr
+syntax keyword tvmscriptType R.ShapeStructInfo R.ShapeType R.StringImm R.Tensor R.TensorStructInfo
+syntax keyword tvmscriptType R.TensorType R.Tuple R.TupleGetItem R.TupleStructInfo R.TupleType
 syntax keyword tvmscriptForm T.alloc_buffer T.alloc_local T.alloc_scalar T.alloc_shared T.axis.R
 syntax keyword tvmscriptForm T.axis.S T.axis.opaque T.axis.reduce T.axis.remap T.axis.scan
 syntax keyword tvmscriptForm T.axis.spatial T.bind T.block T.block_attr T.buffer T.buffer_decl
-syntax keyword tvmscriptForm T.buffer_store T.buffer_var T.comm_reducer T.decl_buffer T.decl_scalar
-syntax keyword tvmscriptForm T.env_thread T.func_attr T.grid T.index_map T.init T.inline
-syntax keyword tvmscriptForm T.launch_thread T.let T.local_scalar T.macro T.match_buffer T.meta_var
-syntax keyword tvmscriptForm T.parallel T.prim_func T.ptr T.reads T.sblock T.sblock_alloc_buffer
-syntax keyword tvmscriptForm T.sblock_attr T.serial T.shared_scalar T.smem T.thread_binding T.tmem
-syntax keyword tvmscriptForm T.unroll T.vectorized T.where T.writes
+syntax keyword tvmscriptForm T.buffer_store T.buffer_var T.call_kernel T.comm_reducer T.decl_buffer
+syntax keyword tvmscriptForm T.decl_scalar T.env_thread T.func_attr T.grid T.index_map T.init
+syntax keyword tvmscriptForm T.inline T.launch_thread T.let T.local_scalar T.macro T.match_buffer
+syntax keyword tvmscriptForm T.meta_var T.parallel T.prim_func T.ptr T.reads T.sblock
+syntax keyword tvmscriptForm T.sblock_alloc_buffer T.sblock_attr T.serial T.shared_scalar T.smem
+syntax keyword tvmscriptForm T.thread_binding T.tmem T.unroll T.vectorized T.where T.writes
 syntax keyword tvmscriptOperator T.abs T.acos T.acosh T.address_of T.all T.any T.anylist_getitem
 syntax keyword tvmscriptOperator T.anylist_resetitem T.anylist_setitem_call_cpacked
 syntax keyword tvmscriptOperator T.anylist_setitem_call_packed T.asin T.asinh T.assume T.atan

@@ -98,7 +98,7 @@ class AccessWalker(PathWalker):
         for axis, (index, size) in enumerate(zip(node.indices, buffer.shape, strict=True)):
             if isinstance(index, IntImm) and (index.value < 0 or isinstance(size, IntImm)):
                 continue  # the checker reports a constant, even where it is never reached
-            for lane in self.lanes(index):
+            for lane in self.lanes(index)[: 2 if len(buffer.shape) == 1 else 1]:
                 point = self.search.witness(
                     self.path, terms.outside(lane, terms.make(0), terms.of(size))
                 )
@@ -113,7 +113,7 @@ class AccessWalker(PathWalker):
         return indices
 
     def lanes(self, index: PrimExpr) -> list[Term]:
-        """The first and the last of a vector of indices."""
+        """The first and the last of a vector of indices. It may run on into a matrix's next row."""
         if not (isinstance(index, prim.Ramp) and isinstance(index.lanes, IntImm)):
             return [self.terms.of(index)]
         make, first = self.terms.make, self.terms.of(index.base)

@@ -1,0 +1,20 @@
+;; Opens a file as docs/editors.md sets Emacs up, and prints what it shows, as JSON.  -*- lexical-binding: t -*-
+(require 'tvmscript-mode)
+(require 'eglot)
+
+(find-file (car command-line-args-left))
+(font-lock-ensure)
+(apply #'eglot--connect (eglot--guess-contact))
+(let ((deadline (+ (float-time) 60)))
+  (while (and (null (flymake-diagnostics)) (< (float-time) deadline))
+    (accept-process-output nil 0.1)
+    (flymake-start)))
+(let ((face (lambda (word)
+              (goto-char (point-min))
+              (search-forward word)
+              (symbol-name (get-text-property (1- (point)) 'face)))))
+  (princ (json-serialize
+          (list :mode (symbol-name major-mode)
+                :message (flymake-diagnostic-text (car (flymake-diagnostics)))
+                :faces (vector (funcall face "R.Tensor") (funcall face "R.exp"))))))
+(kill-emacs 0)
