@@ -175,9 +175,8 @@ def _names(paths: str) -> Iterator[Spelling]:
     return map(name, paths.split())
 
 
-BLOCK_WITHOUT_S_TIR = name("T.sblock*", _in_bare_function)
+BLOCK_WITHOUT_S_TIR = name("T.sblock*", lambda units, parts: _first_bare_decorator(units))
 NULL_REDUCE_SCOPE = Spelling("a null reduce_scope", _null_reduce_scope, "reduce_scope")
-POINTER_LOCAL = name("T.handle", _annotates_assignment, r"(\s*\([^()]*\))?\s*=")
 BUFFER_WITH_DATA = keyword("T.Buffer", "data", _is_assigned)
 
 # Hints are tried in this order: those for a later version come before those for an earlier one.
@@ -210,7 +209,8 @@ EVIDENCE = (
     Evidence(BLOCK_WITHOUT_S_TIR, since=24, until=24, strength="hint"),
     Evidence(keyword("T.*", "is_size_var", _annotates_assignment), until=24, strength="hint"),
     *(Evidence(it, None, 24, "hint") for it in _names("T.ptx_mma T.ptx_ldmatrix T.mma_fill")),
-    Evidence(POINTER_LOCAL, until=24, strength="hint"),
+    Evidence(name("T.handle", _annotates_assignment, r"(\s*\([^()]*\))?\s*="), None, 24, "hint"),
+    Evidence(name("T.Ptr", _annotates_assignment), until=24, strength="hint"),
     *(Evidence(name(f"R.{it}StructInfo"), until=25) for it in ("Tensor", "Shape", "Tuple")),
     Evidence(name("T.Call", _has_operands_third), until=25, strength="hint"),
     # What TVM printed, and still reads.
