@@ -18,12 +18,13 @@ from irdsl.toolkit import Dialect
 from irdsl.toolkit.evidence import Evidence, Units
 
 from . import NEWEST, OLDEST, Version, version_named
-from .evidence import AMBIGUITIES, BLOCK_WITHOUT_S_TIR, EARLY_STYLES, EVIDENCE, MODULES
+from .evidence import AMBIGUITIES, BLOCK_WITHOUT_S_TIR, EARLY_STYLES, EVIDENCE, MODULES, Ambiguity
 
 DECLARATION = r"#\s*irdsl:\s*tvm\s*=\s*[\"']?([^\s\"']*)"
 HEADER_LINE = re.compile(
     r"# from (tvm\.script|tvm\.tirx\.layout|typing) import (\w+)(?: as (\w+))?"
 )
+AMBIGUOUS = "ambiguous-version"
 ALL = range(OLDEST.minor, NEWEST.minor + 1)
 
 
@@ -124,7 +125,9 @@ class _Text:
         self.imports = [*imports, *(it for it in file.body if isinstance(it, tree.Import))]
         last = next((it for it in file.body[::-1] if blocks(it)), None)
         self.comments = [it for it in file.comments if not last or it.start < last.start]
+        self.inner = [it for it in file.comments if last and last.start < it.start < last.end]
         self.header = self._header()
+        self.is_dump = any(line[1] == "tvm.script" for line in self.header.values())
         names = {line[3] or line[2]: f"{line[1]}.{line[2]}" for line in self.header.values()}
         for statement in self.imports:
             names |= {alias or name: path for name, alias, path in _imported(statement)}
@@ -154,7 +157,11 @@ class _Text:
         minors = _narrowed(minors, self._header_hint())
         if Version(minors[-1]).tir_namespace:
             minors = self._hinted(minors, EARLY_STYLES)
-        return Detection(minors, *self._doubts(minors, conflicts))
+        for doubt, is_severe in self._doubts(minors):  # one is enough
+            if is_severe:
+                return Detection(minors, warnings=(*conflicts, doubt))
+            return Detection(minors, tuple(conflicts), notes=(doubt,))
+        return Detection(minors, tuple(conflicts))
 
     def is_misread(self, version: Version) -> bool:
         """A missing header line is too slight a hint to rest a print on."""
@@ -173,12 +180,8 @@ class _Text:
                 proofs.append(Proof(spelling.description, part, _between(since, until)))
         proofs.sort(key=lambda it: -it.minors.start)
         minors = reduce(_narrowed, (it.minors for it in proofs), ALL)
-        counted = (
-            ("hint", "dump")
-            if any(it[1] == "tvm.script" for it in self.header.values())
-            else ("hint",)
-        )
-        minors = self._hinted(minors, [it for it in rows if it.strength in counted])
+        hints = ("hint", "dump") if self.is_dump else ("hint",)
+        minors = self._hinted(minors, [it for it in rows if it.strength in hints])
         overruled = (it for it in proofs if it.minors.stop <= proofs[0].minors.start)
         return minors, [self._conflict(it, proofs[0], minors) for it in overruled][:1]
 
@@ -224,34 +227,33 @@ class _Text:
         note = f"{new.description} belongs to TVM {since.name} or newer", self._span(new.part)
         return Diagnostic("warning", message, self._span(old.part), (note,), "version-conflict")
 
-    def _ambiguous(self, last_minors: range) -> Iterator[tuple[tree.Tree, int]]:
-        """The uses of spellings whose meaning changed after one of some versions, by row."""
-        for index, row in enumerate(AMBIGUITIES):
+    def _ambiguous(self, last_minors: range) -> Iterator[tuple[tree.Tree, Ambiguity]]:
+        """The uses of spellings whose meaning changed after one of some versions."""
+        for row in AMBIGUITIES:
             may_occur = row.until in last_minors and row.spelling.word in self.units.vocabulary
             if may_occur and (part := row.spelling.find(self.units)):
-                yield part, index
+                yield part, row
 
-    def _doubts(
-        self, minors: range, conflicts: list[Diagnostic]
-    ) -> tuple[tuple[Diagnostic, ...], tuple[Diagnostic, ...]]:
-        """The warnings, and the notes."""
-        for part, index in self._ambiguous(minors[:-1]):
-            row = AMBIGUITIES[index]
-            doubt = self._doubt(row.message, part, Version(row.until))
-            return ((*conflicts, doubt), ()) if row.severe else (tuple(conflicts), (doubt,))
-        may_be_mistake = minors == _between(24, 24) and not self.header
+    def _doubts(self, minors: range) -> Iterator[tuple[Diagnostic, bool]]:
+        """Why the version may be wrong, each with whether every command is to say so."""
+        for comment in self.inner:
+            if "irdsl" in comment.text and re.match(DECLARATION, comment.text):
+                message = "this comment has no effect inside a unit; move it above the decorator"
+                yield Diagnostic("warning", message, self._span(comment), code=AMBIGUOUS), False
+        for part, row in self._ambiguous(minors[:-1]):
+            yield self._doubt(row.message, part, Version(row.until)), row.severe
+        may_be_mistake = minors == _between(24, 24) and not self.is_dump
         if may_be_mistake and (block := BLOCK_WITHOUT_S_TIR.find(self.units)):
             message = (
                 "this is read as TVM 0.24, where T.sblock needs no s_tir=True; for a later TVM, "
                 "write @T.prim_func(s_tir=True)"
             )
-            return tuple(conflicts), (self._doubt(message, block, Version(24)),)
-        return tuple(conflicts), ()
+            yield self._doubt(message, block, Version(24)), False
 
     def _doubt(self, message: str, part: tree.Tree, other: Version) -> Diagnostic:
         comments = f"`{declaration(other)}` or `{declaration(NEWEST)}`"
         message = f"{message}; write {comments} above the unit, or pass --from or version="
-        return Diagnostic("warning", message, self._span(part), code="ambiguous-version")
+        return Diagnostic("warning", message, self._span(part), code=AMBIGUOUS)
 
     def _span(self, part: tree.Tree) -> Span:
         return Span(self.source, part.start, part.end)

@@ -103,6 +103,12 @@ def test_a_comment_holds_for_the_units_after_it():
     assert ["s_tir" in it.node.attrs for it in units] == [False, True, True]
 
 
+def test_a_comment_inside_a_unit_is_pointed_out():
+    reading = read(Source(kernel("# irdsl: tvm=0.24\n    T.evaluate(0)")))
+    assert reading.version == "0.27"
+    assert [(it.line, "no effect" in it.message) for it in reading.notes] == [(3, True)]
+
+
 def test_a_comment_with_an_unknown_version_is_an_error():
     with pytest.raises(irdsl.ParseError, match=r"(?s):2:1: error: unknown TVM version '0\.99'"):
         irdsl.parse("\n# irdsl: tvm=0.99\n" + kernel())

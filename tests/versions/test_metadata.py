@@ -121,6 +121,13 @@ def test_unknown_kinds_from_two_tables_share_a_module():
     assert structural_equal(irdsl.parse(module.script()), module)
 
 
+@pytest.mark.parametrize("held", ["", "junk", "[1]", '[[99999999999, {"type": "x"}]]'])
+def test_an_opaque_node_with_a_broken_graph_still_prints(held):
+    function = with_unknown_entry(8)
+    function = function.replace(attrs={"tiling": function.attrs["tiling"].replace(graph=held)})
+    assert structural_equal(irdsl.parse(function.script()), function)
+
+
 def graph(*nodes):
     return json.dumps({"root_index": 0, "nodes": [{"type": k, "data": v} for k, v in nodes]})
 

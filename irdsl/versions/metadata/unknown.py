@@ -14,6 +14,7 @@ from irdsl.ir.opaque import Opaque
 
 from .formats import Json
 
+MOST_NODES = 1_000_000  # a table is padded up to the last position that it must keep
 CONTAINERS = ("Array", "Map", "List", "Dict")
 # Fields that hold a plain number in TVM's own nodes. Following them would only add needless nodes.
 NUMBERS = ("ndim", "index", "iter_type", "line", "column", "end_line", "end_column", "v_int64")
@@ -61,5 +62,13 @@ def kept(nodes: list[Json], root: int) -> Opaque:
 
 
 def entries_of(value: Opaque) -> dict[int, Json]:
-    """Its nodes by position, its own first."""
-    return dict(json.loads(value.graph or "[]"))
+    """Its nodes by position, its own first. There are none if `kept` did not make its graph."""
+    try:
+        entries = dict(json.loads(value.graph))
+    except (TypeError, ValueError, RecursionError):
+        return {}
+    is_sound = all(
+        type(at) is int and 0 <= at < MOST_NODES and isinstance(it, dict)
+        for at, it in entries.items()
+    )
+    return entries if is_sound else {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 from irdsl.dialects.tir.nodes.buffer import (
     Buffer,
@@ -83,7 +83,7 @@ class Builder(Body):
         return joined(self.collect(reader, statements))
 
     def call(
-        self, reader: Reader, callee: Expr, args: list[Expr], options: dict[str, object]
+        self, reader: Reader, callee: Expr, args: list[Any], options: dict[str, object]
     ) -> object:
         if not isinstance(callee, GlobalVar) or options:
             return super().call(reader, callee, args, options)
