@@ -60,7 +60,7 @@ class Frame(Described):
         self.statements = statements
 
     def call(
-        self, reader: Reader, callee: Expr, args: list[object], options: dict[str, object]
+        self, reader: Reader, callee: Expr, args: list[Any], options: dict[str, object]
     ) -> object:
         raise IRError(f"{describe(callee)} cannot be called {self.place}")
 

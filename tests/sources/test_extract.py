@@ -202,3 +202,9 @@ def test_the_command_takes_a_pass(arguments, status, shown, run):
     log = "".join(f"After Running Pass: {it}\n{kernel(n)}" for n, it in enumerate(names, 1))
     result = run("extract", "a.log", *arguments.split(), files={"a.log": log})
     assert (result[0], shown in result[1] + result[2]) == (status, True)
+
+
+@pytest.mark.parametrize("stray", ["a log line", "x = 1", "<<<<<<< HEAD"])
+def test_a_stray_line_does_not_shorten_a_unit_in_silence(stray):
+    [unit] = irdsl.extract(f"{IMPORTS}{kernel(1)}{stray}\n    A[1] = 2\n", "test.py")
+    assert (unit.node, unit.skipped, unit.error.line >= 7) == (None, False, True)

@@ -6,6 +6,7 @@ the reader can then try, or has a reason why only running the file could tell.
 
 from __future__ import annotations
 
+import re
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
@@ -95,8 +96,8 @@ class Cell(NamedTuple):
 class Site(NamedTuple):
     """A unit, with the bindings that it needs in their order.
 
-    `unreadable` says why it is not worth trying, if it is not. `place` holds only until the next
-    site is asked for.
+    `unreadable` says why it is not worth trying, if it is not. `end` is the offset up to which
+    a syntax error is the unit's. `place` holds only until the next site is asked for.
     """
 
     name: str
@@ -104,6 +105,7 @@ class Site(NamedTuple):
     needs: list[Binding]
     place: Place
     unreadable: str
+    end: int
 
 
 class _Function(NamedTuple):
@@ -190,12 +192,13 @@ class Host:
 
     def _block(self, body: list[tree.Stmt], place: Place) -> Iterator[Site]:
         names = place.names
-        for statement in body:
+        for index, statement in enumerate(body):
             if (name := self.unit_name(statement, names)) is not None:
                 unreadable = TILELANG if _is_tilelang(statement, names) else ""
                 binding = self._bind(names, [name], statement)
                 needs = _closure(binding, names, self._starred_scripts)
-                yield Site(name, binding, needs, place, unreadable)
+                end = self._end(statement, body[index + 1 : index + 3])
+                yield Site(name, binding, needs, place, unreadable, end)
             elif isinstance(statement, tree.FunctionDef):
                 place.functions.append(
                     _Function(statement, self._defaults(statement, names), place)
@@ -226,6 +229,23 @@ class Host:
                 self._bind(names, changed, statement, self._at("is changed", statement))
             elif isinstance(statement, tree.Assign | tree.AnnAssign) and statement.value:
                 self._assignment(statement, names)
+
+    def _end(self, unit: tree.Stmt, following: list[tree.Stmt]) -> int:
+        """A stray line may cut through a unit, and leave its rest indented under no header."""
+        text = self.source.text
+        indent = unit.start - text.rfind("\n", 0, unit.start)
+        for statement in following:
+            line_start = text.rfind("\n", 0, statement.start)
+            if (
+                statement.start - line_start > indent
+                and text[line_start : statement.start].isspace()
+            ):
+                return statement.end
+            if isinstance(statement, tree.Skipped) and statement.body:
+                header = text[statement.start : statement.body[0].start]
+                if not re.search(r"^@|:[ \t]*(#|\n)", header):
+                    return statement.end
+        return unit.end
 
     def _class(self, definition: tree.ClassDef, names: Names) -> None:
         """Only its constants can be read, and only if no decorator gives them another meaning."""
@@ -259,7 +279,6 @@ class Host:
         return self._bind(names, bound, statement, reason)
 
     def _import(self, whole: tree.Import, place: Place) -> None:
-        place.imports.append(whole)
         for item in whole.names:
             statement = tree.Import(whole.module, [item], whole.start, whole.end)
             name, path = _imported(statement)
@@ -267,6 +286,8 @@ class Host:
             is_script = in_script and path.partition(".")[0] not in KNOWN_MODULES
             self.has_star_import |= name == "*" and not is_script
             is_known = is_script or _is_known(path)
+            if is_known or path.partition(".")[0] == "tvm":  # it may be evidence for a version
+                place.imports.append(statement)
             reason = "" if is_known else f"is imported from {statement.module or path}"
             name = f"* {path}" if name == "*" and is_script else name
             binding = self._bind(place.names, [name], statement, reason)

@@ -208,8 +208,9 @@ class Program:
         )
 
     def _read_site(self, site: Site, statement: tree.Stmt, unknown: Unknowns) -> Reading:
-        own = [*(it.statement for it in site.needs if it.is_macro), site.binding.statement]
-        errors = [error for part in own for error in self._syntax_errors_in(part)]
+        own = [_extent(it.statement) for it in site.needs if it.is_macro]
+        own.append((_extent(site.binding.statement)[0], site.end))
+        errors = [error for extent in own for error in self._syntax_errors_in(*extent)]
         # TVM's header speaks only for its own section, and then no import from another does.
         start = self.files[site.place.cell].start
         before = self.comments[: bisect_left(self.comments, statement.start, key=lambda c: c.start)]
@@ -226,7 +227,7 @@ class Program:
             places = {it.id: it for it in targets_of(statement)}
             names: list[tree.Expr] = [places.get(it) or tree.Name(it) for it in need.names]
             return tree.Assign(names, Evaluated(RUN_TIME))
-        if need.is_macro or not self._syntax_errors_in(statement):
+        if need.is_macro or not self._syntax_errors_in(*_extent(statement)):
             return statement
         return cast(tree.Stmt, rewrite(statement, _fail_if_reached))
 
@@ -250,8 +251,7 @@ class Program:
         )
         return reading._replace(errors=sorted([*syntax_errors, *reading.errors], key=_start))
 
-    def _syntax_errors_in(self, statement: tree.Stmt) -> list[ParseError]:
-        first, last = _extent(statement)
+    def _syntax_errors_in(self, first: int, last: int) -> list[ParseError]:
         errors = self.syntax_errors
         return errors[
             bisect_left(errors, first, key=_start) : bisect_right(errors, last, key=_start)
