@@ -8,7 +8,7 @@ from irdsl.ir.errors import suggestion
 from irdsl.ir.fields import IRError
 
 from .context import NeedsRuntime, Reader
-from .values import ATTRIBUTES, Value
+from .values import ATTRIBUTES, Contextual, Value
 
 
 class Members(Value):
@@ -23,10 +23,17 @@ class Members(Value):
         return self.members[name]
 
 
-class PartlyKnown(Members):
+class PartlyKnown(Members, Contextual):
     """A Python object, which may have other attributes than these."""
 
     kind_name = "Python object"
+
+    def __init__(self, name: str, members: Mapping[str, object]) -> None:
+        Members.__init__(self, name, members)
+        Contextual.__init__(self, self._call)
+
+    def _call(self, reader: Reader, /, *args: object, **options: object) -> object:
+        raise NeedsRuntime(f"only running Python can call {self.name}", reader.span(reader.at))
 
     def member(self, reader: Reader, name: str) -> object:
         if name not in self.members:

@@ -16,6 +16,7 @@ from irdsl.syntax import tree
 from .context import BAD_VALUE, Abandoned, Module, NeedsRuntime, Reader, UndefinedName
 from .library import is_prefix, names_under, predefined
 from .omitted import OMITTED
+from .operators import PLAIN
 from .python import BUILTINS
 from .scope import BROKEN, MISSING, RUN_TIME, TYPE_VARIABLE, Namespace, Use
 from .values import ATTRIBUTES, Value
@@ -130,4 +131,7 @@ def attribute(reader: Reader, value: object, name: str) -> object:
             return getattr(value, name)
     elif isinstance(value, Value | Module):
         return value.member(reader, name)
+    elif type(value) in PLAIN and not name.startswith("_") and name in dir(type(value)):
+        message = f"only running Python can give the '{name}' of {describe(value)}"
+        raise NeedsRuntime(message, reader.span(reader.at))
     raise IRError(f"{describe(value)} has no attribute '{name}'")

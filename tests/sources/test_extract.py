@@ -72,6 +72,7 @@ def test_values_come_from_the_scopes_around_a_unit(template):
         ("D = 1\ndef g():\n  return D\nD = 2\nN = g()\nUNIT", "'N' is computed by Python"),
         ("g = lambda: D\nD = 2\ndef t():\n  D = 1\n  N = g() + D\n  UNIT", "'N' is computed"),
         ("@R.rewriter\nclass N:\n  UNIT", "'N' is a Python class"),
+        ("def g():\n  global N\n  N = 2\nUNIT", "'N' may be changed by a function"),
         ("with x as N:\n  UNIT", "'N' is set by `with` on line 4"),
         ("import pytest\nwith pytest.raises(E):\n  UNIT", "undefined name 'N'"),
     ],
@@ -208,3 +209,8 @@ def test_the_command_takes_a_pass(arguments, status, shown, run):
 def test_a_stray_line_does_not_shorten_a_unit_in_silence(stray):
     [unit] = irdsl.extract(f"{IMPORTS}{kernel(1)}{stray}\n    A[1] = 2\n", "test.py")
     assert (unit.node, unit.skipped, unit.error.line >= 7) == (None, False, True)
+
+
+def test_a_python_function_in_a_module_may_use_any_syntax():
+    module = "@I.ir_module\nclass M:\n  @I.pyfunc\n  def f(self):\n    raise E\n"
+    assert irdsl.extract(IMPORTS + module, "test.py")[0].skipped

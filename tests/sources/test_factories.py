@@ -112,6 +112,7 @@ def test_a_skipped_unit_names_the_parameters_behind_its_values():
         "with scale(1) as k:\n    B[k] = sum([A[k, j] for j in range(n)])",
         'C = T.match_buffer(flag, ("m", n), dtype)\nB[m] = 0',
         "B[0] = isinstance(scale, int)",
+        "B[0] = 'a b'.count(' ')",
     ],
 )
 def test_nothing_is_reported_that_some_value_makes_right(body):

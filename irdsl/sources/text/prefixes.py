@@ -14,7 +14,6 @@ from irdsl.ir.registry import dialects, load_extensions
 
 HEADER = r"# from (?:tvm\.script|typing) import "
 DUMP_START = rf"{HEADER}|metadata = tvm\.ir\.load_json\("  # a lone function's table comes first
-DECORATOR = r"@(?:\w+\.)*(?:ir_module|prim_func|function|jit)\b"  # has_unit replaces it
 OTHER_DECORATORS = ("jit",)  # of kernels that are listed as units, though no dialect reads them
 
 _DECORATOR = re.compile(r"@(?:\w+\.)*(\w+)")

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import re
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from irdsl.ir.registry import ALIASES, dialects
 from irdsl.ir.span import Source
@@ -24,66 +24,9 @@ from irdsl.sources.text.prefixes import is_unit_decorator, starts_unit
 from irdsl.syntax import tree
 from irdsl.syntax.walk import blocks, bound_names, target_names, walk
 
+from .bindings import Binding, Names, all_needs, changed_names, last_word, statements_in
+
 TILELANG = "it is written in TileLang's own language, of which irdsl reads only the dumps"
-_MUTATORS = {
-    *("append", "extend", "insert", "pop", "remove", "clear"),
-    *("sort", "reverse", "update", "setdefault"),
-}
-
-
-class Binding:
-    """What a statement gave some names. With a `reason`, the value is not known.
-
-    `excuse` becomes the reason if the reader fails on the statement. `needs` has what each name in
-    the statement stood for just before it: None if not yet defined.
-    """
-
-    is_parameter = False
-    is_unset = False  # a parameter whose default is None
-    is_script_import = False
-
-    def __init__(
-        self,
-        order: int,
-        names: list[str],
-        statement: tree.Stmt,
-        scope: Names,
-        reason: str,
-        excuse: str,
-    ) -> None:
-        self.order = order
-        self.names = names
-        self.statement = statement
-        self.scope = scope
-        self.reason = reason
-        self.excuse = excuse
-        self.needs = {} if reason else {name: scope.get(name) for name in _mentioned(statement)}
-
-    @property
-    def is_function(self) -> bool:
-        """Whether it is a plain `def` or a lambda."""
-        statement = self.statement
-        if isinstance(statement, tree.FunctionDef):
-            return not statement.decorators
-        return isinstance(statement, tree.Assign) and isinstance(statement.value, tree.Lambda)
-
-    @property
-    def is_macro(self) -> bool:
-        decorators = self.statement.decorators if type(self.statement) is tree.FunctionDef else []
-        return any(_last_word(it) in ("macro", "inline") for it in decorators)
-
-    def is_stale(self, caller: Names) -> bool:
-        """Whether this is a function that Python would run with other values than the reader.
-
-        Python looks its names up when it is called, and the reader when it is defined.
-        """
-        return self.is_function and any(
-            self.scope.get(name) is not (need or caller.get(name))
-            for name, need in self.needs.items()
-        )
-
-
-Names = ChainMap[str, Binding]
 
 
 class Cell(NamedTuple):
@@ -137,7 +80,7 @@ class Host:
         self._order = count()
         self._shared = {
             name
-            for statement in _statements([it for cell in cells for it in cell.file.body])
+            for statement in statements_in([it for cell in cells for it in cell.file.body])
             if isinstance(statement, tree.Nonlocal)
             for name in statement.names
         }
@@ -145,6 +88,8 @@ class Host:
     def sites(self) -> Iterator[Site]:
         """The units, each after those that it may use."""
         top = Place(ChainMap(), [], [])
+        for name in sorted(self._shared):  # a function may be the first to assign one
+            self._bind(top.names, [name], tree.Blank(), "may be changed by a function")
         waiting: list[tuple[list[_Function], Names]] = []
         for index, (file, is_local) in enumerate(self.cells):
             place = top._replace(functions=[], cell=index)
@@ -196,7 +141,7 @@ class Host:
             if (name := self.unit_name(statement, names)) is not None:
                 unreadable = TILELANG if _is_tilelang(statement, names) else ""
                 binding = self._bind(names, [name], statement)
-                needs = _closure(binding, names, self._starred_scripts)
+                needs = all_needs(binding, names, self._starred_scripts)
                 end = self._end(statement, body[index + 1 : index + 3])
                 yield Site(name, binding, needs, place, unreadable, end)
             elif isinstance(statement, tree.FunctionDef):
@@ -213,19 +158,19 @@ class Host:
             elif isinstance(statement, tree.With):
                 targets = target_names(target for _, target in statement.items if target)
                 self._bind(names, targets, statement, self._at("is set by `with`", statement))
-                raises = any(_last_word(value) == "raises" for value, _ in statement.items)
+                raises = any(last_word(value) == "raises" for value, _ in statement.items)
                 inner = place._replace(must_fail=place.must_fail or raises)
                 yield from self._block(statement.body, inner)
             elif isinstance(statement, tree.If) and _only_assigns(statement, names, self._shared):
                 excuse = self._at("depends on the statement", statement)
-                assignments = (it for it in _statements([statement]) if is_constant(it))
+                assignments = (it for it in statements_in([statement]) if is_constant(it))
                 self._bind(names, bound_names(assignments), statement, excuse=excuse)
             elif isinstance(statement, tree.If | tree.For | tree.While | tree.Skipped):
                 if self.source.text[statement.start] not in "%!":  # a notebook's magic
                     yield from self._branching(statement, place)
             elif isinstance(statement, tree.Import):
                 self._import(statement, place)
-            elif changed := _changed(statement):
+            elif changed := changed_names(statement):
                 self._bind(names, changed, statement, self._at("is changed", statement))
             elif isinstance(statement, tree.Assign | tree.AnnAssign) and statement.value:
                 self._assignment(statement, names)
@@ -261,8 +206,8 @@ class Host:
     ) -> Iterator[Site]:
         """What a block assigns is known further down in it, but not after it or next time round."""
         varying = bound_names([statement])
-        for inner in _statements([statement], into_definitions=False):
-            varying += _changed(inner)
+        for inner in statements_in([statement], into_definitions=False):
+            varying += changed_names(inner)
         reason = self._at("depends on the statement", statement)
         if not isinstance(statement, tree.If):
             self._bind(place.names, varying, statement, reason)
@@ -322,9 +267,9 @@ class Host:
         if _has_ir_decorator(statement, names):
             return statement.name.id
         # TileLang's `jit` marks a kernel, or else a function that makes one.
-        is_jit = any(_last_word(it) == "jit" for it in statement.decorators)
+        is_jit = any(last_word(it) == "jit" for it in statement.decorators)
         if is_jit and _is_tilelang(statement, names):
-            inner = _statements(statement.body)
+            inner = statements_in(statement.body)
             return None if any(_has_ir_decorator(it, names) for it in inner) else statement.name.id
         return None
 
@@ -336,7 +281,7 @@ def _has_ir_decorator(statement: tree.Stmt, names: Names) -> bool:
 
 def _is_ir_decorator(decorator: tree.Expr, names: Names) -> bool:
     """Other libraries use common words too, as in `@tf.function`, so their prefix counts."""
-    head, word = called_name(decorator).partition(".")[0], _last_word(decorator)
+    head, word = called_name(decorator).partition(".")[0], last_word(decorator)
     if not is_unit_decorator(word):
         return False
     prefixes = [it.prefix for it in dialects() if word in it.decorators]
@@ -357,16 +302,16 @@ def _is_tilelang(statement: tree.Stmt, names: Names) -> bool:
     return False
 
 
-def _last_word(part: tree.Expr) -> str:
-    return called_name(part).rpartition(".")[2]
-
-
 def _only_assigns(choice: tree.If, names: Names, shared: set[str]) -> bool:
     """Whether an `if` does no more than choose values, so that the reader can follow it."""
-    for statement in _statements([choice]):
+    for statement in statements_in([choice]):
         if isinstance(statement, tree.Assign | tree.AnnAssign):
             calls_out = statement.value and _calls_into_tvm(statement.value, names)
-            if calls_out or _changed(statement) or shared.intersection(bound_names([statement])):
+            if (
+                calls_out
+                or changed_names(statement)
+                or shared.intersection(bound_names([statement]))
+            ):
                 return False
         elif isinstance(statement, tree.Skipped):
             if statement.names[:1] != ["raise"]:
@@ -404,72 +349,3 @@ def _imported(statement: tree.Import) -> tuple[str, str]:
     if not (statement.module or alias):
         name = name.partition(".")[0]
     return alias or name, f"{statement.module}.{name}" if statement.module else name
-
-
-def _changed(statement: tree.Stmt) -> list[str]:
-    """The names that a statement changes in place, or binds as a loop or a context does."""
-    targets: list[tree.Expr] = []
-    if isinstance(statement, tree.AugAssign | tree.For):
-        targets = [statement.target]
-    elif isinstance(statement, tree.With):
-        targets = [target for _, target in statement.items if target]
-    elif isinstance(statement, tree.Assign):
-        if any(
-            isinstance(part, tree.Subscript | tree.Attribute)
-            or "." in called_name(cast(tree.Expr, part))
-            for target in statement.targets
-            for part in walk(target)
-        ):
-            targets = statement.targets
-    elif isinstance(statement, tree.ExprStmt) and _last_word(statement.value) in _MUTATORS:
-        targets = [tree.Name(called_name(statement.value))]
-    changed = []
-    while targets:
-        target, *targets = targets
-        if isinstance(target, tree.Name):
-            changed.append(target.id.partition(".")[0])
-        elif isinstance(target, tree.Tuple | tree.List):
-            targets += target.items
-        elif isinstance(target, tree.Subscript | tree.Attribute | tree.Starred):
-            targets.append(target.value)
-    return changed
-
-
-def _mentioned(statement: tree.Stmt) -> Iterable[str]:
-    """The names that a statement may read from around it."""
-    used: dict[str, None] = {}
-    defined = set()
-    value = statement.value if isinstance(statement, tree.Assign | tree.AnnAssign) else None
-    for part in walk(value or statement):
-        if isinstance(part, tree.Name):
-            used[part.id.partition(".")[0]] = None
-        elif isinstance(part, tree.Definition):
-            defined.add(part.name.id)
-    if isinstance(statement, tree.FunctionDef) and not statement.decorators:
-        parameters = statement.parameters
-        defined.update(bound_names(statement.body), (p.name for p in parameters if not p.default))
-    return [name for name in used if name not in defined]
-
-
-def _closure(binding: Binding, names: Names, also: list[Binding]) -> list[Binding]:
-    """All that a binding needs, in the order in which Python would have run it."""
-    found, pending = {binding, *also}, [binding]
-    while pending:
-        current = pending.pop()
-        if not current.reason and current.is_stale(names):
-            current.reason = "is a function that uses a name with several values"
-        for name, need in current.needs.items() if not current.reason else ():
-            if current.is_function or current.is_macro:  # it may use a later name
-                need = need or names.get(name)
-            if need and need not in found:
-                found.add(need)
-                pending.append(need)
-    return sorted(found - {binding}, key=lambda need: need.order)
-
-
-def _statements(body: list[tree.Stmt], into_definitions: bool = True) -> Iterator[tree.Stmt]:
-    pending = list(body)
-    for statement in pending:
-        yield statement
-        if into_definitions or not isinstance(statement, tree.Definition):
-            pending += (it for block in blocks(statement) for it in block)

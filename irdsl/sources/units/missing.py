@@ -14,7 +14,8 @@ from irdsl.reader.python import BUILTINS
 from irdsl.syntax import tree
 from irdsl.syntax.walk import walk
 
-from .host import Binding, Site
+from .bindings import Binding
+from .host import Site
 
 Unknowns = dict[Binding, str]  # each with the reason why its value is not known
 

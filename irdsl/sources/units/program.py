@@ -16,6 +16,7 @@ from irdsl.ir.node import Node
 from irdsl.ir.span import Source, Span
 from irdsl.reader.context import NeedsRuntime, UndefinedName
 from irdsl.reader.evaluate import Evaluated
+from irdsl.reader.functions import called_name
 from irdsl.reader.scope import RUN_TIME
 from irdsl.reader.unread import targets_of
 from irdsl.sources.text.documents import Section
@@ -25,8 +26,9 @@ from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.walk import rewrite, walk
 
+from .bindings import Binding
 from .findings import check_reading
-from .host import Binding, Cell, Host, Site
+from .host import Cell, Host, Site
 from .missing import Unknowns, missing_values
 from .script import Reading, Values, read
 from .stand_ins import (
@@ -211,6 +213,7 @@ class Program:
         own = [_extent(it.statement) for it in site.needs if it.is_macro]
         own.append((_extent(site.binding.statement)[0], site.end))
         errors = [error for extent in own for error in self._syntax_errors_in(*extent)]
+        errors = [it for it in errors if not _is_in_python(it, site.binding.statement)]
         # TVM's header speaks only for its own section, and then no import from another does.
         start = self.files[site.place.cell].start
         before = self.comments[: bisect_left(self.comments, statement.start, key=lambda c: c.start)]
@@ -306,6 +309,16 @@ def _with_hint(error: ParseError, site: Site) -> ParseError:
         return error
     others = (name for name in site.place.names if name not in (found[1], site.name))
     return UndefinedName(error.message + suggestion(found[1], others), error.span)
+
+
+def _is_in_python(error: ParseError, unit: tree.Stmt) -> bool:
+    """Whether it lies in a module's `@I.pyfunc`, whose body may use any Python syntax."""
+    return any(
+        member.start <= _start(error) <= member.end
+        and any(called_name(it).endswith(".pyfunc") for it in member.decorators)
+        for member in (unit.body if isinstance(unit, tree.ClassDef) else ())
+        if isinstance(member, tree.FunctionDef)
+    )
 
 
 def _start(error: ParseError) -> int:

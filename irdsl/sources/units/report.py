@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from irdsl.ir.errors import Diagnostic, ParseError, Unreadable
-from irdsl.ir.expr import BaseFunc
 from irdsl.ir.span import Source, Span
 from irdsl.sources.text.kinds import declared_kind, kind_of
 from irdsl.sources.text.pasted import clean
@@ -38,8 +36,7 @@ class Skipped(NamedTuple):
 class Report:
     """All that `irdsl check` has to say about one text.
 
-    A text is `unreadable` if it is bad input, or has no IR where some is expected. A module's
-    functions that are `known` are neither read nor checked again. A script is read by `read`.
+    A text is `unreadable` if it is bad input, or has no IR where some is expected.
     """
 
     def __init__(
@@ -47,12 +44,8 @@ class Report:
         text: str,
         filename: str | None = None,
         version: str | None = None,
-        known: Mapping[str, BaseFunc] | None = None,
-        read: Callable[..., Reading] = read,
         values: Values | None = None,
     ) -> None:
-        self.known = known or {}
-        self._read = read
         self.readings: list[Reading] = []
         self.findings: list[Diagnostic] = []
         self.skipped: list[Skipped] = []
@@ -78,14 +71,14 @@ class Report:
         self, text: str, filename: str | None, version: str | None, values: Values | None
     ) -> None:
         source = clean(text, filename)
-        reading = self._read(source, version=version, recover=True, known=self.known, values=values)
+        reading = read(source, version=version, recover=True, values=values)
         if not (reading.units or reading.errors):
             if re.fullmatch(ONLY_COMMENTS, source.text):
                 return
             self.lacks_units = True
             raise no_units(source)
         self.units += max(len(reading.units), 1)
-        self._add(reading, check_reading(reading, self.known))
+        self._add(reading, check_reading(reading))
 
     def _embedded(
         self, text: str, filename: str | None, version: str | None, values: Values | None
