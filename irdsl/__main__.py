@@ -19,7 +19,8 @@ def run() -> None:
     from irdsl.tools.cli import main
 
     try:
-        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        # The language server writes no files, and would wait for its input thread while unwinding.
+        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL and sys.argv[1:2] != ["lsp"]:
             signal.signal(signal.SIGTERM, _terminate)
         status = main()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -182,3 +182,15 @@ def test_the_project_declares_a_version_that_a_comment_or_a_flag_overrides(run):
     assert "import tirx as T" in run("print", "a.tvms", "--from", "0.27")[1]
     status, _, err = run("print", "a.tvms", files={"pyproject.toml": "[tool.irdsl]\ntvm = 0.20"})
     assert (status, "in quotes" in err) == (2, True)
+
+
+def test_sigterm_ends_the_language_server():
+    pytest.importorskip("pygls")
+    body = b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}'
+    command = [sys.executable, "-m", "irdsl", "lsp"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        server.stdin.flush()
+        assert server.stdout.readline().startswith(b"Content-")
+        server.terminate()
+        assert server.wait(60) == -signal.SIGTERM
