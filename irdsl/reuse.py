@@ -303,10 +303,12 @@ class Revision:
         kept = {name: it for name, it in self._entries.items() if it is previous._entries.get(name)}
         retyped, redeclared = set(), set()  # the second matter only to the callers above them
         for name in {*pieces, *previous.layout.pieces} - kept.keys() - self._macros.keys():
-            old, new = previous._entries.get(name), self._entries.get(name)
-            if not (old and new and _has_same_interface(old.function, new.function)):
+            old, new = previous._callee(name), self._callee(name)
+            if not (old and new and _has_same_interface(old, new)):
                 retyped.add(name)
-            elif old.piece.text != new.piece.text and not _has_fixed_type(new.function):
+            elif (
+                not _has_fixed_type(new) and previous.layout.pieces[name].text != pieces[name].text
+            ):
                 redeclared.add(name)
         outdated = {
             name
@@ -315,6 +317,13 @@ class Revision:
             or any(pieces[it].start > pieces[name].start for it in redeclared & entry.words)
         }
         return outdated | (self._near_syntax_errors() & kept.keys())
+
+    def _callee(self, name: str) -> BaseFunc | None:
+        """A function whose type can be trusted. An error in a kernel's body leaves that intact."""
+        function = self.module[name] if name in self.module and name in self.layout.pieces else None
+        return (
+            function if function and (name in self._entries or _has_fixed_type(function)) else None
+        )
 
     def _near_syntax_errors(self) -> set[str]:
         """The parser's recovery from an error may reach into the functions beside it."""

@@ -102,6 +102,7 @@ ALL = {"fill", "address", "double", "host", "early", "main", "late"}
     [
         ("range(4)", "range(\n\n            3)", {"fill"}),
         ("n * 2", "n * 3", {"double"}),
+        ("put(B, i)", "put(B, i)\n            B[typo] = A[i]", {"fill"}),
         (
             "return n * 2",
             'T.call_extern("int32", "f")\n        return n',
