@@ -8,7 +8,7 @@ To have the `irdsl` command load it, name it after its prefix in your package's 
 
 import irdsl
 from irdsl import tir
-from irdsl.toolkit import Checker, Dialect
+from irdsl.toolkit import Checker, Dialect, Frame
 
 acme = Dialect("acme", prefix="A", imports=["acme.language"])
 
@@ -48,3 +48,19 @@ def short_pipeline(loop: Pipelined, checker: Checker) -> str | None:
     if isinstance(loop.extent, tir.IntImm) and loop.extent.value < loop.stages:
         return f"{loop.stages} stages cannot be filled by {loop.extent.value} iterations"
     return None
+
+
+@acme.runs(Repeat)
+def run_repeat(frame: Frame, node: Repeat) -> None:
+    frame.execute(tir.For(node.counter, 0, node.times, "serial", node.body))
+
+
+@acme.runs(Pipelined)
+def run_pipelined(frame: Frame, node: Pipelined) -> None:
+    frame.execute(tir.For(node.index, 0, node.extent, "serial", node.body))
+
+
+@acme.runs(Clamp)
+def run_clamp(frame: Frame, node: Clamp) -> object:
+    value, low, high = map(frame.evaluate, (node.value, node.low, node.high))
+    return value.clip(low, high)  # a NumPy array, with an element for each iteration or thread

@@ -11,7 +11,7 @@ from irdsl.reader.values import Value
 from irdsl.syntax import tree
 from irdsl.verify.checker import Checker
 
-from .dialect import Dialect
+from .dialect import Dialect, Frame
 
 __all__ = [
     "Attrs",
@@ -20,6 +20,7 @@ __all__ = [
     "Checker",
     "Dialect",
     "Expr",
+    "Frame",
     "Header",
     "Printer",
     "Reader",

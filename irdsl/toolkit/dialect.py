@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from irdsl.ir.errors import Severity
-from irdsl.ir.expr import BaseFunc, Statement
+from irdsl.ir.expr import BaseFunc, Statement, Variable
 from irdsl.ir.node import Node
 from irdsl.ir.operators import OPERATORS, Build
 from irdsl.ir.registry import dialects
@@ -23,13 +23,29 @@ from .calls import CallSyntax, print_undeclared, read_undeclared
 from .evidence import Evidence
 from .keywords import KEYWORDS, OPERATOR_SIGNS, OperatorSyntax
 
+if TYPE_CHECKING:
+    from irdsl.interpreter.arrays import Array
+
 N = TypeVar("N", bound=type[Node])
 F = TypeVar("F", bound=Callable[..., object])
 L = TypeVar("L", bound=Callable[..., str | None])
 
 
+class Frame(Protocol):
+    """What a rule of `Dialect.runs` is given inside a PrimFunc.
+
+    Many iterations and threads run at once, so a value is a NumPy array with an element for each.
+    A rule with an effect of its own calls `serialize` first, which makes the loops run in order.
+    """
+
+    def evaluate(self, expr: Node) -> Array: ...
+    def execute(self, statement: Node) -> None: ...
+    def bind(self, variable: Variable, value: object) -> None: ...
+    def serialize(self) -> None: ...
+
+
 class Dialect(Library):
-    """A set of nodes and names under a prefix, with their syntax and their lints.
+    """A set of nodes and names under a prefix, with their syntax, lints and meanings.
 
     `imports` are the Python paths that lead to the prefix. The first is printed above each unit,
     unless `header` gives other lines. `aliases` map further paths to paths under the prefix.
@@ -121,6 +137,24 @@ class Dialect(Library):
             for cls in classes:
                 other = STATEMENTS if issubclass(cls, Statement) else EXPRESSIONS
                 (FUNCTIONS if issubclass(cls, BaseFunc) else other).register(cls)(rule)
+            return rule
+
+        return add
+
+    def runs(self, *classes: type[Node]) -> Callable[[F], F]:
+        """Register what nodes do under `irdsl.run`.
+
+        The rule of a statement or an expression takes the frame of the running function and the
+        node. That of a function takes the machine, the function and its arguments.
+        """
+
+        def add(rule: F) -> F:
+            from irdsl.interpreter import FUNCTIONS as CALLS
+            from irdsl.interpreter import NODES
+
+            for cls in classes:
+                table = CALLS if issubclass(cls, BaseFunc) else NODES
+                table.register(cls)(rule)
             return rule
 
         return add

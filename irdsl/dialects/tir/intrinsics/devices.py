@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import cast
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes.prim import Call, is_call
@@ -21,12 +21,12 @@ from .intrinsic import (
     Result,
     Retypable,
     Untyped,
-    as_type,
-    element,
+    as_element,
+    as_operands,
     is_type,
-    operands,
     plain,
-    spelled,
+    to_type,
+    type_argument,
 )
 from .meanings import Meaning, calls, elementwise, numbers, pointers, threads
 from .runtime import access_ptr
@@ -144,72 +144,79 @@ def _plain_row(space: str, declaration: str, result: Result) -> Intrinsic:
 def _descriptor(member: str, params: str) -> Intrinsic:
     """TVM prints these operands by position, but reads them only by name."""
     row = Intrinsic(f"cuda.tcgen05.{member}", f"desc, {params}", op=f"cuda.tcgen05_{member}")
-    row.unbuild = lambda call: (
+    row.to_arguments = lambda call: (
         list(call.args[:1]),
         dict(zip(list(row.signature.positional)[1:], call.args[1:], strict=False)),
     )
     return row
 
 
-def _inline_function(*args: Any, source_code: Any, return_type: Any, lazy_args: Any) -> Call:
+def _inline_function(
+    *args: object, source_code: object, return_type: object, lazy_args: object
+) -> Call:
     if not (isinstance(lazy_args, list | tuple) and all(type(it) is int for it in lazy_args)):
         raise IRError("lazy_args is a list of argument numbers")
     attrs = Attrs(lazy_args=tuple(sorted(set(lazy_args)))) if lazy_args else Attrs()
     return Call(
-        as_type(return_type), Op("tirx.cuda.func_call"), operands((*args, source_code)), attrs
+        to_type(return_type), Op("tirx.cuda.func_call"), as_operands((*args, source_code)), attrs
     )
 
 
 def _inline_arguments(call: Call) -> Arguments:
-    keywords: dict[str, Any] = {"source_code": plain(call.args[-1])} if call.args else {}
+    keywords: dict[str, object] = {"source_code": plain(call.args[-1])} if call.args else {}
     keywords |= call.attrs
     if call.dtype != "void":
-        keywords["return_type"] = spelled(call.ty)
+        keywords["return_type"] = type_argument(call.ty)
     return list(call.args[:-1]), keywords
 
 
-def _load_global(*args: Any, dst: Any, vec: Any) -> Call:
+def _load_global(*args: object, dst: object, vec: object) -> Call:
     """One value is the result. Several go to `dst`, whose elements are printed first."""
     if isinstance(dst, list | tuple):
         args = (*dst, *args, vec, len(dst))
     if len(args) not in (2, 6, 8):
         raise IRError("expected an address and a dtype, and perhaps 2 or 4 places in `dst`")
-    return Call(as_type(plain(args[1]) if len(args) == 2 else "void"), LDG.op, operands(args))
+    return Call(to_type(plain(args[1]) if len(args) == 2 else "void"), LDG.op, as_operands(args))
 
 
 def _load_arguments(call: Call) -> Arguments:
-    args = list(call.args)
+    args: list[object] = list(call.args)
     return (args, {}) if len(args) < 5 else (args[-4:-2], {"dst": args[:-4], "vec": args[-2]})
 
 
-def _wait_until(dst: Any, ptr: Any, predicate: Any, *options: Any) -> Call:
+def _wait_until(dst: object, ptr: object, predicate: object, *options: object) -> Call:
     scope, space, ptx_type, backoff = options
-    condition = predicate(element(dst)) if callable(predicate) else predicate
-    args = (element(dst), ptr, condition, scope, space, ptx_type or "", backoff or 0)
-    return Call(as_type("void"), Op("tirx.cuda.wait_until"), operands(args))
+    condition = predicate(as_element(dst)) if callable(predicate) else predicate
+    args = (as_element(dst), ptr, condition, scope, space, ptx_type or "", backoff or 0)
+    return Call(to_type("void"), Op("tirx.cuda.wait_until"), as_operands(args))
 
 
-def _multiply(*args: Any, operator: Any) -> Call:
+def _multiply(*args: object, operator: object) -> Call:
     args = args[1:] if args and is_type(args[0]) else args
     if len(args) not in (13, 14):
         raise IRError(f"expected 13 operands, got {len(args)}")
     values = args if operator is None else (*args, operator)
-    return Call(as_type("void"), Op("tirx.ptx_legacy.mma"), operands(values))
+    return Call(to_type("void"), Op("tirx.ptx_legacy.mma"), as_operands(values))
 
 
 def _multiply_arguments(call: Call) -> Arguments:
     return list(call.args[:13]), {"operator": call.args[13]} if call.args[13:] else {}
 
 
-def _legacy_copy(*args: Any) -> Call:
+def _legacy_copy(*args: object) -> Call:
     dtype, args = (args[0], args[1:]) if len(args) == 6 else ("int8", args)
     if len(args) != 5:
         raise IRError(f"the parameters are ({COPY})")
 
-    def at(ptr: Any, offset: Any) -> Call:
-        if is_call(ptr, "tirx.tvm_access_ptr") and len(ptr.args) == 5:
+    def at(ptr: object, offset: object) -> Call:
+        if isinstance(ptr, Call) and is_call(ptr, "tirx.tvm_access_ptr") and len(ptr.args) == 5:
             moved: Call = ptr.replace(
-                args=[*ptr.args[:2], fold.add(ptr.args[2], offset), 1, ptr.args[4]]
+                args=[
+                    *ptr.args[:2],
+                    fold.add(as_prim(ptr.args[2]), cast(fold.Operand, offset)),
+                    1,
+                    ptr.args[4],
+                ]
             )
             return moved
         return access_ptr(dtype, ptr, offset, 1, 1)
@@ -219,16 +226,18 @@ def _legacy_copy(*args: Any) -> Call:
 
 def _reduction(level: str, kind: str) -> Callable[..., Expr]:
     return lambda value, *more: Call(
-        as_prim(value).ty, Op(f"tirx.cuda.{level}_reduce"), operands((value, kind, *more))
+        as_prim(value).ty, Op(f"tirx.cuda.{level}_reduce"), as_operands((value, kind, *more))
     )
 
 
-def _leader_address(ptr: Any) -> Expr:
-    address = Call(as_type("uint32"), Op("tirx.cuda.cvta_generic_to_shared"), operands([ptr]))
+def _leader_address(ptr: object) -> Expr:
+    address = Call(to_type("uint32"), Op("tirx.cuda.cvta_generic_to_shared"), as_operands([ptr]))
     return fold.bitwise_and(address, 0xFEFFFFFF)
 
 
-LDG = Intrinsic("cuda.ldg", "*args, dst=None, vec=''", build=_load_global, unbuild=_load_arguments)
+LDG = Intrinsic(
+    "cuda.ldg", "*args, dst=None, vec=''", build=_load_global, to_arguments=_load_arguments
+)
 RAW_COPY = Intrinsic("s_tir.cp_async_raw", f"dtype, {COPY}", None)
 
 ROWS = [
@@ -240,12 +249,12 @@ ROWS = [
     ),
     *ptx.ROWS,
     LDG,
-    Intrinsic("cuda.mov_sreg", "bits, reg_name", lambda n, _: as_type(f"int{plain(n)}"), PURE),
+    Intrinsic("cuda.mov_sreg", "bits, reg_name", lambda n, _: to_type(f"int{plain(n)}"), PURE),
     Intrinsic(
         "cuda.func_call",
         "func_name, *args, source_code, return_type='void', lazy_args=()",
         build=_inline_function,
-        unbuild=_inline_arguments,
+        to_arguments=_inline_arguments,
     ),
     Intrinsic(
         "cuda.wait_until",
@@ -275,7 +284,7 @@ ROWS = [
     Untyped("cuda.mma_store_legacy", MMA_STORE, op="mma_store_legacy"),
     Untyped("cuda.mma_fill_legacy", MMA_FILL, op="mma_fill_legacy"),
     Intrinsic(
-        "ptx_legacy.mma", "*args, operator=None", build=_multiply, unbuild=_multiply_arguments
+        "ptx_legacy.mma", "*args, operator=None", build=_multiply, to_arguments=_multiply_arguments
     ),
     Retypable(
         "ptx_legacy.ldmatrix",

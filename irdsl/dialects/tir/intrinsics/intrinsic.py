@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
 
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferRegion
 from irdsl.dialects.tir.nodes.prim import Call
@@ -21,7 +20,7 @@ from .meanings import Meaning
 from .signature import Signature
 
 # The arguments and keywords of a call, as the script has them.
-Arguments = tuple[list[Any], dict[str, Any]]
+Arguments = tuple[list[object], dict[str, object]]
 # A dtype or a type, the index of the operand whose type it is, or a function of the operands.
 Result = str | Type | int | Callable[..., Type]
 
@@ -47,18 +46,27 @@ class Function(Value):
     def signature(self) -> Signature:
         return Signature(self.params)
 
+    @property
+    def summary(self) -> str:
+        """One line that describes it, if there is one."""
+        from .summaries import SUMMARIES
+
+        return SUMMARIES.get(self.name, "")
+
     @cached_property
     def leads_with_dtype(self) -> bool:
         return self.params.partition(",")[0] == "dtype"
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Expr:
+    def __call__(self, *args: object, **kwargs: object) -> Expr:
         if "dtype" in kwargs:
             args = self._place_dtype(args, kwargs)
         values, keywords = self.signature.bind(args, kwargs)
         return self.build(*values, **keywords)
 
-    def _place_dtype(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        """Old scripts give every call `dtype=`. It is the first argument, or it says nothing."""
+    def _place_dtype(
+        self, args: tuple[object, ...], kwargs: dict[str, object]
+    ) -> tuple[object, ...]:
+        """Old scripts give every call `dtype=`. Make it the first argument, or else drop it."""
         if self.leads_with_dtype:
             return kwargs.pop("dtype"), *args
         if "dtype" not in self.signature.positional:
@@ -70,7 +78,7 @@ class Intrinsic(Function):
     """An operator. Its positional parameters are the operands, and the others its attributes.
 
     With no `result`, the parameter `dtype`, first or last, gives the type and is no operand.
-    `build` replaces the plain construction, to fold or convert, and `unbuild` undoes it.
+    `build` replaces the plain construction, to fold or convert, and `to_arguments` undoes it.
     `fault` says what is wrong with a call that can be built but that TVM would refuse.
     `meaning` runs a call. Without one, the interpreter refuses the intrinsic by its name.
     """
@@ -86,14 +94,14 @@ class Intrinsic(Function):
         *,
         op: str | None = None,
         build: Callable[..., Expr] | None = None,
-        unbuild: Callable[[Call], Arguments] | None = None,
+        to_arguments: Callable[[Call], Arguments] | None = None,
         fault: Callable[[Call], str | None] = lambda call: None,
         meaning: Meaning | None = None,
     ) -> None:
         super().__init__(name, params, build or self.call)
         self.result, self.effect, self.fault, self.meaning = result, effect, fault, meaning
         self.op_name = f"tirx.{op or name}"
-        self.unbuild = unbuild or self.arguments
+        self.to_arguments = to_arguments or self.arguments
 
     @cached_property
     def op(self) -> Op:
@@ -105,45 +113,49 @@ class Intrinsic(Function):
         required = sum(self.signature.positional[it] is REQUIRED for it in names)
         return required <= count and (self.signature.variadic or count <= len(names))
 
-    def call(self, *values: Any, **attrs: Any) -> Call:
-        result: Any = self.result
+    def call(self, *values: object, **attrs: object) -> Call:
+        result: object = self.result
         if result is None:
             first = self.leads_with_dtype
             result, values = (values[0], values[1:]) if first else (values[-1], values[:-1])
-        args = operands(values if "buffer" in self.signature.positional else map(element, values))
+        args = as_operands(
+            values if "buffer" in self.signature.positional else map(as_element, values)
+        )
         if isinstance(self.result, int):
-            result = as_prim(args[result]).ty
+            result = as_prim(args[self.result]).ty
         elif callable(self.result):
-            result = result(*args)
-        return Call(as_type(result), self.op, args, Attrs.convert(bare(attrs)) if attrs else EMPTY)
+            result = self.result(*args)
+        return Call(
+            to_type(result), self.op, args, Attrs.convert(python_value(attrs)) if attrs else EMPTY
+        )
 
     def arguments(self, call: Call) -> Arguments:
-        args: list[Any] = list(call.args)
+        args: list[object] = list(call.args)
         if self.result is None:
-            args.insert(0 if self.leads_with_dtype else len(args), spelled(call.ty))
+            args.insert(0 if self.leads_with_dtype else len(args), type_argument(call.ty))
         return args, dict(call.attrs)
 
 
 class Retypable(Intrinsic):
     """An intrinsic whose `result` a leading dtype may override."""
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Expr:
+    def __call__(self, *args: object, **kwargs: object) -> Expr:
         dtype = kwargs.pop("dtype", None)
         if args and is_type(args[0]):
             dtype, args = args[0], args[1:]
         call = super().__call__(*args, **kwargs)
-        return call if dtype is None else call.replace(ty=as_type(dtype))
+        return call if dtype is None else call.replace(ty=to_type(dtype))
 
     def arguments(self, call: Call) -> Arguments:
         usual = same_type(self(*call.args).ty, call.ty)
-        return [*([] if usual else [spelled(call.ty)]), *call.args], {}
+        return [*([] if usual else [type_argument(call.ty)]), *call.args], {}
 
 
 class Untyped(Retypable):
     """TVM prints it with no dtype, but reads it only with one."""
 
     def arguments(self, call: Call) -> Arguments:
-        return [spelled(call.ty), *call.args], {}
+        return [type_argument(call.ty), *call.args], {}
 
 
 class Internal(Retypable):
@@ -152,17 +164,18 @@ class Internal(Retypable):
     named = False
 
 
-def element(value: Any) -> Any:
-    """TVM prints the only element of a buffer as the buffer's name."""
-    named = isinstance(value, Buffer) and value.is_cell and value.ty.layout
-    return value.as_operand() if named else value
+def as_element(value: object) -> object:
+    """The load that a one-element buffer stands for, since TVM prints that load as its name."""
+    if isinstance(value, Buffer) and value.is_cell and value.ty.layout:
+        return value.as_operand()
+    return value
 
 
-def operands(values: Iterable[Any]) -> tuple[Expr, ...]:
+def as_operands(values: Iterable[object]) -> tuple[Expr, ...]:
     return tuple([value if isinstance(value, Expr) else as_prim(value) for value in values])
 
 
-def as_type(value: object) -> Type:
+def to_type(value: object) -> Type:
     if isinstance(value, Type):
         return value
     if isinstance(value, Expr):
@@ -176,7 +189,7 @@ def is_type(value: object) -> bool:
     if isinstance(value, Expr):
         return False
     try:
-        return bool(value) and bool(as_type(value))
+        return bool(value) and bool(to_type(value))
     except IRError:
         return False
 
@@ -189,21 +202,21 @@ def same_type(a: Type, b: Type) -> bool:
     return a is b or (type(a) is type(b) and not a.positional)
 
 
-def spelled(ty: Type) -> str | Type:
+def type_argument(ty: Type) -> str | Type:
     return ty.dtype if isinstance(ty, PrimType) else ty
 
 
 def pointer(target: str | Type, like: Expr | None = None) -> PointerType:
     """A pointer into the memory that `like` is, or points into."""
-    return PointerType(as_type(target), getattr(like and like.ty, "storage_scope", "global"))
+    return PointerType(to_type(target), getattr(like and like.ty, "storage_scope", "global"))
 
 
-def bare(value: Any) -> Any:
-    """A value as its print would read back, in a place that takes Python's own values too."""
+def python_value(value: object) -> object:
+    """Turn constants into Python's values where the print would, so that it reads back equal."""
     if isinstance(value, list | tuple):
-        return [bare(item) for item in value]
+        return [python_value(item) for item in value]
     if isinstance(value, dict):
-        return {bare(key): bare(item) for key, item in value.items()}
+        return {python_value(key): python_value(item) for key, item in value.items()}
     if isinstance(value, BufferRegion) and all(plain(it.extent) == 1 for it in value.region):
         return value.as_operand()
     if isinstance(value, Node) and not isinstance(value, PrimType):
@@ -211,6 +224,6 @@ def bare(value: Any) -> Any:
     return getattr(value, "dtype", value)
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> object:
     """The Python value of a constant, whether or not it has become a node."""
     return value.value if isinstance(value, IntImm | StringImm) else value

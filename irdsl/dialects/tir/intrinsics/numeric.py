@@ -6,7 +6,6 @@ import math
 import sys
 from collections.abc import Callable
 from functools import reduce
-from typing import Any
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes.prim import Call, Select
@@ -15,7 +14,7 @@ from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import PrimType, prim_type
 
-from .intrinsic import PURE, Function, Intrinsic, Retypable, as_type
+from .intrinsic import PURE, Function, Intrinsic, Retypable, to_type
 from .meanings import calls, elementwise, numbers, vectors
 
 # Each function, with NumPy's name for it or a definition in NumPy's terms.
@@ -59,12 +58,12 @@ def _not_on_floats(call: Call) -> str | None:
     return None if data_type(call.dtype).is_float else f"expected a float, not {call.dtype}"
 
 
-def _power(x: Any, y: Any) -> Call:
+def _power(x: fold.Operand, y: fold.Operand) -> Call:
     return _call("pow", *fold.match_dtypes(x, y))
 
 
 def _rounding(name: str, function: Callable[[float], int], in_numpy: str) -> Intrinsic:
-    def build(value: Any) -> PrimExpr:
+    def build(value: object) -> PrimExpr:
         x = as_prim(value)
         if isinstance(x, FloatImm):
             rounded = function(x.value) if math.isfinite(x.value) else x.value
@@ -74,7 +73,7 @@ def _rounding(name: str, function: Callable[[float], int], in_numpy: str) -> Int
     return Intrinsic(name, "x", 0, PURE, build=build, meaning=elementwise(in_numpy))
 
 
-def _absolute(value: Any) -> PrimExpr:
+def _absolute(value: object) -> PrimExpr:
     x = as_prim(value)
     kind = data_type(x.dtype).kind
     if isinstance(x, IntImm | FloatImm):
@@ -88,7 +87,7 @@ def _absolute(value: Any) -> PrimExpr:
     return _call("fabs", x)
 
 
-def _is_nan(value: Any) -> PrimExpr:
+def _is_nan(value: object) -> PrimExpr:
     x = as_prim(value)
     dtype = data_type(x.dtype)
     if dtype.is_integer or isinstance(x, FloatImm):
@@ -98,23 +97,23 @@ def _is_nan(value: Any) -> PrimExpr:
     return Call(prim_type(dtype.shaped("bool")), Op("tirx.isnan"), (x,))
 
 
-def _is_infinite(value: Any) -> PrimExpr:
+def _is_infinite(value: object) -> PrimExpr:
     x = as_prim(value)
     if data_type(x.dtype).is_integer:
         return _is_nan(x)
     return fold.logical_and(fold.eq(_absolute(x), _infinity(x.dtype)), fold.logical_not(_is_nan(x)))
 
 
-def _is_finite(x: Any) -> PrimExpr:
+def _is_finite(x: object) -> PrimExpr:
     return fold.logical_and(fold.logical_not(_is_infinite(x)), fold.logical_not(_is_nan(x)))
 
 
-def _infinity(dtype: Any) -> PrimExpr:
+def _infinity(dtype: str) -> PrimExpr:
     return FloatImm(dtype, math.inf)
 
 
-def _limits(name: Any) -> tuple[PrimExpr, PrimExpr]:
-    dtype = getattr(as_type(name), "dtype", "handle")
+def _limits(name: object) -> tuple[PrimExpr, PrimExpr]:
+    dtype = getattr(to_type(name), "dtype", "handle")
     if dtype in LARGEST:
         unsigned = dtype.endswith(("fnuz", "fnu"))  # as TVM has it
         return FloatImm(dtype, 0.0 if unsigned else -LARGEST[dtype]), FloatImm(
@@ -125,13 +124,13 @@ def _limits(name: Any) -> tuple[PrimExpr, PrimExpr]:
     return IntImm(dtype, integer_range(dtype)[0]), IntImm(dtype, integer_range(dtype)[-1])
 
 
-def _likely(value: Any) -> PrimExpr:
+def _likely(value: object) -> PrimExpr:
     condition = as_prim(value)
     return condition if isinstance(condition, IntImm) else _call("likely", condition)
 
 
-def _reinterpret(dtype: Any, value: Any) -> Expr:
-    ty, x = as_type(dtype), as_prim(value)
+def _reinterpret(dtype: object, value: object) -> Expr:
+    ty, x = to_type(dtype), as_prim(value)
     unchanged = isinstance(ty, PrimType) and ty.dtype == x.dtype
     return x if unchanged else Call(ty, Op("tirx.reinterpret"), (x,))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import reduce
-from typing import Any
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad
@@ -14,18 +13,18 @@ from irdsl.ir.expr import IntImm, Op, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 
 from . import runtime
-from .intrinsic import as_type, pointer
+from .intrinsic import pointer, to_type
 
 ACCESS_BITS = {"r": 1, "w": 2}
 
 
 def access_ptr(
     buffer: Buffer,
-    access_mask: Any,
-    ptr_type: Any = "handle",
-    content_lanes: Any = 1,
-    offset: Any = 0,
-    extent: Any = None,
+    access_mask: object,
+    ptr_type: object = "handle",
+    content_lanes: object = 1,
+    offset: fold.Operand = 0,
+    extent: object = None,
 ) -> Call:
     if isinstance(access_mask, str):
         if access_mask.strip("rw"):
@@ -43,11 +42,11 @@ def access_ptr(
     call = runtime.access_ptr(
         dtype, buffer.data, start, length if extent is None else extent, access_mask
     )
-    element = as_type(ptr_type)
+    element = to_type(ptr_type)
     return call.replace(ty=pointer(getattr(element, "element_type", element), buffer))
 
 
-def _reach(buffer: Buffer, offset: Any) -> PrimExpr:
+def _reach(buffer: Buffer, offset: fold.Operand) -> PrimExpr:
     """How many elements there are from an offset to the end."""
     shape, strides = buffer.shape, buffer.ty.strides
     if not shape:
@@ -61,40 +60,42 @@ def tensor_memory(buffer: Buffer) -> Call:
     return Call(buffer.data.ty, Op("tirx.reinterpret"), buffer.ty.allocated_addr)
 
 
-def ptr_to(buffer: Buffer, indices: Any) -> Call:
+def ptr_to(buffer: Buffer, indices: object) -> Call:
     return runtime.address_of(_element(buffer, indices))
 
 
-def elem_offset_of(buffer: Buffer, indices: Any, inner: Any = True) -> PrimExpr:
-    offset = Call(as_type("int32"), Op("tirx.buffer_offset"), (_element(buffer, indices),))
+def elem_offset_of(buffer: Buffer, indices: object, inner: object = True) -> PrimExpr:
+    offset = Call(to_type("int32"), Op("tirx.buffer_offset"), (_element(buffer, indices),))
     return offset if inner else fold.add(as_prim(buffer.ty.elem_offset), offset)
 
 
-def byte_offset_of(buffer: Buffer, indices: Any, inner: Any = True) -> PrimExpr:
+def byte_offset_of(buffer: Buffer, indices: object, inner: object = True) -> PrimExpr:
     return in_bytes(buffer, elem_offset_of(buffer, indices, inner))
 
 
-def in_bytes(buffer: Buffer, elements: Any) -> PrimExpr:
-    return fold.floordiv(fold.mul(elements, data_type(buffer.dtype).bits), 8)
+def in_bytes(buffer: Buffer, elements: object) -> PrimExpr:
+    return fold.floordiv(fold.mul(as_prim(elements), data_type(buffer.dtype).bits), 8)
 
 
-def vload(buffer: Buffer, begin: Any, dtype: Any = None) -> BufferLoad:
+def vload(buffer: Buffer, begin: object, dtype: object = None) -> BufferLoad:
     return BufferLoad(buffer, _vector_indices(buffer, begin, as_dtype(dtype or buffer.dtype)))
 
 
-def vstore(buffer: Buffer, begin: Any, value: Any) -> BufferStore:
+def vstore(buffer: Buffer, begin: object, value: object) -> BufferStore:
     stored = as_prim(value)
     return BufferStore(buffer, stored, _vector_indices(buffer, begin, stored.dtype))
 
 
-def _element(buffer: Buffer, indices: Any) -> BufferLoad:
-    load = BufferLoad(buffer, tuple(indices) if isinstance(indices, list | tuple) else (indices,))
+def _element(buffer: Buffer, indices: object) -> BufferLoad:
+    load = BufferLoad(
+        buffer, map(as_prim, indices if isinstance(indices, list | tuple) else [indices])
+    )
     if len(load.indices) != len(buffer.shape):
         raise IRError(f"expected {len(buffer.shape)} indices, got {len(load.indices)}")
     return load
 
 
-def _vector_indices(buffer: Buffer, begin: Any, dtype: str) -> tuple[PrimExpr, ...]:
+def _vector_indices(buffer: Buffer, begin: object, dtype: str) -> tuple[PrimExpr, ...]:
     indices = _element(buffer, begin).indices
     wanted, held = data_type(dtype), data_type(buffer.dtype)
     if wanted.element != held.element or wanted.lanes % held.lanes:

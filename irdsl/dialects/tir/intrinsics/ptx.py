@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import re
 from keyword import iskeyword
-from typing import Any
 
 from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.ir.fields import IRError
 from irdsl.reader.context import Reader
 
 from .generic import generic_arguments, generic_call
-from .intrinsic import PURE, Function, Intrinsic, as_type, element
+from .intrinsic import PURE, Function, Intrinsic, as_element, to_type
 
 _FAMILIES = """abs activemask add and_ applypriority atom bar barrier bfe bfi bfind bmsk brev clmad
     clusterlaunchcontrol clz cnot copysign cos cp createpolicy cvt cvt_pack cvta discard div dp2a
@@ -40,18 +39,18 @@ class Instruction(Intrinsic):
     """`T.ptx`, or any name under it. In TVM's own form it has no result."""
 
     def __init__(self, name: str, modifiers: tuple[str, ...] = ()) -> None:
-        super().__init__(name, "*args", unbuild=generic_arguments)
+        super().__init__(name, "*args", to_arguments=generic_arguments)
         self.modifiers = modifiers
         self.known = name.partition(".")[2].partition(".")[0] in FAMILIES
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Call:
+    def __call__(self, *args: object, **kwargs: object) -> Call:
         sunk = ",".join(f"s{n}" for n, value in enumerate(args) if value is SINK)
-        values = [element(value) for value in args if value is not SINK]
+        values = [as_element(value) for value in args if value is not SINK]
         if self.modifiers or sunk:
             values += [*self.modifiers, sunk]
         call = generic_call(self.name, values, kwargs)
         flagged = values and isinstance(values[-1], str) and re.fullmatch(FLAGS, values[-1])
-        return call.replace(ty=as_type("void")) if flagged else call
+        return call.replace(ty=to_type("void")) if flagged else call
 
     def member(self, reader: Reader, name: str) -> object:
         name = f"{self.name}.{name}"

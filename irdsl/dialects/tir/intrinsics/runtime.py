@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from irdsl.dialects.tir.arith.fold import const
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad
 from irdsl.dialects.tir.nodes.layout import TENSOR_MAP
@@ -21,12 +19,12 @@ from .intrinsic import (
     Function,
     Internal,
     Intrinsic,
-    as_type,
-    operands,
+    as_operands,
     plain,
     pointer,
     same_type,
-    spelled,
+    to_type,
+    type_argument,
 )
 from .meanings import calls, fragments, numbers, pointers, threads, vectors
 
@@ -39,13 +37,13 @@ FRAGMENT = "fragment, m, n, k, index"
 FRAGMENTS = "fragment_d, index_d, fragment_a, index_a, fragment_b, index_b, fragment_c, index_c"
 
 
-def _annotation(dtype: Any) -> Expr:
+def _annotation(dtype: object) -> Expr:
     dtype = plain(dtype)
-    return dtype if isinstance(dtype, Expr) else Call(as_type(dtype), Op("tirx.type_annotation"))
+    return dtype if isinstance(dtype, Expr) else Call(to_type(dtype), Op("tirx.type_annotation"))
 
 
-def access_ptr(ptype: Any, *values: Any) -> Call:
-    args = operands((_annotation(ptype), *values))
+def access_ptr(ptype: object, *values: object) -> Call:
+    args = as_operands((_annotation(ptype), *values))
     return Call(pointer(args[0].ty, args[1]), Op("tirx.tvm_access_ptr"), args)
 
 
@@ -54,12 +52,12 @@ def _no_pointer(call: Call) -> str | None:
     return None if points else "expected a dtype, and then a pointer"
 
 
-def _byte_offset(data: Any, offset: Any, dtype: Any) -> Call:
-    args = operands((data, offset, _annotation(dtype)))
+def _byte_offset(data: object, offset: object, dtype: object) -> Call:
+    args = as_operands((data, offset, _annotation(dtype)))
     return Call(pointer(args[2].ty, args[0]), Op("tirx.ptr_byte_offset"), args)
 
 
-def address_of(value: Any) -> Call:
+def address_of(value: object) -> Call:
     if isinstance(value, Buffer):
         value = BufferLoad(value, (IntImm("int32", 0),) * len(value.shape))
     place = as_prim(value)
@@ -75,10 +73,12 @@ def address_of(value: Any) -> Call:
     return Call(ty, Op("tirx.address_of"), (place,))
 
 
-def _make_array(data: Any, shape: Any, strides: Any, ndim: Any, dtype: Any, offset: Any) -> Call:
+def _make_array(
+    data: object, shape: object, strides: object, ndim: object, dtype: object, offset: object
+) -> Call:
     if not isinstance(dtype, Expr | int | float):
-        dtype = const(0, str(spelled(as_type(dtype))))
-    args = operands((data, shape, strides, ndim, dtype, offset))
+        dtype = const(0, str(type_argument(to_type(dtype))))
+    args = as_operands((data, shape, strides, ndim, dtype, offset))
     return Call(HANDLE, Op("tirx.tvm_stack_make_array"), args)
 
 
@@ -89,7 +89,7 @@ def _as_tensor(buffer: Buffer) -> Call:
 
 
 def _packed(name: str) -> list[Function]:
-    def build(*values: Any) -> Call:
+    def build(*values: object) -> Call:
         return row.call(*[_as_tensor(it) if isinstance(it, Buffer) else it for it in values])
 
     meaning = None if name.endswith("lowered") else calls.by_name
@@ -100,7 +100,7 @@ def _packed(name: str) -> list[Function]:
 def _llvm(name: str, effect: str) -> Intrinsic:
     """The intrinsic is kept by name: its number depends on the version of LLVM."""
 
-    def build(dtype: Any, intrinsic: Any, *values: Any) -> Call:
+    def build(dtype: object, intrinsic: object, *values: object) -> Call:
         if isinstance(number := plain(intrinsic), int):
             intrinsic = IntImm("uint32", number)
         elif not (isinstance(number, str) and number.startswith("llvm.")):
@@ -111,28 +111,30 @@ def _llvm(name: str, effect: str) -> Intrinsic:
     return row
 
 
-def _launch(*args: Any, launch_params: Any, ret_ty: Any) -> Call:
+def _launch(*args: object, launch_params: object, ret_ty: object) -> Call:
     if not isinstance(launch_params, list | tuple) or not all(
         isinstance(tag, str) for tag in launch_params
     ):
         raise IRError("launch_params is a list of thread names")
     attrs = Attrs(launch_params=tuple(launch_params))
-    return Call(as_type(ret_ty), Op("tirx.call_ffi_kernel"), operands(args), attrs)
+    return Call(to_type(ret_ty), Op("tirx.call_ffi_kernel"), as_operands(args), attrs)
 
 
 def _launch_arguments(call: Call) -> Arguments:
     tags = call.attrs.get("launch_params", ())
-    return list(call.args), {"launch_params": list(tags), "ret_ty": spelled(call.ty)}
+    return list(call.args), {"launch_params": list(tags), "ret_ty": type_argument(call.ty)}
 
 
-def _print_buffer(data: Any, dtype: Any, string: Any, scalar: Any, rank: Any, *shape: Any) -> Call:
+def _print_buffer(
+    data: object, dtype: object, string: object, scalar: object, rank: object, *shape: object
+) -> Call:
     if len(shape) == 1 and isinstance(shape[0], list | tuple):
         shape = tuple(shape[0])
-    ty = as_type(plain(dtype))
+    ty = to_type(plain(dtype))
     flags = [bool(plain(string)), bool(plain(scalar))]
     if not isinstance(rank := plain(rank), int):
         raise IRError("dim_num is a number")
-    args = operands((data, spelled(ty), *flags, IntImm("uint32", rank), *shape))
+    args = as_operands((data, type_argument(ty), *flags, IntImm("uint32", rank), *shape))
     return Call(ty, Op("tirx.print_buffer"), args)
 
 
@@ -142,7 +144,7 @@ def _stack_type(kind: Expr, count: Expr) -> Type:
     return STACK_TYPES.get(kind.value, HANDLE)
 
 
-def _intrinsic_id(name: Any) -> Expr:
+def _intrinsic_id(name: str) -> Expr:
     return StringImm(name)
 
 
@@ -165,7 +167,7 @@ ROWS = [
         "call_ffi_kernel",
         "*args, launch_params, ret_ty='int32'",
         build=_launch,
-        unbuild=_launch_arguments,
+        to_arguments=_launch_arguments,
         meaning=calls.by_name,
     ),
     Intrinsic(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from keyword import iskeyword
-from typing import Any
 
 from irdsl.ir.fields import REQUIRED, IRError
 
@@ -16,8 +15,8 @@ class Signature:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.positional: dict[str, Any] = {}
-        self.keywords: dict[str, Any] = {}
+        self.positional: dict[str, object] = {}
+        self.keywords: dict[str, object] = {}
         self.variadic = False
         group = self.positional
         for part in filter(None, text.split(", ")):
@@ -27,7 +26,9 @@ class Signature:
             else:
                 group[name] = _literal(default) if default else REQUIRED
 
-    def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[list[Any], Any]:
+    def bind(
+        self, args: Sequence[object], kwargs: Mapping[str, object]
+    ) -> tuple[list[object], dict[str, object]]:
         """The positional values in order, and the keyword-only ones by name."""
         if len(args) == len(self.positional) and not (kwargs or self.keywords):
             return list(args), {}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any
 
 from irdsl.dialects.tir.nodes.prim import Call, Verbatim
 from irdsl.ir.attrs import Attrs, describe
@@ -17,16 +16,16 @@ from .intrinsic import (
     WRITES,
     Function,
     Intrinsic,
-    as_type,
-    bare,
-    operands,
+    as_operands,
     plain,
+    python_value,
     same_type,
-    spelled,
+    to_type,
+    type_argument,
 )
 from .signature import is_name
 
-Spelling = tuple[str, list[Any], dict[str, Any]]
+Spelling = tuple[str, list[object], dict[str, object]]
 
 # TVM 0.27 files these under `prim.`. Nodes say `tirx.` for every intrinsic.
 SHARED_WITH_RELAX = ("ceil", "clz", "if_then_else", "likely", "log2", "vscale")
@@ -110,14 +109,18 @@ def spell(call: Call, is_free: Callable[[str], bool] = lambda name: True) -> Spe
         return spelling
     op = f"prim.{name}" if op != name and name in SHARED_WITH_RELAX else op
     if call.attrs:
-        return "Call", [op, list(call.args)], {"attrs": call.attrs, "ret_ty": spelled(call.ty)}
-    return "call_intrin", [spelled(call.ty), op, *call.args], {}
+        return (
+            "Call",
+            [op, list(call.args)],
+            {"attrs": call.attrs, "ret_ty": type_argument(call.ty)},
+        )
+    return "call_intrin", [type_argument(call.ty), op, *call.args], {}
 
 
 def _by_its_name(call: Call, row: Intrinsic | None, name: str) -> Spelling | None:
     try:
         if row:
-            args, keywords = row.unbuild(call)
+            args, keywords = row.to_arguments(call)
             usable = row.named and _same_call(row(*args, **keywords), call) and not row.fault(call)
         else:
             args, keywords = generic_arguments(call)
@@ -163,13 +166,17 @@ def _operator(value: object) -> Expr:
     return Op(dotted[0] if dotted and row_of(dotted[0]) else name)
 
 
-def _call(op: Any, args: Any, attrs: Any, ty_args: Any, span: Any, ret_ty: Any) -> Call:
+def _call(
+    op: object, args: object, attrs: object, ty_args: object, span: object, ret_ty: object
+) -> Call:
     if not isinstance(args, list | tuple) or ty_args:
         raise IRError("T.Call takes an operator and a list of operands")
-    return Call(as_type(ret_ty), _operator(op), operands(args), Attrs.convert(bare(attrs)))
+    return Call(
+        to_type(ret_ty), _operator(op), as_operands(args), Attrs.convert(python_value(attrs))
+    )
 
 
-def _call_intrin(dtype: Any, op: Any, *args: Any, attrs: Any) -> Call:
+def _call_intrin(dtype: object, op: object, *args: object, attrs: object) -> Call:
     return _call(op, args, attrs, None, None, dtype)
 
 

@@ -6,6 +6,3 @@ it is the one that running in order gives (`dependences`).
 """
 
 from . import expressions, functions, statements  # noqa: F401
-from .frame import Frame
-
-__all__ = ["Frame"]

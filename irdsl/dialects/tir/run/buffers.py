@@ -7,11 +7,12 @@ from math import prod
 
 import numpy as np
 
-from irdsl.dialects.tir.nodes.buffer import Buffer, BufferForm, MatchBufferRegion, RowMajor
+from irdsl.dialects.tir.nodes.buffer import Buffer, BufferForm, Layout, MatchBufferRegion, RowMajor
+from irdsl.dialects.tir.nodes.layout import TileLayout
 from irdsl.interpreter import Unsupported
 from irdsl.interpreter.arrays import numpy_dtype
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import Cast, Expr, Var
+from irdsl.ir.expr import Cast, Expr, IntImm, Var
 
 from .frame import KERNEL_DEPTH, THREAD_AXES, Frame
 from .lanes import Integer, Ranking, largest, padded
@@ -111,6 +112,9 @@ def declare(frame: Frame, buffer: Buffer, pointer: Pointer) -> None:
     shape = [frame.integer(it) for it in ty.shape]
     bind_symbols(frame, ty.strides, compact_strides(shape))
     strides, elem_offset = geometry(frame, buffer, shape)
+    if len(shape) == 1 and is_shared(pointer.allocation.scope) and held.element == "uint8":
+        # When TVM merges shared memory it shifts the indices, and leaves the shapes as they were.
+        shape = [pointer.allocation.size * 8 // (wanted.bits * wanted.lanes)]
     frame.bind(buffer, view_of(frame, buffer.name, pointer, ty.dtype, shape, strides, elem_offset))
 
 
@@ -181,7 +185,7 @@ def geometry(
 ) -> tuple[list[Integer], Integer]:
     """A buffer's strides, and the offset of its first element."""
     ty = buffer.ty
-    if ty.layout and not isinstance(ty.layout, RowMajor | BufferForm):
+    if ty.layout and not _is_row_major(ty.layout):
         raise Unsupported(f"cannot run '{buffer.name}', whose layout is a {ty.layout.type_key}")
     if data_type(ty.dtype).scalable:
         raise Unsupported(f"cannot run '{buffer.name}', which holds scalable vectors")
@@ -189,3 +193,17 @@ def geometry(
     is_strided = len(ty.strides) == len(shape)
     strides = [frame.integer(it) for it in ty.strides] if is_strided else compact_strides(shape)
     return strides, frame.integer(ty.elem_offset) if ty.elem_offset else 0
+
+
+def _is_row_major(layout: Layout) -> bool:
+    if not isinstance(layout, TileLayout):
+        return isinstance(layout, RowMajor | BufferForm)
+    expected = 1
+    for part in reversed(layout.shard):
+        extent, stride = (
+            it.value if isinstance(it, IntImm) else 0 for it in (part.extent, part.stride)
+        )
+        if part.axis != "m" or not extent or (extent > 1 and stride != expected):
+            return False
+        expected *= extent
+    return not (layout.replica or layout.offset)

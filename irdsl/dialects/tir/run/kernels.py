@@ -18,6 +18,7 @@ from irdsl.dialects.tir.nodes.prim import IterVar
 from irdsl.dialects.tir.nodes.stmt import (
     AllocBuffer,
     AttrStmt,
+    Bind,
     BufferStore,
     For,
     SBlock,
@@ -168,16 +169,32 @@ def _blocks_per_batch(block: list[int], buffers: list[tuple[str, int]]) -> int:
 
 
 def _sizes(frame: Frame, uses: Uses) -> dict[str, int]:
+    lets = {it.var: it.value for it in uses.statements if isinstance(it, Bind)}
+
+    def is_known(expr: Node) -> bool:
+        """Before the launch. An extent may use the kernel's own bindings, so it evaluates those."""
+        for variable in Uses(expr).counts:
+            if isinstance(variable, Var) and variable in lets:
+                if not is_known(lets[variable]):
+                    return False
+                frame.bind(variable, *frame.tracked(lets[variable]))
+            elif variable not in frame.values or variable in inner:
+                return False
+        return True
+
+    threads = {it: found for it in uses.statements if (found := binding(it))}
+    inner = {it.loop_var for it in uses.statements if isinstance(it, For)}
+    inner |= {it.variable for it in threads.values()}
     sizes: dict[str, int] = {}
-    for statement in uses.statements:
-        thread = binding(statement)
-        if thread and not thread.is_virtual:
-            if thread.tag not in (*BLOCK_TAGS, *THREAD_AXES):
-                raise Unsupported(f"cannot run the thread tag '{thread.tag}'", statement)
-            if not frame.values.keys() >= Uses(thread.extent).counts.keys():
-                message = f"the extent of {thread.tag} is not known when the kernel is launched"
-                raise Unsupported(message, statement)
-            sizes[thread.tag] = max(int(frame.integer(thread.extent)), sizes.get(thread.tag, 0))
+    for statement, thread in threads.items():
+        if thread.is_virtual:
+            continue
+        if thread.tag not in (*BLOCK_TAGS, *THREAD_AXES):
+            raise Unsupported(f"cannot run the thread tag '{thread.tag}'", statement)
+        if not is_known(thread.extent):
+            message = f"the extent of {thread.tag} is not known when the kernel is launched"
+            raise Unsupported(message, statement)
+        sizes[thread.tag] = max(int(frame.integer(thread.extent)), sizes.get(thread.tag, 0))
     return sizes
 
 

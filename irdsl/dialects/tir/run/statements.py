@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from irdsl.dialects.tir.nodes import stmt
+from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.prim import CommReducer
 from irdsl.dialects.tir.nodes.unknown import UnknownBuffer, UnknownScope
 from irdsl.interpreter import NODES, Unsupported
@@ -72,6 +73,9 @@ def _declare(frame: Frame, node: stmt.DeclBuffer) -> None:
 def _attribute(frame: Frame, node: stmt.AttrStmt) -> None:
     if node.attr_key in _DEFINING_ATTRIBUTES:
         raise Unsupported(f"cannot run the attribute '{node.attr_key}'")
+    if node.attr_key == "fragment_shape" and isinstance(node.node, Buffer):
+        # TVM prints the allocation inside this attribute, so later lines name this buffer instead.
+        buffers.allocate(frame, node.node)
     if thread := kernels.binding(node):
         if not thread.is_virtual:
             return kernels.run_binding(frame, node, thread)

@@ -7,6 +7,7 @@ import pytest
 
 import irdsl
 from irdsl.dialects.tir import intrinsics
+from irdsl.dialects.tir.intrinsics.summaries import SUMMARIES
 from irdsl.interpreter import Machine
 from irdsl.interpreter.arrays import numpy_dtype
 
@@ -100,3 +101,8 @@ def test_every_mathematical_intrinsic_has_a_meaning():
     rows = [it for it in intrinsics.numeric.ROWS if isinstance(it, intrinsics.Intrinsic)]
     assert len(rows) > 40
     assert [it.name for it in rows if not it.meaning] == []
+
+
+def test_each_summary_belongs_to_a_row():
+    assert [name for name in SUMMARIES if not intrinsics.lookup(name)] == []
+    assert intrinsics.lookup("acosh").summary == "The inverse hyperbolic cosine."
