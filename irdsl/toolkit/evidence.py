@@ -40,7 +40,7 @@ class Units:
             for unit in self._outermost(file.body)
             for member in (unit.body if isinstance(unit, tree.ClassDef) else [unit])
         ]
-        self.vocabulary = "\n".join(text for _, text in self._members)
+        self.vocabulary = file.words or "\n".join(text for _, text in self._members)
 
     def _outermost(self, body: list[tree.Stmt]) -> Iterator[tree.Stmt]:
         pending = body[::-1]
@@ -122,7 +122,7 @@ Test = Callable[[Units, Ancestry], object]
 class Spelling(NamedTuple):
     """`find` gives its first use in some units. `description` names it in messages.
 
-    The text of every use holds the `word`.
+    One token of every use holds the `word`.
     """
 
     description: str

@@ -72,7 +72,7 @@ class TargetPrinter(Printer):
             return doc
         outer, self.at = self.at, node.span or self.at
         handler = self.expressions.get(type(node))
-        doc = (handler and handler(self, node)) or super().expr(node)
+        doc = (handler and self.nested(handler, node)) or super().expr(node)
         self.at = outer
         return doc
 
@@ -83,13 +83,10 @@ class TargetPrinter(Printer):
         if not isinstance(value, dict):
             return super().value(value)
         if self.fork.is_tilelang and all(isinstance(it, Node) for it in value):
-            items = list(value.items())
-        elif self.version.tir_namespace:
-            items = [(old_key(key), self._boxed(key, item)) for key, item in value.items()]
-            items.sort(key=lambda item: str(item[0]))
-        else:
-            return super().value(value)
-        return tree.Dict([(self.value(key), self.value(item)) for key, item in items])
+            return tree.Dict([(self.value(key), self.value(item)) for key, item in value.items()])
+        if self.version.tir_namespace:
+            value = type(value)({old_key(key): self._boxed(key, it) for key, it in value.items()})
+        return super().value(value)
 
     def _boxed(self, key: object, value: object) -> object:
         if isinstance(value, tuple):

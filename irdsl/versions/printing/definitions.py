@@ -84,7 +84,7 @@ def _view(p: TargetPrinter, view: DeclBuffer) -> None:
 def _flat_allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
     name = p.define(alloc.buffer, "buffer")
     args, options = declaration(p, alloc.buffer, name)
-    notes = {"annotations": alloc.annotations} if alloc.annotations else {}
+    notes = {"annotations": dict(alloc.annotations)} if alloc.annotations else {}
     p.emit(tree.Assign([name], p.call("T.alloc_buffer", *args, **options, **notes)))
 
 
@@ -108,7 +108,7 @@ def _allocation(p: TargetPrinter, alloc: AllocBuffer) -> None:
 def _allocator(p: TargetPrinter, alloc: AllocBuffer) -> tree.Expr:
     ty, notes = alloc.buffer.ty, alloc.annotations
     others = notes.without(differences.CONDITION, differences.ELEMENTS)
-    options = {"annotations": others} if others else {}
+    options = {"annotations": dict(others)} if others else {}
     if differences.ELEMENTS in notes:
         return p.call(
             "T.allocate_const", notes[differences.ELEMENTS], ty.dtype, ty.shape, **options
@@ -132,7 +132,7 @@ def _attribute(p: TargetPrinter, stmt: AttrStmt) -> None:
     names, variables = len(outer.names), len(outer.variables)
     if not isinstance(first, Bind | AssertStmt | AllocBuffer | DeclBuffer):
         return emit_body(p, stmt.body)
-    p.statements[type(first)](p, first)
+    p.statement(first)
     header = _header(p, outer.statements.pop())
     p.open()  # what the header defined ends with this block
     p.levels[-1].names, p.levels[-1].variables = outer.names[names:], outer.variables[variables:]
