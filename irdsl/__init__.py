@@ -72,7 +72,7 @@ _SUBMODULES = ("graph", "relax", "tir", "toolkit")
 _TAKING_IR = (
     *("assert_structural_equal", "check", "diff", "free_variables", "normalize", "rewrite", "run"),
     *("script", "simplify", "structural_equal", "structural_hash", "substitute", "to_json"),
-    *("find", "replace", "to_tvm", "traverse", "walk"),
+    *("build", "find", "replace", "to_tvm", "traverse", "walk"),
 )
 
 __all__ = [

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TypeVar, cast
 
 from .expr import Statement, Variable
-from .node import AnyNode, Node
+from .node import AnyNode, Node, require_node
 from .scope import scoping
 from .traverse import children
 
@@ -57,6 +57,7 @@ def _is_header(part: Node, whole: Node) -> bool:
 
 def traverse(node: Node, leaving: bool = False) -> Iterator[Cursor]:
     """A cursor at each node that `walk` gives. With `leaving`, it comes again after its inside."""
+    require_node(node)
     stack, variables = [Cursor(node, None)], set[Node]()
     while stack:
         cursor = stack.pop()

@@ -149,6 +149,11 @@ else:
     AnyNode = Node
 
 
+def require_node(value: object) -> None:
+    if not isinstance(value, Node):
+        raise TypeError(f"expected a node, got {describe(value)}")
+
+
 def _outline(value: object, depth: int) -> str:
     """A repr that stays short for a whole model."""
     if isinstance(value, Node):

@@ -19,7 +19,7 @@ from .expr import (
     Variable,
 )
 from .fields import Field
-from .node import Node
+from .node import Node, require_node
 from .span import Span
 from .tensor_types import FuncType, ShapeExpr, ShapeType
 from .traverse import changed_fields, child_fields, children, gather
@@ -77,8 +77,11 @@ def _nodes(node: Node, fields: Iterable[Field]) -> list[Node]:
     return found
 
 
-def _symbols(patterns: list[Node]) -> Iterator[Variable]:
-    """The variables that matching a value against these variables' types gives values to."""
+def pattern_variables(patterns: Iterable[Node]) -> Iterator[Variable]:
+    """The variables that get their values when arguments are matched against some types.
+
+    A variable among the patterns stands for its type.
+    """
     pending = [it.ty if isinstance(it, Variable) else it for it in patterns]
     for part in pending:
         if isinstance(part, Variable):
@@ -104,6 +107,7 @@ class ScopeWalker:
         self._scope: list[Variable] = []
 
     def walk(self, root: Node) -> None:
+        require_node(root)
         stack: list[tuple[Iterator[Node], Span | None]] = [(iter((root,)), self.place)]
         while stack:
             pending, self.place = stack[-1]
@@ -127,7 +131,7 @@ class ScopeWalker:
         cls: type = type(node)
         order = scoping(cls)
         if order is None:
-            return () if cls is GlobalVar else children(node)  # its type is another function's
+            return () if cls is GlobalVar else children(node)  # skip the callee's signature
         if order.outer:
             return self._definitions(node, order)
         return self._scopes(node, order, construct or type(node).__name__)
@@ -146,7 +150,7 @@ class ScopeWalker:
         yield from (it for it in operands if it not in functions)
         patterns = [it for it in order.binders if it.role == "pattern"]
         if patterns and not isinstance(node, Statement):  # an allocation defines no sizes
-            symbols = dict.fromkeys(_symbols(_nodes(node, patterns)))
+            symbols = dict.fromkeys(pattern_variables(_nodes(node, patterns)))
             for var in symbols.keys() - defined:
                 if isinstance(var, PrimExpr):
                     self.define(var, again=True)

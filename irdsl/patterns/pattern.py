@@ -108,8 +108,11 @@ class Pattern(Translator):
         if first in MODULE_NAMES and len(members) == 1:
             return spelling("function", *members)
         if members and _is_dialect(first):
-            path = canonical_path(part.id)  # a bare `R.Tensor` leaves out all its attributes
-            return self._or_value(Either((spelling("name", path), spelling(path))), part)
+            path = canonical_path(part.id)
+            if isinstance(at_path(path), Namespace):
+                self.unknown[path] = part
+            any_call = spelling(path, Run(WILDCARD))  # `R.Tensor` is also `R.Tensor(...)`
+            return self._or_value(Either((spelling("name", path), any_call)), part)
         self.holes.add(first)
         value: object = Hole(first)
         for member in members:

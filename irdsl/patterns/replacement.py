@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -18,7 +19,7 @@ from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import BaseFunc, Expr, FloatImm, IntImm, PrimExpr, Statement, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
-from irdsl.ir.node import Node
+from irdsl.ir.node import Node, require_node
 from irdsl.ir.scope import Visit
 from irdsl.ir.traverse import bottom_up, rewrite, walk
 from irdsl.ir.types import Type
@@ -34,7 +35,6 @@ from .search import (
     given_holes,
     is_searched,
     match_lines,
-    require_node,
     search,
     statements_in,
 )
@@ -233,13 +233,15 @@ def _without_unused(repair: Normalizer, new: Node, old: Node) -> Node:
     return repair.flattened(rewrite(new, without, dropped.__contains__)) if dropped else new
 
 
-def _refuse_new_errors(old: Node, new: Node) -> None:
-    errors = [it for it in check(new) if it.severity == "error"]
-    known = Counter(it.code for it in check(old) if it.severity == "error") if errors else {}
-    for code, count in Counter(it.code for it in errors).items():
-        if count > known.get(code, 0):
-            error = [it for it in errors if it.code == code][-1]
-            raise IRError(f"the replacement would leave the IR ill-formed\n{error}")
+def _report_new_findings(old: Node, new: Node) -> None:
+    """An unknown operator may be a fork's, or a misspelling, so it gets only a warning."""
+    found = [it for it in check(new) if it.severity == "error" or it.code == "unknown-operator"]
+    before = Counter(it.code for it in check(old)) if found else Counter()
+    added = Counter(it.code for it in found) - before
+    for finding in {it.code: it for it in found if it.code in added}.values():
+        if finding.severity == "error":
+            raise IRError(f"the replacement would leave the IR ill-formed\n{finding}")
+        warnings.warn(f"the replacement has an {finding.message}", stacklevel=4)
 
 
 def _explain_no_change(pattern: Pattern, node: Node, given: Captures) -> None:
@@ -277,5 +279,5 @@ def replace(pattern: str, template: str | Callback, node: N, **nodes: object) ->
     if result is node:
         _explain_no_change(compiled, node, given)
     else:
-        _refuse_new_errors(node, result)
+        _report_new_findings(node, result)
     return cast(N, result)

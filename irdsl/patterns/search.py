@@ -8,11 +8,10 @@ from typing import cast
 
 from irdsl.dialects.relax.nodes import Binding, DataflowBlock, VarBinding
 from irdsl.dialects.tir.nodes.stmt import SeqStmt
-from irdsl.ir.attrs import describe
 from irdsl.ir.errors import suggestion
 from irdsl.ir.expr import BaseFunc, Expr, Op, PrimExpr, Statement, Variable
 from irdsl.ir.fields import Field
-from irdsl.ir.node import AnyNode, Node
+from irdsl.ir.node import AnyNode, Node, require_node
 from irdsl.ir.span import Span
 from irdsl.ir.traverse import child_fields, gather, walk
 from irdsl.ir.types import Type
@@ -130,11 +129,6 @@ def _inside(node: Node) -> list[tuple[Node, Statements, int]]:
             gather(getattr(node, name), children)
             found += [(it, (), 0) for it in children if not isinstance(it, Type)]
     return found
-
-
-def require_node(node: object) -> None:
-    if not isinstance(node, Node):
-        raise TypeError(f"expected a node after the pattern, got {describe(node)}")
 
 
 def find(pattern: str, node: Node, **nodes: object) -> list[Match]:

@@ -7,7 +7,7 @@ from functools import partial
 
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
 from irdsl.ir.errors import ParseError, counted, suggestion
-from irdsl.ir.expr import Expr, GlobalVar, Op, Statement, Variable
+from irdsl.ir.expr import Expr, GlobalVar, Op, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
@@ -17,10 +17,18 @@ from irdsl.ir.traverse import rewrite
 from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import Evaluated, evaluate, guarded
 from irdsl.reader.library import at_path
-from irdsl.reader.values import Contextual, Value
+from irdsl.reader.values import Value
 from irdsl.syntax import tree
 from irdsl.syntax import walk as trees
-from irdsl.toolkit.fragments import Fragment, Template, canonical_path, parse_fragment
+from irdsl.toolkit.fragments import (
+    Fragment,
+    Template,
+    are_statements,
+    canonical_path,
+    deferred,
+    each_of,
+    parse_fragment,
+)
 from irdsl.toolkit.spellings import Spelling
 from irdsl.transform.substitution import substitute
 
@@ -79,10 +87,10 @@ class Replacement(Template):
             def fill(reader: Reader) -> object:
                 value = _rebound(reader, match, self.assigned, _usable(match[name]))
                 if is_line:
-                    fragment.emit(_items(value))
+                    fragment.emit(each_of(value))
                 return None if is_line else value
 
-            return tree.Call(Evaluated(Contextual(fill)), [], [], at.start, at.end)
+            return deferred(fill, at)
 
         def run(it: tree.Tree) -> str:
             return str(self.ellipses.index(it.start))
@@ -100,7 +108,7 @@ class Replacement(Template):
             case tree.ExprStmt(value=tree.Call(func=Evaluated()) as call):
                 text = self.source.text[call.start : call.end]
                 name = run(call) if call.start in self.ellipses else text
-                if isinstance(match[name], Statement | tuple) and _are_lines(match[name]):
+                if are_statements(match[name]):
                     return tree.ExprStmt(hole(name, call, is_line=True), part.start, part.end)
             case tree.Call():
                 args = [item(it) for it in part.args]
@@ -162,17 +170,9 @@ def _stored(match: Match, target: tree.Expr) -> tree.Subscript | None:
 
 def _usable(value: object) -> object:
     """A captured operator is called by its name."""
-    if any(isinstance(it, Spelling) for it in _items(value)):
+    if any(isinstance(it, Spelling) for it in each_of(value)):
         raise IRError("a hole matched a piece of syntax that is no value, so it cannot be used")
     return at_path(canonical_path(value.name)) if isinstance(value, Op) else value
-
-
-def _items(value: object) -> tuple[object, ...]:
-    return value if isinstance(value, tuple) else (value,)
-
-
-def _are_lines(value: object) -> bool:
-    return not any(isinstance(it, Expr) for it in _items(value))
 
 
 def _rebindings(reader: Reader, match: Match, assigned: set[str]) -> Mapping[Variable, Expr | int]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from numbers import Integral, Real
 from textwrap import dedent
 from typing import cast
 
-from irdsl.ir.attrs import describe
+from irdsl.ir.attrs import describe, freeze
 from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import OPERATE, Expr, literal
 from irdsl.ir.fields import IRError
@@ -16,16 +17,16 @@ from irdsl.ir.registry import dialects
 from irdsl.ir.span import Source, Span
 from irdsl.reader.bodies import Body
 from irdsl.reader.context import Frame, Reader
-from irdsl.reader.evaluate import evaluate, guarded
+from irdsl.reader.evaluate import Evaluated, evaluate, guarded
 from irdsl.reader.file import read_file
 from irdsl.reader.library import at_path, lookup_path, predefined, unexpected
 from irdsl.reader.names import attribute
 from irdsl.reader.operators import binary, unary
 from irdsl.reader.scope import Namespace
-from irdsl.reader.values import SUBSCRIPTS
+from irdsl.reader.values import SUBSCRIPTS, Contextual
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
-from irdsl.syntax.walk import walk
+from irdsl.syntax.walk import rewrite, walk
 
 from .dialect import Dialect
 
@@ -52,7 +53,7 @@ class Fragment:
             return None
         if isinstance(value, Namespace):
             raise IRError(unexpected("an expression", value))
-        return literal(value) if isinstance(value, int | float) else _as_node(value)
+        return literal(value) if isinstance(value, int | float | str) else _as_node(value)
 
     def statements(self, parts: list[tree.Stmt]) -> list[Node]:
         assert isinstance(self.reader.frame, Body)
@@ -76,7 +77,7 @@ def _as_node(value: object) -> Node | None:
 
 def new_fragment(source: Source, prefixes: Iterable[str], given: Sequence[object]) -> Fragment:
     """A reading in the function of the latest dialect that the text or its values belong to."""
-    nodes = [it for value in given for it in _items(value) if isinstance(it, Node)]
+    nodes = [it for value in given for it in each_of(value) if isinstance(it, Node)]
     types = [it.ty for it in nodes if isinstance(it, Expr)]
     names = {it.type_key.partition(".")[0] for it in (*nodes, *types)}
     known = [it for it in dialects() if isinstance(it, Dialect) and it.decorators]
@@ -87,14 +88,14 @@ def new_fragment(source: Source, prefixes: Iterable[str], given: Sequence[object
     return FRAGMENTS.get(dialect, Fragment)(dialect, source, nodes)
 
 
-def _items(value: object) -> Sequence[object]:
-    return value if isinstance(value, tuple | list) else (value,)
+def each_of(value: object) -> tuple[object, ...]:
+    return value if isinstance(value, tuple) else (value,)
 
 
 def parse_fragment(text: str, filename: str) -> tuple[Source, list[tree.Stmt]]:
     if not isinstance(text, str):
         raise TypeError(f"expected TVMScript text, got {describe(text)}")
-    source = Source(dedent(text.replace("\r\n", "\n")).strip("\n"), filename)
+    source = Source(dedent(text.removeprefix("\ufeff").replace("\r\n", "\n")).strip("\n"), filename)
     parts = parse_tree(source).body
     if not parts:
         raise ParseError("expected an expression or a statement", Span(source, 0, 0))
@@ -149,8 +150,27 @@ class Template:
         if made := self.expression(values, beside):
             return made
         fragment = self.open(values, beside)
-        statements = guarded(fragment.reader, self.parts[-1], fragment.statements, self.parts)
-        return guarded(fragment.reader, self.parts[-1], fragment.joined, statements)
+        parts = [rewrite(part, partial(_with_lines, fragment, values)) for part in self.parts]
+        statements = guarded(fragment.reader, parts[-1], fragment.statements, parts)
+        return guarded(fragment.reader, parts[-1], fragment.joined, statements)
+
+
+def deferred(function: Callable[[Reader], object], at: tree.Tree) -> tree.Call:
+    """An expression whose value a function gives, when the reader gets there."""
+    return tree.Call(Evaluated(Contextual(function)), [], [], at.start, at.end)
+
+
+def are_statements(value: object) -> bool:
+    return all(isinstance(it, Node) and not isinstance(it, Expr) for it in each_of(value))
+
+
+def _with_lines(fragment: Fragment, values: Mapping[str, object], part: tree.Tree) -> tree.Tree:
+    """A name on a line of its own may stand for any number of statements."""
+    name = part.value.id if type(part) is tree.ExprStmt and type(part.value) is tree.Name else ""
+    if name not in values or not are_statements(values[name]):
+        return part
+    call = deferred(lambda reader: fragment.emit(each_of(values[name])), part)
+    return tree.ExprStmt(call, part.start, part.end)
 
 
 def build(text: str, /, **nodes: object) -> AnyNode:
@@ -158,7 +178,7 @@ def build(text: str, /, **nodes: object) -> AnyNode:
 
     It folds and casts as the same text does in a script. Bad text raises a ParseError.
     """
-    values = {name: _plain(value) for name, value in nodes.items()}
+    values = {name: freeze(_plain(value)) for name, value in nodes.items()}
     spans = [(it, it.span) for it in values.values() if isinstance(it, Node)]
     try:
         return cast(AnyNode, Template(*parse_fragment(text, "<build>")).read(values))

@@ -12,6 +12,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.registry import Table
 from irdsl.printer import EXPRESSIONS, STATEMENTS, Printer
+from irdsl.reader.operators import BINARY
 from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 
@@ -86,7 +87,7 @@ class Translator:
                 return spelling(op, each(operand))
             case tree.Binary(op=op, left=left, right=right):
                 return spelling(op, each(left), each(right))
-            case tree.Compare(ops=[op], operands=[left, right]):
+            case tree.Compare(ops=[op], operands=[left, right]) if op in BINARY:
                 return spelling(op, each(left), each(right))
             case tree.Conditional():
                 body = each(part.body)

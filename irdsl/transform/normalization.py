@@ -105,7 +105,7 @@ class Normalizer(ScopeRewriter):
     def _binding(self, old: relax.VarBinding, new: relax.VarBinding) -> relax.VarBinding:
         var, value = new.var, new.value
         if not (isinstance(value.ty, AnyType) or alike(var.ty, value.ty)):
-            typed = var.replace(ty=value.ty) if var.in_dataflow else _lasting(var, value.ty)
+            typed = var.replace(ty=value.ty) if var.in_dataflow else _plain_variable(var, value.ty)
             if isinstance(value, relax.Function):  # it may call itself
                 value = rewrite(value, {var: typed}.get)
             self.current[old.var] = typed
@@ -127,7 +127,7 @@ class Normalizer(ScopeRewriter):
             misplaced = _misplaced_variables(root)
             if not misplaced:
                 return root
-            root = rewrite(root, {var: _lasting(var, var.ty) for var in misplaced}.get)
+            root = rewrite(root, {var: _plain_variable(var, var.ty) for var in misplaced}.get)
 
     def _sequence(self, node: Node) -> Node | None:
         if isinstance(node, relax.If) and node.ty is ANY:  # rebuilding it has reset its type
@@ -207,7 +207,7 @@ def _with_type(expr: N, ty: Type) -> N:
     return expr if alike(expr.ty, ty) else expr.replace(ty=ty)
 
 
-def _lasting(var: Variable, ty: Type) -> Variable:
+def _plain_variable(var: Variable, ty: Type) -> Variable:
     return variable(var.name, ty, var.span)
 
 

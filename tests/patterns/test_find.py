@@ -52,6 +52,7 @@ class Module:
 COUNTS = {
     "R.sigmoid(_)": 1,
     "relax.op.sigmoid(_)": 1,
+    "R.sigmoid": 1,
     "R.exp(_)": 0,
     "R.multiply(a, b)": 2,
     "R.multiply(v, R.sigmoid(v))": 1,
@@ -174,6 +175,8 @@ def test_nested_calls_need_no_bindings():
         ("R.add(x)", "missing", 1),
         ("T.exp(x, y)", "too many", 1),
         ("np.exp(x)", "no dialect has the prefix 'np'", 1),
+        ("R.adx", "did you mean", 1),
+        ("a is b", "cannot stand in a pattern", 1),
         ("x", "only a hole", 1),
         ("", "expected an expression", 1),
         ("R.concat([x for x in y])", "cannot stand in a pattern", 10),

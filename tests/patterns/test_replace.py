@@ -159,6 +159,11 @@ def test_with_no_match_it_is_the_same_node(function):
     assert irdsl.replace(*SILU, unit) is unit
 
 
+def test_a_misspelt_operator_gets_a_warning(function):
+    with pytest.warns(UserWarning, match="did you mean 'R.nn.silu'"):
+        irdsl.replace("R.exp(v)", "R.nn.slu(v)", function("return R.exp(x)"))
+
+
 def test_a_function_decides_for_each_match(function):
     def shift(match):
         factor = match["c"].value

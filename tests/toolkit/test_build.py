@@ -85,6 +85,16 @@ def test_a_statement_can_fill_a_hole_and_keeps_its_place():
     assert store.span is place
 
 
+def test_a_list_of_statements_can_fill_a_hole():
+    lines = [tir.Evaluate(i), tir.Evaluate(n)]
+    assert list(irdsl.build("while i > 0:\n  body", i=i, body=lines).body.seq) == lines
+
+
+def test_a_text_cannot_call_python():
+    with pytest.raises(irdsl.IRError, match="cannot hold"):
+        irdsl.build("f(i)", f=print, i=i)
+
+
 def test_a_whole_function():
     text = '@T.prim_func\ndef f(A: T.Buffer((size,), "int8")):\n    A[size - 1] = 0'
     expected = irdsl.parse(text.replace("size", "4"))

@@ -35,9 +35,10 @@ from irdsl.dialects.relax.operators.operator import Mismatch
 from irdsl.ir.expr import Expr, Tuple, TupleGetItem, Variable
 from irdsl.ir.expr import Var as ScalarVar
 from irdsl.ir.node import Node
+from irdsl.ir.scope import free_variables
 from irdsl.ir.span import Span
 from irdsl.ir.tensor_types import FuncType
-from irdsl.ir.traverse import rewrite, walk
+from irdsl.ir.traverse import rewrite
 from irdsl.ir.types import PointerType, PrimType, TupleType, Type
 from irdsl.reader.limits import MAX_TYPE_DEPTH, MAX_TYPE_SIZE, Refusal
 
@@ -88,7 +89,7 @@ class Builder:
         name_span: Span | None,
         span: Span | None,
     ) -> Variable:
-        """As in TVM, an annotation types a call of leaves, and any other value has its own type.
+        """Bind a value that has an annotation. As in TVM, only a call takes its type from that.
 
         An annotation that the value contradicts is kept as well, for `check` to report.
         """
@@ -152,7 +153,7 @@ class Builder:
     def start_block(self, dataflow: bool, keep_empty: bool = False) -> None:
         """End the current block. Neighbours of one kind become one block."""
         neighbours = self.normalize and self.blocks and self.blocks[-1][0] == self.in_dataflow
-        if neighbours and not (self.in_dataflow and _uses_ended(self.bindings)):
+        if neighbours and not (self.in_dataflow and _uses_escaped_variable(self.bindings)):
             self.blocks[-1][1].extend(self.bindings)
         elif self.bindings or keep_empty:
             self.blocks.append((self.in_dataflow, self.bindings))
@@ -174,7 +175,7 @@ class Builder:
         first = next((n for n, b in enumerate(bindings) if b.var in wanted), len(bindings))
         old = bindings[first:]
         if len(old) == 1 and not isinstance(old[0].value, Function):  # the usual case, and quick
-            bindings[-1] = old[0].replace(var=_lasting(old[0].var))
+            bindings[-1] = old[0].replace(var=_as_output(old[0].var))
         else:
             bindings[first:] = rewrite(BindingBlock(tuple(old)), _exporter(wanted)).bindings
         return {a.var: b.var for a, b in zip(old, bindings[first:], strict=True)}
@@ -226,11 +227,9 @@ class Builder:
         return sequence.body
 
 
-def _uses_ended(bindings: list[Binding]) -> bool:
+def _uses_escaped_variable(bindings: list[Binding]) -> bool:
     """Whether a dataflow block uses a variable that escaped another, which merging would hide."""
-    inside = [node for binding in bindings for node in walk(binding)]
-    bound = {node.var for node in inside if isinstance(node, Binding)}
-    return any(isinstance(node, DataflowVar) and node not in bound for node in inside)
+    return any(var.in_dataflow for var in free_variables(BindingBlock(bindings)))
 
 
 def _covering(bindings: list[Binding]) -> Span | None:
@@ -238,15 +237,18 @@ def _covering(bindings: list[Binding]) -> Span | None:
     return first and last and Span(first.source, first.start, max(first.end, last.end))
 
 
-def _lasting(var: Variable) -> Variable:
+def _as_output(var: Variable) -> Variable:
     return variable(var.name, var.ty, var.span)
 
 
 def _exporter(outputs: set[Variable]) -> Callable[[Node], Node | None]:
-    """`rewrite` shows a variable after it has changed its type, so the span identifies it."""
+    """A function for `rewrite` that turns the outputs into plain variables.
+
+    It knows them by name and span, since `rewrite` may have rebuilt one whose type holds another.
+    """
     places = {(var.name, var.span) for var in outputs}
     return lambda node: (
-        _lasting(node)
+        _as_output(node)
         if isinstance(node, DataflowVar) and (node.name, node.span) in places
         else None
     )

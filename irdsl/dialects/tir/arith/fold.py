@@ -99,7 +99,7 @@ def _quotient(function: Arithmetic) -> Rule:
 
 
 def _remainder(function: Callable[[int, int], int], unsigned: str) -> Rule:
-    """Of the other integers, only two constants whose dtype starts with `unsigned` fold."""
+    """Outside int32 and int64, only two constants fold, and only in the `unsigned` dtypes."""
 
     def rule(a: PrimExpr, b: PrimExpr) -> PrimExpr | None:
         x = _value(a)
