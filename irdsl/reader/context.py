@@ -110,12 +110,18 @@ class Module(Frame):
     def __init__(self, statements: Mapping[type, Handler]) -> None:
         super().__init__(statements)
         self.attrs: dict[str, object] = {}
-        self.global_infos = Attrs()
+        self.declared_infos: Attrs | None = Attrs()  # None if their declaration failed
         self.names: dict[str, tree.Name] = {}
         self.true_names: dict[str, str] = {}  # of functions whose names Python cannot spell
         self.signatures: dict[str, Signature] = {}
         self.functions: dict[str, BaseFunc] = {}
         self._globals: dict[str, GlobalVar] = {}
+
+    @property
+    def global_infos(self) -> Attrs:
+        if self.declared_infos is None:
+            raise Abandoned
+        return self.declared_infos
 
     def member(self, reader: Reader, name: str) -> GlobalVar:
         if name not in self.names:

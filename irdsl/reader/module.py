@@ -16,7 +16,7 @@ from irdsl.syntax import tree
 
 from .context import Abandoned, Handler, Module, NeedsRuntime, Reader, Signature
 from .evaluate import evaluate
-from .functions import Decorator, decorated, define
+from .functions import Decorator, called_name, decorated, define
 from .library import IR, as_type, libraries, names_under, type_or_dtype, unexpected, unit_decorators
 from .members import Members
 from .omitted import OMITTED
@@ -50,7 +50,7 @@ def _read_module(reader: Reader, definition: tree.Stmt, options: Mapping[str, ob
     read = (name for name in module.names if name in module.functions)
     functions_in_order = {module.true_names.get(n, n): module.functions[n] for n in read}
     attrs, span = Attrs.convert(module.attrs), reader.span(definition)
-    return IRModule(Attrs(functions_in_order), attrs, module.global_infos, span=span)
+    return IRModule(Attrs(functions_in_order), attrs, module.declared_infos or Attrs(), span=span)
 
 
 def _read_body(reader: Reader, module: Module, part: tree.FunctionDef) -> None:
@@ -125,7 +125,13 @@ def _skipped(reader: Reader, part: tree.Skipped) -> None:
 
 
 def _directive(reader: Reader, part: tree.ExprStmt) -> None:
-    value = evaluate(reader, part.value)
+    try:
+        value = evaluate(reader, part.value)
+    except (ParseError, Abandoned):
+        module = current_module(reader)
+        if called_name(part.value).endswith(".module_global_infos") and not module.declared_infos:
+            module.declared_infos = None
+        raise
     if value is not None and not isinstance(value, str):
         raise reader.error(part, f"{describe(value)} has no effect in a module")
 
@@ -164,7 +170,7 @@ def _global_infos(reader: Reader, global_infos: Mapping[str, object]) -> None:
     module = current_module(reader)
     if module.global_infos:
         raise IRError("the module has its global infos already")
-    module.global_infos = IRModule(global_infos=Attrs.convert(global_infos)).global_infos
+    module.declared_infos = IRModule(global_infos=Attrs.convert(global_infos)).global_infos
 
 
 @IR.function("vdevice", "VDevice")
@@ -182,8 +188,6 @@ def lookup_vdevice(reader: Reader, target_kind: str = "vdevice", device_index: i
         if target_kind == "vdevice" or (device.target and device.target.kind == target_kind)
     ]
     if not 0 <= device_index < len(devices):
-        if reader.module and not declared and reader.earlier_failures:  # perhaps the declaration
-            raise Abandoned
         raise IRError(f"the module declares no device {target_kind}:{device_index}")
     return devices[device_index]
 

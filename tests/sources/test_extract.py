@@ -214,3 +214,7 @@ def test_a_stray_line_does_not_shorten_a_unit_in_silence(stray):
 def test_a_python_function_in_a_module_may_use_any_syntax():
     module = "@I.ir_module\nclass M:\n  @I.pyfunc\n  def f(self):\n    raise E\n"
     assert irdsl.extract(IMPORTS + module, "test.py")[0].skipped
+
+
+def test_decorators_that_a_diagram_names_are_not_units():
+    assert irdsl.extract("module  <- @I.ir_module\n  kernel  <- @T.prim_func\n") == []

@@ -162,6 +162,8 @@ class Module:
     @R.function
     def main(x: R.Tensor((n, 4), "float32"), w: R.Tensor((ROWS, 8), "float32"),
              b: R.Tensor((m,), dtype)):
+        R.func_attr({"relax.force_pure": True, "note": target})
+        R.call_packed("log", x, ty_args=R.Tuple())
         with R.dataflow():
             y = R.matmul(x, w)
             z = R.call_tir(Module.copy, (R.add(y, b),), out_ty=R.Tensor((n, 8), dtype))

@@ -83,7 +83,10 @@ def _prefix(line: str, following: str) -> str | None:
     if not prefix.strip():
         return prefix
     quoted = prefix.lstrip().startswith("#") or prefix.endswith(("'", '"', "`", "\\n"))
-    starts = not found[0].startswith("@") or line.endswith("(") or _SECOND_LINE.search(following)
+    second = _SECOND_LINE.search(following)
+    if second and following[: second.start()].strip() and not _pattern(prefix).match(following):
+        second = None  # the next line has another prefix, as in a list or a diagram
+    starts = not found[1] or line.endswith("(") or second
     return prefix if starts and not quoted else None
 
 

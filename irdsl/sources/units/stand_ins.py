@@ -30,7 +30,16 @@ from irdsl.syntax.walk import rewrite, walk
 from .script import Reading
 
 Role = Literal[
-    "size", "dimension", "shape", "tensor shape", "dtype", "scope", "count", "name", "condition"
+    "size",
+    "dimension",
+    "shape",
+    "tensor shape",
+    "dtype",
+    "scope",
+    "count",
+    "name",
+    "condition",
+    "attributes",
 ]
 
 # The roles of a call's positional arguments, by the last word of its name.
@@ -44,6 +53,7 @@ ROLES: dict[str, tuple[Role | None, ...]] = {
     "reshape|broadcast_to": (None, "tensor shape"),
     "Shape|shape": ("tensor shape",),
     "s?block": ("name",),
+    "func_attr": ("attributes",),
     "Cast": ("dtype",),
     "cast|const": (None, "dtype"),
 }
@@ -52,6 +62,7 @@ BUFFER_KEYWORDS: dict[str | None, Role] = {
     "align": "count",
     "offset_factor": "count",
 }
+FORCE_PURE = "relax.force_pure"
 ARITHMETIC_DEPTH = 8
 
 
@@ -69,6 +80,7 @@ VARIATIONS: dict[StandIns, Callable[[Diagnostic], object]] = {
     OTHER_DTYPE: lambda it: (it.span, it.message),
     StandIns(size="int64"): lambda it: (it.span, it.code),
     StandIns(size=64): lambda it: (it.span, it.code),
+    StandIns(size=1): lambda it: (it.span, it.code),
 }
 
 
@@ -89,6 +101,7 @@ class _Rewriter:
     def __init__(self, stand_ins: StandIns) -> None:
         self.stand_ins = stand_ins
         self.symbols: dict[tuple[object, str, str], Var] = {}
+        self.forced_pure: set[tree.Tree] = set()
 
     def rewritten(self, part: tree.Tree) -> tree.Tree | None:
         place = part.start, part.end
@@ -149,6 +162,8 @@ class _Rewriter:
             "name": text,
             "count": 1,
         }
+        if role == "attributes":
+            return self._attributes(reader, part)
         if role in plain:
             return plain[role]
         if isinstance(size, int):
@@ -156,6 +171,14 @@ class _Rewriter:
         dtype = {"condition": "bool", "dimension": "int64"}.get(role, size)
         symbol = Var(text, prim_type(dtype), span=reader.span(part))
         return self.symbols.setdefault((reader.function, text, dtype), symbol)
+
+    def _attributes(self, reader: Reader, part: tree.Expr) -> dict[str, bool]:
+        """Unknown attributes may allow impure calls. No key may be given twice."""
+        function, text = reader.function or part, reader.source.text
+        around = text[function.start : part.start] + text[part.end : function.end]
+        is_given = FORCE_PURE in around or function in self.forced_pure
+        self.forced_pure.add(function)
+        return {} if is_given else {FORCE_PURE: True}
 
 
 def _is_arithmetic(part: tree.Expr) -> bool:
