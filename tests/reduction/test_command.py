@@ -100,3 +100,9 @@ def test_outside_dialects_need_no_code(irdsl_command, with_example_dialects, fil
     arguments = f"examples/dialects/{file}.tvms", "-o", "-", *looking_for(wanted)
     text = irdsl_command("reduce", *arguments, env=with_example_dialects).stdout
     assert [it.strip() for it in text.partition("):\n")[2].splitlines()] == body
+
+
+def test_the_command_gets_the_values_that_were_set(run):
+    files = {"in.tvms": "N = 1\n@T.prim_func\ndef f():\n    T.evaluate(N)\n"}
+    arguments = "in.tvms", "--set", "N=77", "-o", "-", *looking_for("77")
+    assert "T.evaluate(77)" in run("reduce", *arguments, files=files)[1]

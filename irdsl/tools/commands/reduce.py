@@ -6,11 +6,15 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from tqdm import tqdm
 
-from irdsl.ir.errors import counted, shorten
+from irdsl.api import parse
+from irdsl.ir.equality import structural_equal
+from irdsl.ir.errors import ParseError, counted, shorten
 from irdsl.reduction.candidates import Candidate
+from irdsl.reduction.generic import Unit
 from irdsl.reduction.search import Reducer
 from irdsl.tools.comparing import omits_metadata
 from irdsl.tools.console import UsageError, note
@@ -62,8 +66,7 @@ def run(options: argparse.Namespace) -> int:
     check_output(output)
     runs = _Runs(Command(options.command, options.timeout))
     reducer = Reducer(unit, version, runs, options.jobs or usable_cpus())
-    if unit.span and version:  # the text as it was read, with its comments and its spelling
-        reducer.best = Candidate(unit.span.source.text, unit)
+    reducer.best = _as_written(unit) or reducer.best
     # A pipe or a terminal would get each result after the other, so it gets only the last.
     is_stream = output == "-" or output.startswith(("/dev/std", "/dev/fd/"))
     is_file = not is_stream and (os.path.isfile(output) or not os.path.exists(output))
@@ -72,9 +75,8 @@ def run(options: argparse.Namespace) -> int:
     def keep(name: str) -> None:
         if is_file:
             write_output(output, reducer.best.text)
-        tqdm.write(
-            f"run {runs.count:>4}: {counted(reducer.best.lines, 'line'):>11}, {name}", sys.stderr
-        )
+        lines = counted(reducer.best.lines, "line")
+        tqdm.write(f"run {runs.count:>4}: {lines:>11}, {name}", sys.stderr)
 
     with runs.bar:
         _check_original(reducer, runs, display_name(options.file))
@@ -93,11 +95,17 @@ def run(options: argparse.Namespace) -> int:
         note("no smaller case was interesting; each is spelled as `irdsl print` would spell it")
     if runs.timeouts:
         note(f"{counted(runs.timeouts, 'run')} ran out of time; --timeout allows more")
-    result = (
-        f"{original.lines} to {counted(reducer.best.lines, 'line')} in {counted(runs.count, 'run')}"
-    )
-    print(f"reduced from {result}", file=sys.stderr)
+    lines, count = counted(reducer.best.lines, "line"), counted(runs.count, "run")
+    print(f"reduced from {original.lines} to {lines} in {count}", file=sys.stderr)
     return 0
+
+
+def _as_written(unit: Unit) -> Candidate | None:
+    """The file's own text, unless it needs an option or another file to mean the same."""
+    with suppress(ParseError):
+        if unit.span and structural_equal(parse(text := unit.span.source.text), unit, True):
+            return Candidate(text, unit)
+    return None
 
 
 def _check_original(reducer: Reducer, runs: _Runs, name: str) -> None:
