@@ -46,7 +46,7 @@ FUNCTIONS: Table[Callable[..., tree.Stmt]] = Table(
 class MetadataTable(Protocol):
     """Holds the values that have no spelling, such as large constants."""
 
-    def reference(self, value: Node) -> tree.Expr: ...
+    def reference(self, value: Node | str | bytes) -> tree.Expr: ...
 
     def around(self, statements: list[tree.Stmt]) -> list[tree.Stmt]: ...
 
@@ -167,7 +167,7 @@ class Printer:
             show = self._attribute if isinstance(value, Attrs) else self.value
             return tree.Dict([(self.value(k), show(v)) for k, v in Attrs(value).ordered()])
         if isinstance(value, bytes):
-            return self.call("I.bytes", value.hex())
+            return self.metadata.reference(value)
         if isinstance(value, float) and value - value != 0:
             return self.call("float", str(value))
         assert value is None or isinstance(value, (int, float, str))

@@ -83,8 +83,13 @@ def _import(path: str, prefix: str) -> str:
 
 def dialects() -> list[DialectInfo]:
     """Those declared so far, the built-in ones first."""
-    import_module(BUILT_IN)
+    _declare_built_in()
     return list(_REGISTERED.values())
+
+
+@cache
+def _declare_built_in() -> None:
+    import_module(BUILT_IN)
 
 
 def load_extensions(name: str | None = None) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from irdsl.ir.expr import Statement, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node, stamp
+from irdsl.ir.stack import descend
 from irdsl.syntax import tree
 
 from .context import Frame, Handler, Reader
@@ -89,7 +90,7 @@ class Body(Frame):
         self.stmts, self._opened = [], []
         self.depth += 1
         try:
-            run(reader, statements)
+            descend(self.depth, run, reader, statements)
             for header, before, part in reversed(self._opened):
                 inner, self.stmts = self.stmts, before
                 self.emit(reader, header.wrap and header.wrap(inner), part)

@@ -139,9 +139,9 @@ class _ShallowPrinter(Printer, Translator):
     def __init__(self) -> None:
         super().__init__(lambda: self)
         self.statements = _PLACEHOLDERS
-        self.inside: dict[str, Node] = {}
+        self.inside: dict[str, Node | str | bytes] = {}
 
-    def reference(self, value: Node) -> tree.Name:
+    def reference(self, value: Node | str | bytes) -> tree.Name:
         self.inside[name := str(len(self.inside))] = value
         return tree.Name(name)
 
