@@ -94,7 +94,7 @@ def summary_of(dialect: str, word: str) -> str:
         return meaning.operator.summary
     if isinstance(meaning, Contextual) and isinstance(meaning.function, CallSyntax):
         return (meaning.function.cls.__doc__ or "").partition("\n")[0]
-    return ""
+    return meaning.summary if isinstance(meaning, Function) else ""
 
 
 def _bare(parameter: inspect.Parameter) -> inspect.Parameter:
