@@ -100,7 +100,7 @@ class Paths(dict[str, tree.Name]):
 class Printer:
     def __init__(self, new_metadata: Callable[[], MetadataTable]) -> None:
         self.new_metadata = new_metadata
-        self.style = Instances()  # a dialect's options for the whole print
+        self.style = Instances()  # what a dialect keeps for the whole print, such as options
         self.state = Instances()  # what a dialect keeps while it prints one function
         self.statements, self.functions = STATEMENTS, FUNCTIONS
         self.table = EXPRESSIONS

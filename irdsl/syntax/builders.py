@@ -23,9 +23,11 @@ from irdsl.syntax.tree import (
 
 Item = TypeVar("Item")
 Mark = int
+Suite = list[Stmt] | None  # one that may be left out
 Context = tuple[Expr, Expr | None]
 Entry = tuple[Expr | None, Expr]
-Alias = tuple[str, str | None, int]
+Alias = tuple[str, str | None, int]  # with the offset of its end, as `Imported` has
+Imported = tuple[list[Alias], int]
 
 # Lists
 
@@ -118,9 +120,7 @@ def return_statement(keyword: Name, value: Expr | None = None) -> Stmt:
     return t.Return(value, keyword.start, (value or keyword).end)
 
 
-def assert_statement(
-    keyword: Name, test: Expr, _: Mark | None = None, message: Expr | None = None
-) -> Stmt:
+def assert_statement(keyword: Name, test: Expr, _: Mark = 0, message: Expr | None = None) -> Stmt:
     return t.Assert(test, message, keyword.start, (message or test).end)
 
 
@@ -142,7 +142,7 @@ def import_statement(keyword: Name, aliases: list[Alias]) -> Stmt:
     return t.Import(None, [alias[:2] for alias in aliases], keyword.start, aliases[-1][2])
 
 
-def import_from(keyword: Name, module: Name, _: Name, names: tuple[list[Alias], int]) -> Stmt:
+def import_from(keyword: Name, module: Name, _: Name, names: Imported) -> Stmt:
     return t.Import(module.id, [alias[:2] for alias in names[0]], keyword.start, names[1])
 
 
@@ -151,17 +151,15 @@ def relative_module(dots: Expr, rest: Name | None = None) -> Name:
     return Name(path, dots.start, (rest or dots).end)
 
 
-def imported(aliases: list[Alias]) -> tuple[list[Alias], int]:
+def imported(aliases: list[Alias]) -> Imported:
     return aliases, aliases[-1][2]
 
 
-def imported_in_brackets(
-    _: Mark, aliases: list[Alias], __: Mark | None, closing: Mark
-) -> tuple[list[Alias], int]:
+def imported_in_brackets(_: Mark, aliases: list[Alias], __: object, closing: Mark) -> Imported:
     return aliases, closing
 
 
-def imported_all(star: Name) -> tuple[list[Alias], int]:
+def imported_all(star: Name) -> Imported:
     return [alias(star)], star.end
 
 
@@ -176,9 +174,7 @@ def block(_: int, __: int, body: list[Stmt], ___: int) -> list[Stmt]:
     return body
 
 
-def skipped(
-    line: t.Skipped, _: int | None = None, body: list[Stmt] | None = None, __: int | None = None
-) -> Stmt:
+def skipped(line: t.Skipped, _: int = 0, body: Suite = None, __: int = 0) -> Stmt:
     return t.Skipped(line.names, body, line.start, body[-1].end) if body else line
 
 
@@ -192,12 +188,7 @@ def next_branch(
     return extended(branches, first_branch(keyword, test, colon, body))
 
 
-def if_statement(
-    branches: list[t.If],
-    _: Name | None = None,
-    __: Mark | None = None,
-    orelse: list[Stmt] | None = None,
-) -> Stmt:
+def if_statement(branches: list[t.If], _: object = 0, __: Mark = 0, orelse: Suite = None) -> Stmt:
     for branch in reversed(branches):
         if orelse:
             branch.orelse, branch.end = orelse, orelse[-1].end
@@ -276,14 +267,10 @@ def class_definition(
 
 
 def parameter(
-    name: Name,
-    _: Mark | None = None,
-    annotation: Expr | None = None,
-    __: Mark | None = None,
-    default: Expr | None = None,
+    name: Name, _: Mark = 0, kind: Expr | None = None, __: Mark = 0, default: Expr | None = None
 ) -> t.Parameter:
-    end = (default or annotation or name).end
-    return t.Parameter(name.id, annotation, default, name.start, end)
+    end = (default or kind or name).end
+    return t.Parameter(name.id, kind, default, name.start, end)
 
 
 def lambda_parameter(name: Name, _: Mark | None = None, default: Expr | None = None) -> t.Parameter:
@@ -465,19 +452,12 @@ def generator(opening: Mark, element: Expr, clauses: list[t.Clause], closing: Ma
     return t.Comprehension("()", None, element, clauses, opening - 1, closing)
 
 
-def list_comprehension(
-    opening: Mark, element: Expr, clauses: list[t.Clause], closing: Mark
-) -> Expr:
-    return t.Comprehension("[]", None, element, clauses, opening - 1, closing)
+def list_comprehension(opening: Mark, item: Expr, clauses: list[t.Clause], closing: Mark) -> Expr:
+    return t.Comprehension("[]", None, item, clauses, opening - 1, closing)
 
 
 def brace_comprehension(
-    opening: Mark,
-    head: Expr,
-    _: Mark | None,
-    value: Expr | None,
-    clauses: list[t.Clause],
-    closing: Mark,
+    opening: Mark, head: Expr, _: object, value: Expr | None, clauses: list[t.Clause], closing: Mark
 ) -> Expr:
     key = head if value else None
     return t.Comprehension("{}", key, value or head, clauses, opening - 1, closing)

@@ -118,6 +118,10 @@ def terminal_of(text: str) -> str:
     """The terminal of a piece without its spaces, or "" if it is no token."""
     if text in LITERALS:
         return LITERALS[text]
+    if text.replace(".", "_").isidentifier() and text[0] != ".":
+        return "NAME"
+    if text.isdigit() and text.isascii():
+        return "NUMBER"
     found = _any_terminal().fullmatch(text)
     return intern(found.lastgroup or "") if found else ""
 

@@ -45,6 +45,8 @@ def _verify(source: Source, tree: File, formatted: str) -> None:
         raise _bug(source, 0, f"the result would not parse ({error.message})") from None
     if (offset := _first_difference(tree, result)) is not None:
         raise _bug(source, offset, "this would change its meaning")
+    if [it.text for it in tree.comments] == [it.text for it in result.comments]:
+        return
     if _comment_letters(tree) != _comment_letters(result):
         raise _bug(source, 0, "a comment would change")
     # A respelled comment may become one of the header lines that tell the version.

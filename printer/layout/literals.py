@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from irdsl.syntax.tree import Constant
 
-ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 NOT_FINITE = {"inf": "1e999", "-inf": "-1e999", "nan": 'float("nan")'}
 
 
@@ -24,21 +23,14 @@ def float_text(value: float) -> str:
 
 def escape(text: str, quote: str = '"') -> str:
     """What stands between the quotes."""
+    text = text.replace("\\", "\\\\").replace(quote, "\\" + quote)
     if text.isprintable():
-        return text.replace("\\", "\\\\").replace(quote, "\\" + quote)
-    return "".join(map(_escape_character, text)).replace(quote, "\\" + quote)
-
-
-def _escape_character(character: str) -> str:
-    if character in ESCAPES:
-        return ESCAPES[character]
-    return character if character.isprintable() else ascii(character)[1:-1]
+        return text
+    return "".join([it if it.isprintable() else ascii(it)[1:-1] for it in text])
 
 
 def constant_text(constant: Constant) -> str:
     value = constant.value
-    if type(value) is int:
-        return str(value)
     if isinstance(value, str):
         return f'"{escape(value)}"'
     if isinstance(value, float):

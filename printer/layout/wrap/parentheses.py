@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from .tokens import COMMA, MAGIC_COMMA, Group, Line, Token, count_commas, ends_in_comma
+from .tokens import COMMA, MAGIC, Group, Line, Token, count_commas, ends_in_comma
 
 ASSIGNMENTS = frozenset(f" {op}= " for op in ["", *"+-*/%@&|^", "**", "//", "<<", ">>"])
 OPENING, CLOSING = "optional (", "optional )"
@@ -82,7 +82,7 @@ def _enclosed(tokens: list[Token], is_target: bool) -> list[Token]:
     if _is_single(tokens):
         return [shown(opening, tokens, closing)]
     if ends_in_comma(tokens, needs_comma=True):
-        closing = Token("bracket", CLOSING, "", flags=MAGIC_COMMA).commented(closing.comments)
+        closing = Token("bracket", CLOSING, "", flags=MAGIC).commented(closing.comments)
     return [opening, *tokens, closing]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cache
 
@@ -12,7 +13,6 @@ from .spelling import comment_spelling, number_spelling, string_spelling
 from .tokens import COMMENT_LINE, ODD_TEXT, PRIORITY, Group, Line, Role, Token
 
 _NAMES = ("NAME", "True", "False", "None", "...")
-_CONTROLS = frozenset(["(", "[", "{", ")", "]", "}", "NEWLINE", "CONTINUATION"])
 
 
 class LogicalLine:
@@ -39,31 +39,33 @@ def logical_lines(text: str) -> Iterator[LogicalLine]:
         line.depth = columns.index(line.column)
         if comments:
             yield from _indented(comments, columns, line.depth)
-            comments = []
-        del columns[line.depth + 1 :]
+        del columns[line.depth + 1 :], comments[:]
         yield line
     yield from _indented(comments, columns, 0)
 
 
 def _indented(comments: list[LogicalLine], columns: list[int], least: int) -> list[LogicalLine]:
     """Comments at the end of a block stay in it if they are indented as far."""
-    depth = max(0, len(columns) - 1)
+    depth = len(columns)
     for comment in comments:
-        while depth > least and comment.column < columns[depth]:
-            depth -= 1
-        comment.depth = depth
+        depth = comment.depth = max(least, min(depth, bisect(columns, comment.column) - 1))
     return comments
 
 
 def _scan(text: str) -> Iterator[LogicalLine]:
     """Dumps repeat themselves, so equal words, groups and lines are each built once."""
-    token_of, group_of, line_of = cache(_token), cache(_group), cache(_line)
+    known: dict[str, Token] = {}
+    body_of = cache(lambda role, *tokens: Line(space([*tokens], role)))
+    group_of = cache(lambda role, end, start, *body: Group(start, body_of(role, *body), end, role))
     tokens: list[Token] = []  # in the innermost bracket, which is the first of them
     outer: list[list[Token]] = []
     start = end = column = blanks = 0
     for piece in pieces(text, 0, len(text)):
         end += len(piece)
-        token = token_of(piece)
+        try:
+            token = known[piece]
+        except KeyError:
+            token = known[piece] = _token(piece)
         if token.kind != "bracket":
             tokens.append(token)
         elif token.word in "([{":
@@ -82,7 +84,7 @@ def _scan(text: str) -> Iterator[LogicalLine]:
                 continue
             if tokens:
                 source = text[start : end - len(piece)] + after.rstrip()
-                yield LogicalLine(line_of(*tokens), source, column, blanks)
+                yield LogicalLine(body_of("statement", *tokens), source, column, blanks)
             tokens, blanks = [], 0
             for other in others:
                 if "#" in other:
@@ -93,15 +95,14 @@ def _scan(text: str) -> Iterator[LogicalLine]:
 
 
 def _column(indent: str) -> int:
-    return len(indentation(indent).expandtabs())
+    return len(indentation(indent).expandtabs()) if indent.strip(" ") else len(indent)
 
 
 def _token(piece: str) -> Token:
-    """A bracket, a line's end and a continuation all direct the scan, and have the kind bracket."""
     word = piece.lstrip(SPACES)
     terminal = terminal_of(word)
-    if terminal in _CONTROLS:
-        return Token("bracket", terminal, terminal)
+    if terminal in "([{}])" or terminal in ("NEWLINE", "CONTINUATION"):
+        return Token("bracket", terminal, terminal)  # all of these direct the scan
     if terminal == "NUMBER":
         return Token("number", word := number_spelling(word), word)
     flags = 0 if word.isascii() and "\n" not in word else ODD_TEXT
@@ -119,19 +120,11 @@ def _comment(text: str) -> Token:
 
 
 def _role(before: list[Token], bracket: str) -> Role:
+    if 0 < len(before) <= 2 and before[0].word == "def":
+        return "call"  # type parameters too, whose colons are no slices
     for previous in reversed(before):
-        if before[0].word == "def" and len(before) <= 2:
-            return "call"  # type parameters too, whose colons are no slices
         if previous.is_operand:
             return "call" if bracket == "(" else "subscript"
         if previous.kind != "comment":
             break
     return "atom"
-
-
-def _group(role: Role, closing: Token, opening: Token, *tokens: Token) -> Group:
-    return Group(opening, Line(space([*tokens], role)), closing, role)
-
-
-def _line(*tokens: Token) -> Line:
-    return Line(space([*tokens], "statement"))

@@ -10,18 +10,7 @@ from unicodedata import combining, east_asian_width
 
 from ..statements import INDENT
 from .parentheses import CLOSING, OPENING, shown
-from .tokens import (
-    COMMA,
-    COMMENT_LINE,
-    DOT,
-    MAGIC_COMMA,
-    ODD_TEXT,
-    Group,
-    Line,
-    Token,
-    count_commas,
-    flattened,
-)
+from .tokens import COMMA, COMMENT_LINE, DOT, MAGIC, ODD_TEXT, Group, Line, Token, count_commas
 
 DEEPEST_SPLIT = 100  # deeper parts would be indented off the page, and the stack is finite
 _TRAILING_COMMA = re.compile(r",(  #.*)?\n( *#.*\n)* *[])}]")
@@ -37,16 +26,9 @@ class Opened(NamedTuple):
     is_optional: bool
 
 
-def split(
-    line: Line, room: int, level: int = 0, inside: bool = False, explode: bool = False
-) -> list[str]:
-    """The parts of a line that has `room` columns, each indented by what it needs beyond that.
-
-    `inside` brackets it may break at its operators and commas, and with `explode` it must.
-    """
-    if not (explode or line.flags) and len(line.text) <= room:
-        return [line.text]
-    if line.flags and not (explode or line.flags & MAGIC_COMMA) and _fits(line, room):
+def split(line: Line, room: int, level: int = 0, inside: bool = False) -> list[str]:
+    """The parts of a line with `room` columns. `inside` brackets it may break at operators."""
+    if _fits(line, room) and not line.flags & MAGIC:
         return [_text(line)]
     tokens = line.tokens
     if level > DEEPEST_SPLIT or (len(tokens) == 1 and tokens[0].kind != "group"):
@@ -59,9 +41,9 @@ def split(
 def _at_last_bracket(line: Line, room: int, level: int) -> list[str]:
     if not (opened := _open_last_bracket(line, room)):
         return _unsplit(line)
-    texts = _finish(line, opened, room, level, add_comma=line.tokens[0].word == "from")
+    texts = _finish(line, opened, room, level, comma=line.tokens[0].word == "from")
     if _width(texts[0]) > room and not opened.is_optional:
-        other = _open_last_bracket(line, room, use_optional=True)
+        other = _open_last_bracket(line, room, optional=True)
         if other and other.is_optional:
             other_texts = _finish(line, other, room, level)
             if all(_width(text) <= room for text in other_texts):
@@ -69,17 +51,15 @@ def _at_last_bracket(line: Line, room: int, level: int) -> list[str]:
     return texts
 
 
-def _finish(
-    line: Line, opened: Opened, room: int, level: int, add_comma: bool = False
-) -> list[str]:
+def _finish(line: Line, opened: Opened, room: int, level: int, comma: bool = False) -> list[str]:
     head, group, tail, _ = opened
+    body = _with_trailing_comma(group.body) if comma else group.body
     # The items of a collection stand on one line with its brackets, or one to a line.
     # So do items with comments, which would otherwise part from them.
     is_list = group.role == "atom" or group.ends_in_comma or len(line.comments) > 1
-    explode = is_list and group.body.breaks()[0] == COMMA
-    body = _with_trailing_comma(group.body) if add_comma else group.body
-    inner = split(body, room - len(INDENT), level + 1, True, explode)
-    indented = [INDENT + text for text in inner]
+    if is_list and group.body.breaks()[0] == COMMA:
+        body = Line(body.tokens, MAGIC)
+    indented = [INDENT + text for text in split(body, room - len(INDENT), level + 1, True)]
     return [*split(head, room, level + 1), *indented, *split(tail, room, level + 1)]
 
 
@@ -101,7 +81,7 @@ def _fits(line: Line, room: int) -> bool:
     if "\n" not in (text := _text(line)):
         return _width(text) <= room
     # A string of several lines hugs its brackets, if it has them to itself.
-    is_alone = all(token.word != "," for token in [*flattened(line.tokens)][:-1])
+    is_alone = all(token.word != "," for token in line.flattened()[:-1])
     first, *_, last = text.split("\n")
     return is_alone and max(_width(first), _width(last)) <= room
 
@@ -117,7 +97,7 @@ def _around_comments(tokens: list[Token]) -> list[int]:
 def _unsplit(line: Line) -> list[str]:
     if not line.flags & COMMENT_LINE:
         return [_text(line)]
-    tokens = [*flattened(line.tokens)]
+    tokens = line.flattened()
     return [_text(part) for part in _cut(tokens, _around_comments(tokens))]
 
 
@@ -149,27 +129,22 @@ def _at_parameters(line: Line, room: int, level: int) -> list[str]:
     arrow = next((at for at, token in enumerate(tokens) if token.word == OPENING), len(tokens))
     filled = [at for at, token in enumerate(tokens) if _can_open(token)]
     filled = [at for at in filled if at < arrow or tokens[at].word == CLOSING]
-    if not filled or any(token.flags & MAGIC_COMMA for token in tokens[arrow:]):
+    if not filled or any(token.flags & MAGIC for token in tokens[arrow:]):
         return _at_last_bracket(line, room, level)
     opened = _opened(tokens, min(filled, key=lambda at: tokens[at].word == "["))
     group = opened.group
     is_lone = group.role == "call" and group.body.breaks()[0] != COMMA
-    texts = _finish(line, opened, room, level, add_comma=is_lone)
+    texts = _finish(line, opened, room, level, comma=is_lone)
     if is_lone or arrow == len(tokens):
         return texts
     if not _gains_comma(texts if opened.is_optional else split(opened.tail, room, level + 1)):
         return texts
-    result = tokens[-3]
-    if (
-        opened.is_optional
-        and isinstance(result, Group)
-        and not _fits(result.body, room - 2 * len(INDENT))
-    ):
-        body = (
-            _with_trailing_comma(result.body) if count_commas(result.body.tokens) else result.body
-        )
-        result = Group(result.opening, body, result.closing, result.role)
-    return _at_last_bracket(Line([*tokens[:-3], result, *tokens[-2:]]), room, level)
+    if opened.is_optional and isinstance(last := tokens[-3], Group):
+        is_open = count_commas(last.body.tokens) and not _fits(last.body, room - 2 * len(INDENT))
+        body = _with_trailing_comma(last.body) if is_open else last.body
+        last = Group(last.opening, body, last.closing, last.role)
+        line = Line([*tokens[:-3], last, *tokens[-2:]])
+    return _at_last_bracket(line, room, level)
 
 
 def _gains_comma(texts: list[str]) -> bool:
@@ -195,11 +170,14 @@ def _opened(tokens: list[Token], at: int) -> Opened:
     return Opened(head, group, tail, start < at)
 
 
-def _open_last_bracket(line: Line, room: int, use_optional: bool = False) -> Opened | None:
-    """Opens the last bracket that lets the first line fit, or else the very last."""
+def _open_last_bracket(line: Line, room: int, optional: bool = False) -> Opened | None:
+    """Opens the last bracket that lets the first line fit, or else the very last.
+
+    With `optional`, optional parentheses are used even where a bracket inside them would do.
+    """
     tokens, end = line.tokens, len(line.tokens)
     for limit in _limits(line, room):
-        if not (opened := _open(tokens, room, limit, end, use_optional)):
+        if not (opened := _open(tokens, room, limit, end, optional)):
             break
         if _fits(opened.head, room):
             return opened
@@ -209,14 +187,14 @@ def _open_last_bracket(line: Line, room: int, use_optional: bool = False) -> Ope
                 continue
             # As in Black, optional parentheses that were once needed stay, if only as a tail.
             whole = [*opened.head.tokens[:-1], opened.group, *opened.tail.tokens[1:]]
-            return _open_last_bracket(Line(whole), room, use_optional)
-    return _open(tokens, room, end, end, use_optional)
+            return _open_last_bracket(Line(whole), room, optional)
+    return _open(tokens, room, end, end, optional)
 
 
 def _limits(line: Line, room: int) -> Iterator[int]:
     """Ever earlier places, such that what follows them could stay whole on the last line."""
     tokens = line.tokens
-    if not line.flags & MAGIC_COMMA:
+    if not line.flags & MAGIC:
         yield len(tokens)
     room += tokens[-1].text.endswith(" ")
     has_passed_one = False
@@ -240,13 +218,11 @@ def _last_bracket(tokens: list[Token], limit: int, end: int) -> int | None:
     return None
 
 
-def _open(
-    tokens: list[Token], room: int, limit: int, end: int, use_optional: bool
-) -> Opened | None:
+def _open(tokens: list[Token], room: int, limit: int, end: int, optional: bool) -> Opened | None:
     if (at := _last_bracket(tokens, limit, end)) is None:
         return None
     opened = _opened(tokens, at)
-    if not opened.is_optional or use_optional or not _may_go_without(opened, room):
+    if not opened.is_optional or optional or not _may_go_without(opened, room):
         return opened
     if (earlier := _last_bracket(tokens, limit, at)) is not None:
         without = _opened(tokens, earlier)
@@ -254,12 +230,9 @@ def _open(
             return opened
         if other := _open(tokens, room, limit, at, False) if without.is_optional else without:
             return other
-    body = opened.group.body
-    first, *others = body.tokens
-    is_one_word = (
-        not others and first.kind != "group" and (first.kind != "name" or "." not in first.word)
-    )
-    return None if is_one_word and not _fits(body, room - len(INDENT)) else opened
+    first, *others = (body := opened.group.body).tokens
+    can_split = others or first.kind == "group" or (first.kind == "name" and "." in first.word)
+    return opened if can_split or _fits(body, room - len(INDENT)) else None
 
 
 def _may_go_without(opened: Opened, room: int) -> bool:
@@ -287,15 +260,9 @@ def _may_go_without(opened: Opened, room: int) -> bool:
 def _is_better(without: Opened, within: Opened, room: int) -> bool:
     """Whether to go without the optional parentheses, although that may split a target."""
     target = within.head.tokens[:-1]
-    if not target or target[-1].word != "=" or not any(map(_closes, target)):
+    if not target or target[-1].word != "=" or not any(map(_can_open, target)):
         return True
-    if within.head.flags & MAGIC_COMMA or not _fits(within.head, room):
+    if within.head.flags & MAGIC or not _fits(within.head, room):
         return True
-    head = without.head.tokens
-    if len(head) <= len(target):
-        return False
-    return any(map(_closes, head[len(target) :])) or _fits(without.head, room)
-
-
-def _closes(token: Token) -> bool:
-    return token.kind == "group" or token.word == CLOSING
+    value = without.head.tokens[len(target) :]
+    return bool(value) and (any(it.kind == "group" for it in value) or _fits(without.head, room))

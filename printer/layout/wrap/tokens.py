@@ -5,7 +5,6 @@ Tokens are shared between lines, so none is changed once it is made.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Literal
 
@@ -23,7 +22,7 @@ PRIORITY |= {"and": LOGIC, "or": LOGIC, "if": TERNARY, "else": TERNARY, ",": COM
 PRIORITY |= {"not": PRIORITY["not in"], "lambda": 0, ".": 0}
 
 # What a token or a line holds, at any depth. One without flags fits if its text is short enough.
-MAGIC_COMMA = 1  # a trailing comma that keeps its brackets open
+MAGIC = 1  # a trailing comma that keeps its brackets open
 COMMENT_LINE = 2  # a comment on a line of its own
 COMMENT = 4  # a comment at the end of a line
 ODD_TEXT = 8  # a line break in a string, or a character that may not be one column wide
@@ -43,8 +42,7 @@ class Token:
     def spaced(self, before: bool, after: bool, priority: int = 0) -> Token:
         text = f"{' ' * before}{self.word}{' ' * after}"
         token = Token(self.kind, self.word, text, priority, self.flags)
-        token.comments = self.comments
-        return token
+        return token.commented(self.comments) if self.comments else token
 
     @property
     def last(self) -> Token:
@@ -63,8 +61,8 @@ class Line:
 
     __slots__ = ("tokens", "text", "flags", "comments")
 
-    def __init__(self, tokens: list[Token]) -> None:
-        text, flags = "", 0
+    def __init__(self, tokens: list[Token], flags: int = 0) -> None:
+        text = ""
         for token in tokens:
             text += token.text
             flags |= token.flags
@@ -81,6 +79,16 @@ class Line:
             return 0, []
         return highest, [at for at, it in enumerate(priorities, highest == COMMA) if it == highest]
 
+    def flattened(self) -> list[Token]:
+        """Its tokens, with each group taken apart into its brackets and contents."""
+        flat, pending = [], self.tokens[::-1]
+        while pending:
+            if isinstance(token := pending.pop(), Group):
+                pending += [token.closing, *reversed(token.body.tokens), token.opening]
+            else:
+                flat.append(token)
+        return flat
+
 
 class Group(Token):
     """A pair of brackets and what they hold."""
@@ -94,7 +102,7 @@ class Group(Token):
         self.comments = opening.comments + body.comments + closing.comments
         needs_comma = role == "subscript" or (role == "atom" and opening.word == "(")
         self.ends_in_comma = ends_in_comma(body.tokens, needs_comma)
-        self.flags = opening.flags | body.flags | closing.flags | MAGIC_COMMA * self.ends_in_comma
+        self.flags = opening.flags | body.flags | closing.flags | MAGIC * self.ends_in_comma
 
     @property
     def last(self) -> Token:
@@ -114,13 +122,3 @@ def ends_in_comma(tokens: list[Token], needs_comma: bool) -> bool:
 
 def count_commas(tokens: list[Token]) -> int:
     return sum(token.priority == COMMA for token in tokens)
-
-
-def flattened(tokens: Iterable[Token]) -> Iterator[Token]:
-    """The tokens, with each group taken apart into its brackets and contents."""
-    pending = [*tokens][::-1]
-    while pending:
-        if isinstance(token := pending.pop(), Group):
-            pending += [token.closing, *reversed(token.body.tokens), token.opening]
-        else:
-            yield token

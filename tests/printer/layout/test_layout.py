@@ -81,6 +81,12 @@ class A(b):
     assert layout(read(text)) == text
 
 
+def test_wrapping_keeps_each_digit_and_percent_sign():
+    text = 'x10 = f(20 % 3, "é%s 45", 6e-07)\nx98 = f(76 % 5, "é%s 43", 2e-01)\n'
+    statements = read(text)
+    assert repr(read(layout(statements, 20))) == repr(statements)
+
+
 def test_comments_and_blanks_stand_and_an_empty_body_is_filled():
     statements = [tree.While(A, [tree.Comment("# why"), tree.Blank()])]
     assert layout(statements) == "while a:\n    # why\n\n    pass\n"

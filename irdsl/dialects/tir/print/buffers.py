@@ -34,7 +34,7 @@ ALLOCATORS = {"shared": "T.alloc_shared", "local": "T.alloc_local"}
 def variables_in(*parts: Node | None) -> list[Var]:
     """Each occurrence of a scalar variable."""
     inside = [part for part in parts if part is not None and type(part) is not IntImm]
-    return [node for part in inside for node in walk(part) if type(node) is Var]
+    return [node for part in inside for node in walk(part) if type(node) is Var] if inside else []
 
 
 def declaration(
@@ -52,13 +52,16 @@ def declaration(
     The other new ones are declared first.
     """
     ty = buffer.ty
-    uses = Counter(variables_in(*ty.shape, *ty.strides, ty.elem_offset))
-    new = [var for var in uses if not p.is_known(var) and p.can_define(var)]
-    inline = {v for v in new if uses[v] == 1 and v.dtype == stride_dtype and v in ty.strides}
-    offset = ty.elem_offset
-    own_offset = offset in new and uses[offset] == 1 and offset.dtype == ty.symbol_dtype
-    bare = (*ty.shape, *ty.strides, None if own_offset else offset)
-    declared = {var: p.define(var) for var in new if var in bare and var not in inline}
+    offset, own_offset = ty.elem_offset, False
+    inline: set[Var] = set()
+    declared: dict[Var, tree.Name] = {}
+    if variables := variables_in(*ty.shape, *ty.strides, offset):
+        uses = Counter(variables)
+        new = [var for var in uses if not p.is_known(var) and p.can_define(var)]
+        inline = {v for v in new if uses[v] == 1 and v.dtype == stride_dtype and v in ty.strides}
+        own_offset = offset in new and uses[offset] == 1 and offset.dtype == ty.symbol_dtype
+        bare = (*ty.shape, *ty.strides, None if own_offset else offset)
+        declared = {var: p.define(var) for var in new if var in bare and var not in inline}
     args: list[tree.Expr] = [tree.Tuple([dim(d) for d in ty.shape] if dim else p.exprs(ty.shape))]
     if ty.dtype != "float32" or dim:
         args.append(tree.Constant(ty.dtype))
@@ -70,15 +73,15 @@ def declaration(
         p.alias(offset, member(name, "elem_offset"))
     elif ty.offset_factor != 1 or not is_constant(offset, 0, ty.index_dtype):
         options["elem_offset"] = p.value(offset)
-    _declare(p, declared)
+    if declared:
+        _declare(p, declared)
     return args, options | _plain_options(p, buffer, own_offset)
 
 
 def _declare(p: Printer, names: dict[Var, tree.Name]) -> None:
     sides: list[list[tree.Expr]] = [[*names.values()], [creation(p, var) for var in names]]
-    if names:
-        target, value = (side[0] if len(names) == 1 else tree.Tuple([*side]) for side in sides)
-        p.emit(tree.Assign([target], value))
+    target, value = (side[0] if len(names) == 1 else tree.Tuple([*side]) for side in sides)
+    p.emit(tree.Assign([target], value))
 
 
 def _stride(p: Printer, name: tree.Name, axis: int, stride: PrimExpr, inline: bool) -> tree.Expr:

@@ -62,9 +62,13 @@ ARITHMETIC = {cls for cls, sign in SPELLINGS.items() if sign not in ("<<", ">>",
 CONSTANTS = (IntImm, FloatImm)
 
 
+class _Numbers(dict[Node, tree.Expr]):
+    """The constants printed so far. A reading shares one node among all uses of a constant."""
+
+
 @EXPRESSIONS.register(IntImm, FloatImm)
 def _number(p: Printer, number: IntImm | FloatImm) -> tree.Expr:
-    numbers = p.state[State].numbers
+    numbers = p.style[_Numbers]
     doc = numbers.get(number)
     if doc is None:
         value, dtype = number.value, number.dtype

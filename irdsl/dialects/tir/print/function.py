@@ -7,7 +7,7 @@ from collections.abc import Callable
 from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.stmt import OPTION_ATTRS, PrimFunc, SBlock, SBlockRealize, Stmt
 from irdsl.ir.attrs import Attrs
-from irdsl.ir.expr import PrimExpr, Variable
+from irdsl.ir.expr import IntImm, PrimExpr, Variable
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import children
 from irdsl.ir.types import is_void_type
@@ -72,6 +72,8 @@ def _parameters(p: Printer, params: tuple[Variable, ...]) -> list[tree.Parameter
     introduced: set[Variable] = set()
 
     def dim(value: PrimExpr) -> tree.Expr:
+        if type(value) is IntImm:
+            return p.expr(value)
         inside, doc = variables_in(value), p.expr(value)
         quoted = any(v is not value if v in symbols else v not in introduced for v in inside)
         introduced.update(inside)

@@ -13,7 +13,6 @@ class State:
 
     def __init__(self) -> None:
         self.has_layouts = False  # a buffer that names no layout gets the default one
-        self.numbers: dict[Node, tree.Expr] = {}
         self.loops: dict[Node, For] = {}  # by their variables
         self.scalars: dict[Node, tree.Name] = {}  # buffers whose name stands for their element
         self.pointers: dict[Node, Var] = {}  # buffers that an older version knows as a pointer
