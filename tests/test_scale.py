@@ -1,13 +1,16 @@
 """No step recurses along a chain. The benchmark in examples/benchmarks times the same inputs."""
 
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import irdsl
 
-SCALE = runpy.run_path(str(Path(__file__).parent.parent / "examples" / "benchmarks" / "scale.py"))
+BENCHMARK = Path(__file__).parent.parent / "examples" / "benchmarks" / "scale.py"
+SCALE = runpy.run_path(str(BENCHMARK))
 LONGER_THAN_THE_STACK = 1500
 CHAINS = {
     **{name: SCALE["SHAPES"][name][1] for name in ("bindings", "rebindings", "lets", "terms")},
@@ -25,3 +28,12 @@ def test_a_long_chain_goes_through_every_step(shape):
     assert irdsl.rewrite(unit, lambda node: node) is unit
     assert [found for found in irdsl.check(unit) if found.severity == "error"] == []
     assert irdsl.diff(unit, irdsl.parse(CHAINS[shape](LONGER_THAN_THE_STACK + 1)))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs the module resource")
+def test_the_benchmark_measures_every_step():
+    command = [sys.executable, BENCHMARK, "--shrink=500", "--runs=1", "--earlier", sys.executable]
+    *_, ours, earlier = subprocess.check_output([*command, "terms"], text=True).splitlines()
+    assert ours.startswith("| 10 terms | irdsl |")
+    assert earlier.startswith("| 10 terms | earlier irdsl |")
+    assert all(map(str.strip, ours.split("|")[1:-1]))

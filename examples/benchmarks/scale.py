@@ -1,23 +1,20 @@
 """Show that ten times the input costs about ten times the time and memory.
 
-    uv run python examples/benchmarks/scale.py [SHAPE...]
+    python examples/benchmarks/scale.py [--tvm PYTHON] [--earlier PYTHON] [--shrink N] [SHAPE...]
 
-Each shape of input is generated at its full size and at a tenth of it, and measured in a process
-of its own. A time is the least CPU time of a few runs; memory is the growth of the peak. The small
-input is timed ten at a time, so that a busy machine disturbs both sizes alike.
+Each shape of input is generated at its full size and at a tenth of it, and measured as in
+beside_tvm.py. Memory is the growth of the peak in one parse. The small input is timed ten at a
+time, so that a busy machine disturbs both sizes alike. With TVM, use --shrink 100 or more.
 """
 
-import gc
-import json
-import resource
-import subprocess
-import sys
-import time
+import argparse
+import tempfile
+from pathlib import Path
 
 import irdsl
 
 TENSOR = 'R.Tensor((4, 8), "float32")'
-RUNS, LONG = 5, 2.0  # a step is repeated until it has taken LONG seconds in all
+STEPS = ("parse", "equal", "hash", "print", "print at width 100", "diff", "check", "fmt")
 
 
 def relax_function(lines, result, name="main"):
@@ -72,63 +69,51 @@ SHAPES = {
     ),
     "bytes in a line": (1_000_000, lambda n: prim_func([f"T.call_packed('f'{', v0' * (n // 4)})"])),
     "constants": (10_000, constants),
-    "megabytes": (50, lambda n: module(kernel(i) for i in range(100 * n))),
+    "kernels of 10 KB": (5_000, lambda n: module(kernel(i) for i in range(n))),
 }
 
 
-def measure(shape, size, batch):
+def write(folder, shape, size):
+    """The paths of an input, and of a copy with one small change."""
     text = SHAPES[shape][1](size)
     edited = text.replace("R.add", "R.subtract", 1).replace("R.exp", "R.log", 1)
     edited = edited.replace("v0: T.int32", "v0: T.int32, extra: T.int32", 1)
-    before, best = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, {}
-
-    def timed(step, function, *arguments):
-        began = time.process_time()
-        for _ in range(RUNS):
-            gc.collect()
-            start = time.process_time()
-            for _ in range(batch):
-                result = None
-                result = function(*arguments)
-            best[step] = min((time.process_time() - start) / batch, best.get(step, float("inf")))
-            if time.process_time() - began > LONG:
-                break
-        return result
-
-    unit = timed("parse", irdsl.parse, text)
-    timed("print", irdsl.script, unit)
-    other = irdsl.parse(edited)
-    timed("diff", irdsl.diff, unit, other)
-    other = irdsl.parse(text)
-    timed("equal", irdsl.structural_equal, unit, other)
-    timed("hash", irdsl.structural_hash, unit)
-    timed("check", irdsl.check, unit)
-    del unit, other
-    timed("fmt", irdsl.format_source, text)
-    return best | {"memory": (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024}
+    paths = Path(folder, "input.tvms"), Path(folder, "edited.tvms")
+    for path, content in zip(paths, (text, edited), strict=True):
+        path.write_text(content, "utf-8")
+    return paths
 
 
-def in_process(shape, size, batch):
-    command = [sys.executable, __file__, "--worker", shape, str(size), str(batch)]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+def main():
+    from beside_tvm import add_tool_arguments, measure, print_row, tools_of
 
-
-def main(arguments):
-    if arguments[:1] == ["--worker"]:
-        return print(json.dumps(measure(arguments[1], *map(int, arguments[2:]))))
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("shapes", nargs="*", metavar="SHAPE", help=f"among {', '.join(SHAPES)}")
+    parser.add_argument("--shrink", type=int, default=1, metavar="N", help="divide the sizes by N")
+    add_tool_arguments(parser)
+    options = parser.parse_args()
+    if unknown := set(options.shapes) - SHAPES.keys():
+        parser.error(f"there is no shape {min(unknown)!r}")
+    tools, columns = tools_of(options), (*STEPS, "memory growth")
     print(
         "Each cell is seconds (or MB) at full size, and that divided by the figure for a tenth.\n"
     )
-    for row, shape in enumerate(arguments or SHAPES):
-        size = SHAPES[shape][0]
-        small, large = in_process(shape, size // 10, 10), in_process(shape, size, 1)
-        if row == 0:
-            print(f"| Input | {' | '.join(map(str.title, large))} |\n{'|---' * (len(large) + 1)}|")
-        cells = [
-            f"{large[step]:.3g} ({large[step] / max(small[step], 1e-6):.0f}x)" for step in large
-        ]
-        print(f"| {size:,} {shape} | {' | '.join(cells)} |", flush=True)
+    print_row("Input", "Tool", *map(str.capitalize, columns), is_header=True)
+    for shape in options.shapes or SHAPES:
+        tenth, results = max(1, SHAPES[shape][0] // options.shrink // 10), []
+        for size, batch in ((tenth, 10), (10 * tenth, 1)):
+            with tempfile.TemporaryDirectory() as folder:
+                path, edited = write(folder, shape, size)
+                results.append(measure(tools, path, STEPS, options.runs, batch, edited))
+        for tool in tools:
+            small, large = (figures[tool] for figures in results)
+            cells = [cell(large.get(step), small.get(step)) for step in columns]
+            print_row(f"{10 * tenth:,} {shape}", tool, *cells)
+
+
+def cell(large, small):
+    return "" if large is None else f"{large:.3g}" + (f" ({large / small:.0f}x)" if small else "")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
