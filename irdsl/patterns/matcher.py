@@ -110,9 +110,10 @@ class Matcher:
         calls_any = pattern.head == CALL and value.callee is not None
         if pattern.head != value.head and not calls_any:
             return
-        is_definition = value.head in ASSIGNMENTS and isinstance(value.args[0], Variable)
-        if is_definition and not isinstance(pattern.args[0], Hole):
-            return  # the variable does not stand for its value here
+        if value.head in ASSIGNMENTS:  # here, a bare variable does not stand for its definition
+            sides = zip(pattern.args, value.args, strict=True)
+            if any(isinstance(it, Variable) and type(part) is not Hole for part, it in sides):
+                return
         pairs = _paired(pattern, value, node)
         if pairs is not None:
             first = [(pattern.callee, value.callee)] if calls_any else []

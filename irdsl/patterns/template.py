@@ -30,7 +30,7 @@ from irdsl.toolkit.fragments import (
     parse_fragment,
 )
 from irdsl.toolkit.spellings import Spelling
-from irdsl.transform.substitution import substitute
+from irdsl.transform.substitution import substitute_in_sequence
 
 from .pattern import MODULE_NAMES, WILDCARD, Pattern, ellipses, is_ellipsis
 from .search import Match
@@ -73,19 +73,21 @@ class Replacement(Template):
             if isinstance(part, tree.Name) and part.id.partition(".")[0] not in known:
                 evaluate(reader, part)
 
-    def _opened(self, match: Match) -> tuple[Fragment, list[tree.Stmt]]:
+    def _opened(self, match: Match) -> tuple[Fragment, _Holes, list[tree.Stmt]]:
         values = {name: _usable(match[name]) for name in match}
         functions = dict.fromkeys(MODULE_NAMES, self.module) if self.module else {}
         fragment = self.open({**functions, **values}, beside=[match.node])
-        filled = partial(self._filled, fragment, match)
-        return fragment, [trees.rewrite(part, filled) for part in self.parts]  # type: ignore[misc]
+        holes = _Holes(match, self.assigned, fragment.reader)
+        filled = partial(self._filled, fragment, holes)
+        return fragment, holes, [trees.rewrite(part, filled) for part in self.parts]  # type: ignore[misc]
 
-    def _filled(self, fragment: Fragment, match: Match, part: tree.Tree) -> tree.Tree | None:
+    def _filled(self, fragment: Fragment, holes: _Holes, part: tree.Tree) -> tree.Tree | None:
         """A part, with each hole among its children made a call that gives the hole's value."""
+        match = holes.match
 
         def hole(name: str, at: tree.Tree, is_line: bool = False) -> tree.Call:
             def fill(reader: Reader) -> object:
-                value = _rebound(reader, match, self.assigned, _usable(match[name]))
+                value = holes.value(name)
                 if is_line:
                     fragment.emit(each_of(value))
                 return None if is_line else value
@@ -128,7 +130,7 @@ class Replacement(Template):
 
     def value(self, match: Match) -> Node:
         """The expression that takes the place of a matched one."""
-        fragment, parts = self._opened(match)
+        fragment, _, parts = self._opened(match)
         reader, last = fragment.reader, parts[-1]
         if len(parts) == 1 and isinstance(last, tree.ExprStmt):
             made = guarded(reader, last, fragment.expression, evaluate(reader, last.value))
@@ -140,15 +142,18 @@ class Replacement(Template):
 
     def statements(self, match: Match) -> list[Node]:
         """The statements that take the place of matched ones, and define their variables."""
-        fragment, parts = self._opened(match)
+        fragment, holes, parts = self._opened(match)
         reader = fragment.reader
         made: list[Node] = guarded(reader, parts[-1], fragment.statements, parts)
         if any(isinstance(it, Expr) for it in made):
             raise reader.error(parts[-1], "the pattern matched statements, so this must be one")
-        rebound = _rebindings(reader, match, self.assigned)
+        rebound = holes.rebound()
         lasting = {var for it in made for var in outliving_variables(it)} if rebound else set()
-        old = {new: old for old, new in rebound.items() if new in lasting}
-        return [rewrite(it, old.get) for it in made] if old else made
+        kept = {
+            new: old for old, new in rebound.items() if isinstance(new, Node) and new in lasting
+        }
+        changes = holes.renamed | kept
+        return [rewrite(it, changes.get) for it in made] if changes else made
 
 
 def _targets(part: tree.Tree) -> list[tree.Expr]:
@@ -175,19 +180,37 @@ def _usable(value: object) -> object:
     return at_path(canonical_path(value.name)) if isinstance(value, Op) else value
 
 
-def _rebindings(reader: Reader, match: Match, assigned: set[str]) -> Mapping[Variable, Expr | int]:
-    """What the template has so far made of the variables whose holes it assigns."""
-    pairs = [(match[name], reader.scope.values.get(name)) for name in assigned if name in match]
-    return {
-        old: new
-        for old, new in pairs
-        if isinstance(old, Variable) and isinstance(new, Expr | int) and new is not old
-    }
+class _Holes:
+    """The values of one match's holes, as the template sees them while it is read.
 
+    In `for i in T.unroll(n): ...`, the statements that `...` stands for must use the new `i`.
+    """
 
-def _rebound(reader: Reader, match: Match, assigned: set[str], value: object) -> object:
-    """In `for i in T.unroll(n): ...`, the statements that `...` stands for use the new `i`."""
-    values = _rebindings(reader, match, assigned)
-    if values and isinstance(value, tuple):
-        return tuple([substitute(it, values) if isinstance(it, Node) else it for it in value])
-    return substitute(value, values) if values and isinstance(value, Node) else value
+    def __init__(self, match: Match, assigned: set[str], reader: Reader) -> None:
+        self.match, self.reader = match, reader
+        self.binders = [it for it in match if it in assigned and isinstance(match[it], Variable)]
+        self.retyped: dict[Variable, Expr] = {}  # such as a view whose offset holds the `i`
+        self.renamed: dict[Node, Variable] = {}  # a new `i` keeps the name of the old
+
+    def rebound(self) -> dict[Variable, Expr | int]:
+        """What the template has so far made of the variables whose holes it assigns."""
+        found: dict[Variable, Expr | int] = {}
+        for name in self.binders:
+            old, new = self.match[name], self.reader.scope.values.get(name)
+            if isinstance(new, Expr | int) and new is not old:
+                found[old] = new
+                if isinstance(new, Variable) and new.name == name != old.name:
+                    self.renamed.setdefault(new, new.replace(name=old.name))
+        return found
+
+    def value(self, name: str) -> object:
+        value, rebound = _usable(self.match[name]), self.rebound()
+        items = [self._updated(it, rebound) if rebound else it for it in each_of(value)]
+        return tuple(items) if isinstance(value, tuple) else items[0]
+
+    def _updated(self, item: object, rebound: Mapping[Variable, Expr | int]) -> object:
+        if not isinstance(item, Node):
+            return item
+        new, lasting = substitute_in_sequence(item, {**self.retyped, **rebound})
+        self.retyped |= {old: it for old, it in lasting.items() if it is not old}
+        return new

@@ -51,10 +51,18 @@ def substitute(node: Node, values: Mapping[V, Expr | float]) -> Node:
     variable's dtype. The result has new variables for those that the node defines, so they capture
     nothing, and several results can stand side by side. With nothing to replace, it is the node.
     """
+    return substitute_in_sequence(node, values)[0]
+
+
+def substitute_in_sequence(
+    node: Node, values: Mapping[V, Expr | float]
+) -> tuple[Node, dict[Variable, Expr]]:
+    """Also gives what became of the variables that the node defines for the statements after it."""
     typed: dict[Variable, Expr] = {var: _value_for(var, it) for var, it in values.items()}
     substitution = _Substitution(typed, node)
     result = substitution.rewritten(node)
-    return result if substitution.has_replaced else node
+    lasting = {old: new for old, new in substitution.current.items() if isinstance(new, Expr)}
+    return result if substitution.has_replaced else node, lasting
 
 
 def _value_for(var: object, value: object) -> Expr:

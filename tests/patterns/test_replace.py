@@ -112,6 +112,18 @@ CASES = {
         "for a, b in T.grid(2, 4):; A[a * 4 + b] = 0; B[b] = 1",
         "for a in T.unroll(2):; for b in T.unroll(4):;  A[a * 4 + b] = 0;  B[b] = 1",
     ),
+    "a view whose type holds the loop's variable": (
+        "for i in range(m): ...",
+        "for i in T.unroll(m): ...",
+        "for a in range(2):; V = T.decl_buffer((4,), data=A.data, elem_offset=a * 4); V[0] = 1",
+        "for a in T.unroll(2):; V = T.decl_buffer((4,), data=A.data, elem_offset=a * 4); V[0] = 1",
+    ),
+    "an alias is no second match": (
+        "z = R.exp(v)",
+        "z = R.abs(v)",
+        "a = R.exp(x);b = a;return b",
+        "a = R.abs(x);b = a;return b",
+    ),
     "a split loop": (
         "for i in range(8): body",
         "for a, b in T.grid(2, 4):\n  i = T.meta_var(a * 4 + b)\n  body",
@@ -157,6 +169,12 @@ def test_replace(name, function):
 def test_with_no_match_it_is_the_same_node(function):
     unit = function("return R.exp(x)")
     assert irdsl.replace(*SILU, unit) is unit
+
+
+def test_a_loop_keeps_the_name_of_its_variable(function):
+    unit = function("for row in range(4):; A[row] = 0")
+    result = irdsl.replace("for i in range(n): ...", "for i in T.unroll(n): ...", unit)
+    assert "for row in T.unroll(4):" in result.script()
 
 
 def test_a_misspelt_operator_gets_a_warning(function):
