@@ -116,6 +116,7 @@ def _taint(frame: Frame, access: Access, tags: Array) -> Array | None:
     active = np.asarray(True) if frame.mask is None else narrowed(frame.mask, tags.shape)
     taint = np.where(active & (tags < UNWRITTEN), -tags, TAG(0))
     if (unwritten := active & (tags == UNWRITTEN)).any():
+        frame.serialize(lambda loop: loop is access.memory.copied_for)
         explain = partial(
             _uninitialised, access.site, access.node, access.view.name, access.indices, tags.shape
         )
@@ -143,11 +144,7 @@ def write(frame: Frame, access: Access, value: Array, taint: Array | None = None
         tags = rest[0] if rest else tag
     machine.step(offsets.size)
     speculation = frame.speculation
-    if (
-        speculation
-        and _record(frame, access)
-        and access.view.pointer.allocation.depth <= speculation.depth
-    ):
+    if speculation and _record(frame, access) and memory.depth <= speculation.depth:
         old_tags = memory.shadow.read(offsets, dtype.itemsize)
         speculation.undo.append(partial(data.__setitem__, offsets, data[offsets]))
         speculation.undo.append(partial(memory.shadow.write, offsets, dtype.itemsize, old_tags))

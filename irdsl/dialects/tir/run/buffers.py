@@ -39,7 +39,7 @@ def allocate(frame: Frame, buffer: Buffer, is_movable: bool = False) -> View:
     size = count * numpy_dtype(ty.dtype).itemsize * data_type(ty.dtype).lanes
     memory, is_private = replicated(frame, buffer, size)
     allocation = Allocation(
-        memory, size, ty.dtype, ty.storage_scope, buffer, len(frame.shape), is_movable, is_private
+        memory, size, ty.dtype, ty.storage_scope, buffer, is_movable, is_private
     )
     view = View(
         buffer.name, Pointer(allocation, 0, ty.dtype), ty.dtype, shape, strides, elem_offset
@@ -64,7 +64,7 @@ def replicated(frame: Frame, buffer: Buffer, size: int) -> tuple[Memory, bool]:
     heap.require(copies * size * 2)  # its shadow is about as large
     array = heap.empty([copies * size], "uint8")
     base = Ranking.in_order(shape, range(len(shape))).of(shape) * size if copies > 1 else 0
-    memory = Memory(heap, array, base)
+    memory = Memory(heap, array, base, len(frame.shape))
     if frame.speculation:
         frame.speculation.written.add(memory.shadow)
     if launch and is_pooled:

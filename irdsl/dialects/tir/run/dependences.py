@@ -84,7 +84,7 @@ class Speculation:
         """Test the accesses of the innermost loop, whose axis is the last of the shape."""
         log, ranking = self._logs.pop(), Ranking.in_order(shape, range(self.depth, len(shape)))
         for shadow, times in log.times.items():
-            if next(iter(times)).view.pointer.allocation.depth >= len(shape):
+            if next(iter(times)).memory.depth >= len(shape):
                 continue  # each iteration has its own copy
             if log.sources[shadow] > 1 and (violation := _first_violation(times, ranking)):
                 return violation

@@ -10,6 +10,7 @@ from typing import NoReturn, cast
 
 import numpy as np
 
+from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.prim import CommReducer
 from irdsl.dialects.tir.nodes.stmt import BufferStore, For
 from irdsl.interpreter import NODES, Fault, Machine, RunError, Unsupported
@@ -84,9 +85,11 @@ class Frame:
         self.threads: dict[Variable, int] = {}  # the bound variables, with their axes
         self.reducing: tuple[int, ...] = ()  # the thread axes that the current block reduces
         self.reducer: CommReducer | None = None
-        # The plan, which is learnt from failed attempts: how many iterations run at once.
+        # The plan, which is learnt from failed attempts: by loop variable, how many iterations
+        # run at once, and of which buffers each has a copy.
         self.serial: set[Variable] = set()
         self.chunks: dict[Variable, int] = {}
+        self.scratch: dict[Variable, list[Buffer]] = {}
         self.updates: dict[Node, list[BufferStore]] = {}
         self._uses: dict[Node, Uses] = {}
 

@@ -22,12 +22,13 @@ from .dependences import Speculation, Violation
 from .frame import MAX_LANES, Frame, Retry
 from .lanes import Integer, Ranking, along, largest, padded
 from .races import RaceDetector
+from .scratch import own_copies, plan_copies
 
 TILE = 32
 # A `while` that reads a value too early may never end, so a long one does not speculate.
-SPECULATIVE_ROUNDS = 10_000
-# It has no bound, so each round costs more steps, and an endless one ends sooner.
-STEPS_PER_ROUND = 8
+SPECULATIVE_ROUNDS = 5000
+# It has no bound, so its rounds count for more steps, and an endless one ends sooner.
+STEPS_PER_ROUND, STEPS_PER_WIDE_ROUND = 8, 64
 
 
 class _CarriedByVector(Fault):
@@ -106,10 +107,17 @@ class Loop:
         return True
 
     def _iteration(self, number: int) -> None:
-        self.frame.machine.step()
+        frame = self.frame
+        frame.machine.step()
+        if number == 1 and self._is_long_and_serial():
+            frame.machine.expect(self.count * frame.machine.ELEMENTS_PER_STEP)
         if self.detector:
             self.detector.ranking = Ranking({}, number)
         self._body(number)
+
+    def _is_long_and_serial(self) -> bool:
+        is_serial = self.node.loop_var in self.frame.serial
+        return is_serial and self.count > MAX_LANES and not self.frame.uses(self.node.body).jumps
 
     def _together(self, first: int, size: int) -> None:
         frame, depth = self.frame, len(self.frame.shape) + 1
@@ -121,7 +129,8 @@ class Loop:
         if self.detector:
             self.detector.ranking = Ranking({depth - 1: 1}, first)
         frame.speculation.enter_loop()
-        self._body(along(np.arange(first, first + size), depth - 1, depth))
+        with own_copies(frame, self.node):
+            self._body(along(np.arange(first, first + size), depth - 1, depth))
         if violation := frame.speculation.leave_loop(frame.shape):
             self._give_up(violation)
         frame.shape, frame.axes, frame.mask, frame.jumps = shape, axes, mask, jumps
@@ -150,6 +159,8 @@ class Loop:
             fault = access.fault(violation.among, message, "race")
             fault.__class__ = _CarriedByVector
             raise fault
+        if plan_copies(frame, loop, access.view.pointer.allocation):
+            raise Retry
         frame.serialize(lambda it: it is loop)
 
     def _watch(self) -> tuple[RaceDetector, ...]:
@@ -190,9 +201,8 @@ def run_while(frame: Frame, node: While) -> None:
         rounds = 0
         while next_round():
             frame.statement = node
-            frame.machine.step(
-                frame.width + (STEPS_PER_ROUND - 1) * frame.machine.ELEMENTS_PER_STEP
-            )
+            steps = STEPS_PER_WIDE_ROUND if frame.shape else STEPS_PER_ROUND
+            frame.machine.step(frame.width + (steps - 1) * frame.machine.ELEMENTS_PER_STEP)
             mask, condition = frame.mask, frame.defined(node.condition).astype(bool)
             if frame.narrow(~condition):
                 frame.jump("break")

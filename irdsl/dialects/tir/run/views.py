@@ -19,9 +19,15 @@ from .lanes import Integer, Mask, both, padded, with_axes
 
 
 class Memory:
-    """The bytes behind an allocation. `base` is where each lane's copy of it starts."""
+    """The bytes behind an allocation. `base` is where each lane's copy of it starts.
 
-    def __init__(self, heap: Heap, array: Array, base: Integer = 0) -> None:
+    Each lane of the first `depth` axes has its own. `copied_for` is the loop whose iterations have
+    been given copies of one scratch buffer.
+    """
+
+    def __init__(self, heap: Heap, array: Array, base: Integer = 0, depth: int = 0) -> None:
+        self.depth = depth
+        self.copied_for: Node | None = None
         self.shadow: Shadow = heap.shadow(array)
         self.base = base + byte_offset(array)
         self.is_writable = array.flags.writeable
@@ -37,7 +43,7 @@ class Memory:
 
 @dataclass(eq=False)
 class Allocation:
-    """`size` bytes, allocated inside `depth` axes of lanes.
+    """Memory of `size` bytes.
 
     `buffer` is the one that it was made for. A block's allocation `is_movable`: TVM moves it into
     the innermost loop that holds all its uses. `is_private` says that no two threads share a copy.
@@ -48,7 +54,6 @@ class Allocation:
     dtype: str
     scope: str = "global"
     buffer: Buffer | None = None
-    depth: int = 0
     is_movable: bool = False
     is_private: bool = False
     fragment: tuple[int, int] | None = None  # the shape of each matrix in tensor core memory

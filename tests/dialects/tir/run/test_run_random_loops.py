@@ -79,6 +79,8 @@ class Generator:
             lines += [f"{buffers[-1]} = T.alloc_buffer(({SIZE},))"]
             lines += [f"for z in range({self.pick([SIZE, SIZE, 10])}):"]
             lines += [f"    {buffers[-1]}[z] = A[({self.index(ints)} + z) % {SIZE}]"]
+        if self.random.random() < 0.3:
+            lines += [f"U[1] = {self.value(ints, buffers[:2])}", f"C[{self.index(ints)}] += U[1]"]
         for _ in range(self.pick([1, 1, 2])):
             lines += self.statement(ints, buffers, depth)
         return [f"    {line}" for line in lines]
@@ -92,7 +94,11 @@ class Generator:
     def function(self):
         floats = ", ".join(f'{it}: T.Buffer(({SIZE},), "float32")' for it in "ABC")
         header = f'@T.prim_func\ndef f({floats}, N: T.Buffer(({SIZE},), "int32")):\n'
-        return header + "".join(f"    {line}\n" for line in self.loop([], ["A", "B", "C"], 3))
+        fill = f"for z in range({self.pick([SIZE] * 4 + [6])}):"
+        lines = [f"U = T.alloc_buffer(({SIZE},))", fill, "    U[z] = A[z]"]
+        lines += self.loop([], ["A", "B", "C", "U"], 3)
+        lines += ["for z in range(6):", "    C[z] = C[z] + U[z]"]
+        return header + "".join(f"    {line}\n" for line in lines)
 
 
 def outcome(function, seed):

@@ -154,6 +154,7 @@ def test_races_can_be_overlooked(result):
         ("while A[0] > T.float32(0):\n    B[0] += A[0]", Limits(steps=1000), "step-limit"),
         ("for i, j in T.grid(2000000000, 2000000000):\n    B[0] += A[0]", None, "step-limit"),
         ('x = T.launch_thread("blockIdx.x", T.int64(2**50))\nB[0] = A[0]', None, "step-limit"),
+        ("for i in range(2000000000):\n    B[0] = B[0] * A[0] + A[0]", None, "step-limit"),
         ("S = T.alloc_buffer((1000000, 1000000))", None, "memory-limit"),
         ("S = T.alloc_buffer((1000,))", Limits(memory=1000), "memory-limit"),
     ],

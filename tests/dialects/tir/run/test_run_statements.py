@@ -147,6 +147,25 @@ def test_a_loop_nest_takes_few_steps(function):
     assert machine.heap.writer(a, (3, 5)) is None
 
 
+def test_a_shared_accumulator_does_not_make_loops_run_in_order(function):
+    body = """
+        S = T.alloc_buffer((1,), "int32")
+        for i, j in T.grid(32, 32):
+            S[0] = 0
+            for k in range(32):
+                S[0] += A[i, k] * A[k, j]
+            B[i, j] = S[0]
+        A[0, 0] = S[0]
+    """
+    machine = Machine(function("A: int32[32, 32], B: int32[32, 32]", body))
+    a = np.arange(1024, dtype="int32").reshape(32, 32)
+    expected = a @ a
+    machine.run(a, b := np.zeros_like(a))
+    assert (b == expected).all()
+    assert a[0, 0] == expected[-1, -1]
+    assert machine.steps < 300
+
+
 COPY = "for i, j in T.grid(A.shape[0], 2):\n    B[i, j] = A[i, j] + x"
 
 
