@@ -12,6 +12,7 @@ from irdsl.dialects.tir.nodes.stmt import BufferStore
 from irdsl.interpreter import Fault, Unsupported
 from irdsl.interpreter.arrays import Array
 from irdsl.interpreter.memory import TAG, UNWRITTEN
+from irdsl.ir.errors import counted
 from irdsl.ir.node import Node
 
 from .buffers import is_shared
@@ -66,7 +67,11 @@ def access_to(
 def element_offset(view: View, indices: Sequence[Integer], depth: int) -> Integer:
     """How many elements lie between a buffer's pointer and an index."""
     if len(indices) != len(view.shape):
-        raise Unsupported(f"'{view.name}' has {len(view.shape)} axes, but {len(indices)} indices")
+        axes, given = (
+            counted(len(view.shape), "axis", "axes"),
+            counted(len(indices), "index", "indices"),
+        )
+        raise Fault(f"'{view.name}' has {axes}, but is given {given}", code="out-of-bounds")
     offset = padded(view.elem_offset, depth)
     for index, stride in zip(indices, view.strides, strict=True):
         if type(stride) is not int or stride != 1:
