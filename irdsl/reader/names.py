@@ -25,6 +25,7 @@ MAX_SUGGESTIONS = 100  # to a function; each searches all the names in sight
 DIMENSION = r"\.(Tensor|Shape|Buffer)\([(\[][^()\[\]]*\Z"  # the text before a dimension
 HINTS = {
     "cls": "write `cls = Module` first, with the name of the module's class",
+    "Tensor": "write R.Tensor; Relax had the bare name only before TVM 0.12",
     "math": "write `import math` first",
     "print": "nothing is run while the text is read",
 }

@@ -218,3 +218,14 @@ def test_a_python_function_in_a_module_may_use_any_syntax():
 
 def test_decorators_that_a_diagram_names_are_not_units():
     assert irdsl.extract("module  <- @I.ir_module\n  kernel  <- @T.prim_func\n") == []
+
+
+@pytest.mark.parametrize("name", ["a.log", "a.md"])
+def test_units_of_an_installed_dialect_are_found(
+    name, with_example_dialects, irdsl_command, tmp_path, request
+):
+    code = (request.config.rootpath / "examples/dialects/turtle.tvms").read_text()
+    texts = {"a.log": textwrap.indent(code, "[worker 1] "), "a.md": f"```python\n{code}```\n"}
+    (tmp_path / name).write_text(f"Some text first.\n{texts[name]}")
+    done = irdsl_command("extract", tmp_path / name, "--json", env=with_example_dialects)
+    assert [it["status"] for it in json.loads(done.stdout)["units"]] == ["ok"]
