@@ -65,6 +65,10 @@ def evaluate_all(reader: Reader, parts: list[tree.Expr]) -> list[Any]:
             values.append(_resolved(reader, part) if type(value) is Pending else value)
         elif type(part) is Constant:
             values.append(part.value)
+        elif type(part) is Call:
+            values.append(_call(reader, part))
+        elif type(part) is Tuple:
+            values.append(tuple(evaluate_all(reader, part.items)))
         elif type(part) is Starred:
             values += guarded(reader, part, items_of, reader, evaluate(reader, part.value))
         else:
@@ -230,14 +234,14 @@ def _binary(reader: Reader, part: Binary) -> object:
         chain.append(first)
         first = first.left
     value = HANDLERS[type(first)](reader, first)
-    for part in reversed(chain):
-        op = part.op
-        if op in ("and", "or") and type(value) in PLAIN and bool(value) == (op == "or"):
+    while chain:
+        op, right = (part := chain.pop()).op, part.right
+        if type(value) in PLAIN and op in ("and", "or") and bool(value) == (op == "or"):
             continue
-        right = HANDLERS[type(part.right)](reader, part.right)
+        other = right.value if type(right) is Constant else HANDLERS[type(right)](reader, right)
         reader.at = part
         try:
-            value = placed(reader, binary(reader, op, value, right), part)
+            value = placed(reader, binary(reader, op, value, other), part)
         except BAD_VALUE as problem:
             raise reader.located(part, problem) from None
     return value

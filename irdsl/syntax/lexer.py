@@ -39,6 +39,7 @@ _GROUPS = {
 }
 _CONSTANTS = {"True": True, "False": False, "None": None, "...": ...}
 _NOT_SIMPLE = {"==", *filter(str.isalpha, LITERALS)} - _CONSTANTS.keys()
+_COMMON_FIRST = [*dict.fromkeys(["NUMBER", "STRING", "NEWLINE", *PATTERNS])]
 _AFTER_SIGN = run(BOTTOM, [("-", None)])  # a stack on which an operand can be parsed by itself
 _new = object.__new__
 
@@ -120,15 +121,15 @@ def terminal_of(text: str) -> str:
         return LITERALS[text]
     if text.replace(".", "_").isidentifier() and text[0] != ".":
         return "NAME"
-    if text.isdigit() and text.isascii():
-        return "NUMBER"
-    found = _any_terminal().fullmatch(text)
-    return intern(found.lastgroup or "") if found else ""
+    for terminal in _COMMON_FIRST:  # so that a start compiles few of the patterns
+        if _terminal_pattern(terminal).fullmatch(text):
+            return terminal
+    return ""
 
 
 @cache
-def _any_terminal() -> re.Pattern[str]:
-    return re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in PATTERNS.items()))
+def _terminal_pattern(terminal: str) -> re.Pattern[str]:
+    return re.compile(PATTERNS[terminal])
 
 
 def _classify(word: str, start: int) -> tuple[int, str, object]:
