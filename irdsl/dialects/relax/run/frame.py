@@ -77,7 +77,8 @@ class Frame:
             param = params[mismatch.position]
             raise error(f"argument '{param.name}': {mismatch}", param, code) from None
         result = self.sequence(function.body)
-        if fit(function.ret_ty, function.body.ty) != Fit.NEVER:  # TVM runs those; `check` warns
+        # Like TVM, it checks only what the types leave open. `check` reports a contradiction.
+        if fit(function.ret_ty, function.body.ty) not in (Fit.ALWAYS, Fit.NEVER):
             self.check(function.ret_ty, result, "the function's result")
         return result
 

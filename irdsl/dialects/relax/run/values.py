@@ -64,7 +64,7 @@ def tensors_in(value: object) -> Iterator[Array]:
 
 def describe(value: object) -> str:
     if isinstance(value, np.ndarray):
-        return f"a {dtype_name(value.dtype)} tensor of shape {value.shape}"
+        return f"a tensor {dtype_name(value.dtype)}{list(value.shape)}"
     if isinstance(value, Shape):
         return f"the shape {tuple(value)}"
     if isinstance(value, tuple):

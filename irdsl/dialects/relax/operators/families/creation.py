@@ -130,9 +130,10 @@ def _diagonal(*operands: int, call: CallInfo) -> object:
 
 def _count(start: float, end: float, step: float, call: CallInfo) -> object:
     """Like NumPy's, the step of an integer range is the distance between its first two elements."""
+    count = call.shape[0] if step > 0 else ceil((end - start) / step)  # TVM's type overcounts
     if "float" not in call.dtype.name:
         start, step = int(start), int(start + step) - int(start)
-    return start + step * np.arange(call.shape[0])
+    return start + step * np.arange(count)
 
 
 def _hamming(size: int, periodic: bool, alpha: float, beta: float) -> object:

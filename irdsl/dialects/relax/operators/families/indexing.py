@@ -359,7 +359,7 @@ row(
     "index_tensor",
     "data[indices], with a tensor of indices for each leading axis.",
     _index_tensor,
-    lambda x, indices: x[_checked(indices, x.shape, True)],
+    lambda x, indices: x[_checked(indices, x.shape)],
     data=TENSOR,
     indices=TENSORS,
 )

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from itertools import compress
+from math import prod
 
 from irdsl.dialects.relax.operators.meaning import (
     Array,
+    along,
     CallInfo,
     Meaning,
     divide,
@@ -48,7 +50,7 @@ from irdsl.dialects.relax.operators.shapes import (
 )
 from irdsl.dialects.relax.operators.sharding import same_axes, unreduced_axes
 from irdsl.dialects.relax.operators.table import row
-from irdsl.dialects.relax.operators.values import as_bool
+from irdsl.dialects.relax.operators.values import as_bool, as_ints
 from irdsl.ir.expr import IntImm, PrimExpr
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
@@ -143,12 +145,32 @@ def _prod(x: Array, axis: Axes, keepdims: bool) -> object:
     return np.prod(x, axis, x.dtype, keepdims=keepdims)
 
 
+def _after_last_nan(x: Array, axis: Axes | int, fill: float) -> Array:
+    """TVM's running maximum or minimum starts anew after a NaN, so only a final NaN survives."""
+    x = widened(x)
+    if not (x.dtype.kind == "f" and np.isnan(x).any()):
+        return x
+    axes = sorted(axes_of(range(x.ndim) if axis is None else as_ints(axis), x.ndim))
+    shape = [x.shape[at] for at in axes]
+    position = along(np.arange(prod(shape)).reshape(shape), axes, x.ndim)
+    last = np.max(np.where(np.isnan(x), position, -1), tuple(axes), keepdims=True)
+    return np.where((position > last) | (position == prod(shape) - 1), x, fill)
+
+
+def _argmax(x: Array, axis: int | None, keepdims: bool) -> object:
+    return np.argmax(_after_last_nan(x, axis, -np.inf), axis, keepdims=keepdims)
+
+
+def _argmin(x: Array, axis: int | None, keepdims: bool) -> object:
+    return np.argmin(_after_last_nan(x, axis, np.inf), axis, keepdims=keepdims)
+
+
 def _max(x: Array, axis: Axes, keepdims: bool) -> object:
-    return np.max(widened(x), axis, keepdims=keepdims, initial=lowest(x))
+    return np.max(_after_last_nan(x, axis, -np.inf), axis, keepdims=keepdims, initial=lowest(x))
 
 
 def _min(x: Array, axis: Axes, keepdims: bool) -> object:
-    return np.min(widened(x), axis, keepdims=keepdims, initial=highest(x))
+    return np.min(_after_last_nan(x, axis, np.inf), axis, keepdims=keepdims, initial=highest(x))
 
 
 def mean(x: Array, axis: Axes, keepdims: bool = True) -> Array:
@@ -240,13 +262,13 @@ _search(
     "argmax",
     "The index of the first maximum along an axis, or in the flattened tensor.",
     _position,
-    lambda x, axis, keepdims: np.argmax(widened(x), axis, keepdims=keepdims),
+    _argmax,
 )
 _search(
     "argmin",
     "The index of the first minimum along an axis, or in the flattened tensor.",
     _position,
-    lambda x, axis, keepdims: np.argmin(widened(x), axis, keepdims=keepdims),
+    _argmin,
 )
 
 _running = partial(
