@@ -28,6 +28,7 @@ from .types import DTensorType
 
 RELAX.codes |= {
     "type-mismatch": "An operator or a function cannot take these arguments.",
+    "fits-only-empty": "A call's operands fit only if a symbolic size is 0.",
     "wrong-annotation": "A binding's annotation contradicts its value.",
     "wrong-result": "A function returns something other than it declares.",
     "impossible-cast": "A match_cast can never succeed.",
@@ -281,7 +282,7 @@ class RelaxChecker(Checker):
         """Whether the call's type can be trusted."""
         excused = bool(self.doubtful) and any(map(self.is_doubtful, (call.op, *call.args)))
         try:
-            inferred = calls.infer(call, self.values.get)
+            inferred, unless_empty = calls.infer_nonempty(call, self.values.get)
             self.check_kernel(call)
         except IRError as error:
             if any(map(self.is_omitted, call.args)):
@@ -289,6 +290,9 @@ class RelaxChecker(Checker):
             if not excused:
                 self.error("type-mismatch", str(error), notes=self.definitions(call))
             return False
+        if unless_empty and not excused:
+            message = f"{unless_empty}; it fits only if a size is 0"
+            self.warn("fits-only-empty", message, notes=self.definitions(call))
         if excused:
             return fit(call.ty, inferred) != Fit.NEVER and not isinstance(call.ty, AnyType)
         if call is self.bare_call and not is_void_type(inferred):

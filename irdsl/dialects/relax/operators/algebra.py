@@ -18,6 +18,8 @@ from irdsl.ir.types import ANY, AnyType, PrimType, TupleType, Type, prim_type
 
 from .shapes import UNKNOWN, Dims, alike, same, same_dims, same_shape, simplified
 
+MAX_DIMENSION_NODES = 2000
+
 
 class Fit(IntEnum):
     """Whether a value of one type can stand where another is expected. Worst first."""
@@ -196,7 +198,22 @@ def call_result(function: FuncType, args: Sequence[Type]) -> Type:
     for position, (param, arg) in enumerate(zip(params, args, strict=True), 1):
         if matcher.types(param, arg) < Fit.UNPROVEN:
             raise IRError(f"argument {position} must be {show(param)}, but is {show(arg)}")
-    return _map_shapes(function.ret, lambda shape: _substituted(shape, bound))
+    return bounded(_map_shapes(function.ret, lambda shape: _substituted(shape, bound)))
+
+
+def bounded(ty: Type) -> Type:
+    """A type without the shapes that have grown too large, as they do in a chain of slices."""
+
+    def keep(shape: Expr) -> Expr | None:
+        for dim in shape.values if isinstance(shape, ShapeExpr) else ():
+            if not isinstance(dim, IntImm | Variable):
+                from irdsl.dialects.tir.arith.simplify import is_larger
+
+                if is_larger(dim, MAX_DIMENSION_NODES):
+                    return None
+        return shape
+
+    return _map_shapes(ty, keep)
 
 
 def _substituted(shape: Expr, bound: dict[Any, Any]) -> Expr | None:

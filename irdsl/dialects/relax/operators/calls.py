@@ -14,7 +14,7 @@ from irdsl.ir.types import AnyType, Type
 
 from .algebra import call_result
 from .operator import NO_CONTEXT, PREFIX, Definitions, Mismatch, Operator, Spelling, abbreviation
-from .shapes import alike
+from .shapes import NONEMPTY, alike
 from .table import from_ty_args, generic, lookup, lookup_op
 
 
@@ -28,6 +28,18 @@ def infer(call: Call, definition: Definitions = NO_CONTEXT.definition) -> Type:
     check_parts(operator, call.args, call.attrs)
     _check_attributes(operator, call.attrs)
     return operator.result(call.args, call.attrs, call.ty_args, definition)
+
+
+def infer_nonempty(call: Call, definition: Definitions) -> tuple[Type, str | None]:
+    """As `infer`, with the reason why the call fails unless a symbolic size is 0, if it does."""
+    token = NONEMPTY.set(True)
+    try:
+        return infer(call, definition), None
+    except Mismatch as error:
+        reason = str(error)
+    finally:
+        NONEMPTY.reset(token)
+    return infer(call, definition), reason
 
 
 def function_result(callee: Expr, args: Sequence[Expr], ty_args: tuple[Type, ...] = ()) -> Type:

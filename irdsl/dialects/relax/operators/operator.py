@@ -17,6 +17,7 @@ from irdsl.ir.span import Span
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import ANY, Type
 
+from .algebra import bounded
 from .meaning import Control, Meaning
 from .parameters import TYPES, VALUE, Parameter
 from .sharding import ShardRule, distributed_result
@@ -231,7 +232,9 @@ class Operator:
                 if isinstance(arg.ty, DTensorType) and not self.plan.takes_any_value:
                     plain = partial(self.apply_rule, attrs=attrs, ty_args=ty_args)
                     return distributed_result(self.script_name, plain, self.shards, args, attrs)
-            return self.apply_rule(args, attrs, ty_args)
+            ty = self.apply_rule(args, attrs, ty_args)
+            is_new = not (ty_args or (args and ty is args[0].ty))
+            return bounded(ty) if is_new else ty
         except IRError as error:
             raise Mismatch(f"R.{self.script_name}: {error}") from None
 

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
 
 from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.nodes.prim import Mul
 from irdsl.ir.display import show
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import Expr, IntImm, PrimExpr, Variable
+from irdsl.ir.expr import Expr, IntImm, PrimExpr, Var, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
 from irdsl.ir.tensor_types import ShapeExpr, ShapeType, TensorType
+from irdsl.ir.traverse import bottom_up
 
 Dims = Sequence[PrimExpr]
 UNKNOWN = -1
+# Whether to take every symbolic size to be at least 1. TVM's rules allow for 0.
+NONEMPTY = ContextVar("NONEMPTY", default=False)
 
 
 def dim(value: int) -> IntImm:
@@ -56,9 +62,25 @@ def differ(a: PrimExpr, b: PrimExpr) -> bool:
         return a.value != b.value
     if isinstance(a, IntImm | Variable) and isinstance(b, IntImm | Variable):
         return False
-    from irdsl.dialects.tir.arith.simplify import prove_different
+    from irdsl.dialects.tir.arith.simplify import prove_different, simplify
 
-    return prove_different(a, b, nonnegative=True)
+    if prove_different(a, b, nonnegative=True):
+        return True
+    if not NONEMPTY.get():
+        return False
+    left, right = _factors(a), _factors(b)
+    unequal = fold.ne(product((left - right).elements()), product((right - left).elements()))
+    sizes = (it for it in bottom_up(unequal) if isinstance(it, Var))
+    return bool(number(simplify(unequal, True, dict.fromkeys(sizes, (1, 2**31)))))
+
+
+def _factors(value: PrimExpr) -> Counter[PrimExpr]:
+    """Those of a product as `product` builds it, from the left."""
+    factors = []
+    while isinstance(value, Mul):
+        factors.append(value.b)
+        value = value.a
+    return Counter([value, *reversed(factors)])
 
 
 def holds(condition: PrimExpr) -> bool:

@@ -58,7 +58,7 @@ from irdsl.dialects.relax.operators.values import as_ints
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.display import show
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import Expr, IntImm, PrimExpr, Tuple, Variable, as_prim
+from irdsl.ir.expr import Expr, IntImm, PrimExpr, Tuple, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import AnyType, TupleType, Type, prim_type
@@ -111,8 +111,6 @@ def _clipped_length(begin: PrimExpr, end: PrimExpr, stride: PrimExpr, extent: Pr
     high = fold.if_then_else(backward, fold.sub(extent, 1), extent)
 
     def clipped(index: PrimExpr) -> PrimExpr:
-        if index is extent and isinstance(index, Variable):
-            return index
         if not isinstance(index, IntImm):
             index = fold.if_then_else(fold.lt(index, 0), fold.add(index, extent), index)
         elif index.value < 0:

@@ -9,9 +9,9 @@ from math import prod
 
 from irdsl.dialects.relax.operators.meaning import (
     Array,
-    along,
     CallInfo,
     Meaning,
+    along,
     divide,
     highest,
     in_range,
