@@ -21,6 +21,7 @@ OPERATORS = {
 SYMBOLS = {
     **{prim.Add: "+", prim.Sub: "-", prim.Mul: "*", prim.FloorDiv: "//", prim.FloorMod: "%"},
     **{prim.LT: "<", prim.LE: "<=", prim.EQ: "==", prim.BitwiseAnd: "&", prim.LShift: "<<"},
+    **{prim.And: "and", prim.Or: "or"},
 }
 MEANINGS = {
     **{prim.Add: operator.add, prim.Sub: operator.sub, prim.Mul: operator.mul},
@@ -28,6 +29,7 @@ MEANINGS = {
     **{prim.Div: fold.truncated, prim.Mod: lambda a, b: a - b * fold.truncated(a, b)},
     **{prim.Min: min, prim.Max: max, prim.LT: operator.lt, prim.LE: operator.le},
     **{prim.EQ: operator.eq, prim.NE: operator.ne, prim.GT: operator.gt, prim.GE: operator.ge},
+    **{prim.And: operator.and_, prim.Or: operator.or_},
 }
 
 

@@ -91,8 +91,9 @@ class Reducer:
         if wants_quotient:
             if dividend == rest and (inner := self._inside_remainder(rest.digit(), divisor)):
                 return inner
-            part = rest.digit().quotient(divisor)
-            return quotient.plus([part]) if dividend.added else Sum((part,))
+            if dividend.added:  # TVM leaves the joining of two divisions to its identities here
+                return quotient.plus([Digit(rest.term()).quotient(divisor)])
+            return Sum((rest.digit().quotient(divisor),))
         return self._remainder(rest._replace(constant=rest.constant % divisor).digit(), divisor)
 
     def _inside_remainder(self, digit: Digit, divisor: int) -> Sum | None:

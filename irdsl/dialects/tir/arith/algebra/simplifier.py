@@ -26,9 +26,10 @@ from irdsl.dialects.tir.nodes.prim import (
 from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import Cast, IntImm, PrimExpr, Var
 
-from .bounds import INFINITE, Bounds, congruence
+from .bounds import INFINITE, Bounds
+from .comparisons import Condition, compared
 from .reducer import Reducer
-from .terms import ON_CONSTANTS, Term, has_head, make
+from .terms import ON_CONSTANTS, Term, make
 
 _FLIPPED = {GT: LT, GE: LE}
 _NEGATED = {LT: GE, LE: GT, GT: LE, GE: LT, EQ: NE, NE: EQ}
@@ -123,34 +124,17 @@ class Simplifier:
     def _comparison(self, head: type[prim.Comparison], left: PrimExpr, right: PrimExpr) -> PrimExpr:
         if head in _FLIPPED:
             head, left, right = _FLIPPED[head], right, left
-        a, b = self.reducer.simplified(self.term(left)), self.reducer.simplified(self.term(right))
-        verdict = self._verdict(head, self.reducer.simplified(make(Sub, a, b)))
-        if verdict is not None:
-            return IntImm("bool", verdict)
-        if type(a) is int and head in (EQ, NE):
-            a, b = b, a
-        if type(b) is int:
-            a, b = _without_offset(a, b)
-        elif type(a) is int:
-            b, a = _without_offset(b, a)
-        return head(_node(a, left.dtype), _node(b, left.dtype))
-
-    def _verdict(self, head: type[prim.Comparison], difference: Term) -> bool | None:
-        """Whether `difference` compares so with zero, if that is the same for all values."""
-        low, high = self.reducer.bounds(difference)
-        if head is LT or head is LE:
-            limit = int(head is LE)
-            return True if high < limit else False if low >= limit else None
-        if low > 0 or high < 0 or congruence(difference)[1]:
-            return head is NE
-        return head is EQ if low == high else None
+        condition = compared(self.reducer, head, self.term(left), self.term(right))
+        return _condition_node(condition, left.dtype)
 
 
-def _without_offset(term: Term, constant: int) -> tuple[Term, int]:
-    """Both sides of a comparison, with a constant moved from the first to the second."""
-    if (has_head(term, Add) or has_head(term, Sub)) and type(term[2]) is int:
-        return term[1], constant - term[2] if term[0] is Add else constant + term[2]
-    return term, constant
+def _condition_node(condition: Condition, dtype: str) -> PrimExpr:
+    if isinstance(condition, bool):
+        return IntImm("bool", condition)
+    head, a, b = condition
+    operand = _condition_node if head in (And, Or) else _node
+    node: PrimExpr = head(operand(a, dtype), operand(b, dtype))
+    return node
 
 
 def _opposite(condition: PrimExpr) -> PrimExpr | None:
