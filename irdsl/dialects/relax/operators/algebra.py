@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from enum import IntEnum
-from typing import Any
 
 from irdsl.dialects.relax.types import DTensorType, PrimValueType
 from irdsl.ir.display import show
 from irdsl.ir.errors import counted
-from irdsl.ir.expr import Expr, IntImm, PrimExpr, Variable
+from irdsl.ir.expr import Expr, IntImm, PrimExpr, Var, Variable, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
 from irdsl.ir.tensor_types import FuncType, ShapeExpr, ShapeType, TensorType
@@ -19,6 +18,7 @@ from irdsl.ir.types import ANY, AnyType, PrimType, TupleType, Type, prim_type
 from .shapes import UNKNOWN, Dims, alike, same, same_dims, same_shape, simplified
 
 MAX_DIMENSION_NODES = 2000
+Bound = dict[Variable, Expr]  # the dimension or the shape that each variable stands for
 
 
 class Fit(IntEnum):
@@ -37,7 +37,7 @@ def fit(expected: Type, actual: Type) -> Fit:
 class _Matcher:
     """With `bound`, a variable that is a whole dimension or shape takes the value it meets."""
 
-    def __init__(self, bound: dict[Variable, Any] | None = None) -> None:
+    def __init__(self, bound: Bound | None = None) -> None:
         self.bound = bound
 
     def types(self, expected: Type, actual: Type) -> Fit:
@@ -105,7 +105,7 @@ class _Matcher:
         if isinstance(expected, IntImm) and isinstance(actual, IntImm):
             return Fit.ALWAYS if expected.value == actual.value else Fit.NEVER
         if self.bound is not None and isinstance(expected, Variable):
-            expected = self.bound.setdefault(expected, actual)
+            expected = as_prim(self.bound.setdefault(expected, actual))
         return Fit.ALWAYS if same(expected, actual) else Fit.UNPROVEN
 
     def functions(self, expected: FuncType, actual: FuncType) -> Fit:
@@ -185,6 +185,8 @@ def defined_by(types: Iterable[Type]) -> list[Variable]:
 
     for ty in types:
         _map_shapes(ty, note)
+        if isinstance(ty, PrimValueType) and isinstance(ty.value, Variable):  # of any dtype
+            found.append(ty.value)
     return list(dict.fromkeys(found))
 
 
@@ -193,7 +195,7 @@ def call_result(function: FuncType, args: Sequence[Type]) -> Type:
     params = function.params or ()
     if len(params) != len(args):
         raise IRError(f"the function takes {counted(len(params), 'argument')}, not {len(args)}")
-    bound: dict[Variable, Any] = {}
+    bound: Bound = {}
     matcher = _Matcher(bound)
     for position, (param, arg) in enumerate(zip(params, args, strict=True), 1):
         if matcher.types(param, arg) < Fit.UNPROVEN:
@@ -216,18 +218,18 @@ def bounded(ty: Type) -> Type:
     return _map_shapes(ty, keep)
 
 
-def _substituted(shape: Expr, bound: dict[Any, Any]) -> Expr | None:
+def _substituted(shape: Expr, bound: Bound) -> Expr | None:
     used = _variables(shape)
     if not all(variable in bound for variable in used):
         return None
     if all(bound[variable] is variable for variable in used):
         return shape
     if not isinstance(shape, ShapeExpr):
-        found: Expr = bound[used[0]]
-        return found
+        return bound[used[0]]
     from irdsl.dialects.tir.arith.refold import substitute
 
-    new = [substitute(value, bound) for value in shape.values]
+    sizes = {variable: value for variable, value in bound.items() if isinstance(variable, Var)}
+    new = [substitute(value, sizes) for value in shape.values]
     return ShapeExpr(
         tuple(
             b if a is b else simplified(b, sizes=False)
@@ -245,7 +247,7 @@ def _variables(shape: Expr) -> list[Variable]:
 
 
 def _map_shapes(ty: Type, change: Callable[[Expr], Expr | None]) -> Type:
-    """A shape that becomes None leaves its rank. A function's shapes are its own business."""
+    """A shape that becomes None leaves its rank. Shapes in a function type are left alone."""
     if isinstance(ty, TensorType) and ty.shape is not None:
         shape = change(ty.shape)
         return ty if shape is ty.shape else TensorType(shape, ty.dtype, ty.vdevice, ty.ndim)

@@ -25,6 +25,27 @@ from .values import as_types
 
 PREFIX = "relax."
 UNLIMITED = 2**31
+# What NumPy, PyTorch and other versions of TVM call one and the same argument.
+SYNONYMS = [
+    group.split()
+    for group in (
+        "axis axes dim dims perm",
+        "keepdims keepdim keep_dims",
+        "out_ty ty_args out_sinfo sinfo_args type_args",
+        "strides stride step",
+        "pool_size kernel_size",
+        "epsilon eps",
+        "shape newshape size",
+        "x data input a",
+        "weight kernel filter gamma",
+        "bias beta",
+        "dtype out_dtype",
+        "layout data_layout",
+        "repeats reps",
+        "alpha negative_slope",
+        "rate p",
+    )
+]
 Rule = Callable[..., Type]
 Definitions = Callable[[Variable], Expr | None]
 
@@ -36,7 +57,7 @@ class Mismatch(IRError):
 
 
 class Context:
-    """What a call needs from the text around it. The reader has its own."""
+    """Looks up what a call refers to. The reader's subclass knows the enclosing module."""
 
     def definition(self, variable: Variable) -> Expr | None:
         """The value that a variable was bound to, if that is known."""
@@ -53,7 +74,7 @@ NO_CONTEXT = Context()
 
 
 class Parts:
-    """A call in the making. An operator's `finish` may change any part."""
+    """A call whose arguments are bound. An operator's `finish` may change any part."""
 
     __slots__ = ("op", "args", "attrs", "ty_args", "context", "ty")
 
@@ -218,7 +239,9 @@ class Operator:
             elif self.open:
                 parts.attrs[name] = freeze(value)
             else:
-                hint = suggestion(name, self.parameters)
+                synonyms = (it for group in SYNONYMS if name in group for it in group)
+                meant = next((it for it in synonyms if it in self.parameters), name)
+                hint = suggestion(meant, self.parameters)
                 raise IRError(f"R.{self.script_name} has no argument '{name}'{hint}")
 
     def result(
@@ -240,7 +263,7 @@ class Operator:
 
     def apply_rule(self, args: Sequence[Expr], attrs: Attrs, ty_args: tuple[Type, ...]) -> Type:
         plan = self.plan
-        seen = list(args)
+        seen: list[object] = list(args)
         for position, (name, view) in enumerate(plan.views[: len(args)]):
             try:
                 seen[position] = view(args[position])
@@ -263,7 +286,7 @@ class Operator:
 
 
 class _Plan:
-    """What an operator works out about its parameters at its first use."""
+    """Tables derived from an operator's parameters, built at its first use."""
 
     def __init__(self, operator: Operator) -> None:
         parameters = operator.parameters

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
 from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, PrimExpr, as_prim
@@ -17,13 +17,15 @@ from .shapes import shape_type, tensor
 # The limit keeps `ndim=10**9` from costing memory.
 MAX_RANK = 4096
 
+Convert = Callable[[object], object]
 Role = Literal["operand", "operands", "attribute", "option", "types"]
 
 
 class Parameter:
     """A kind of parameter. Calling it gives it a default: `axis=INT(-1)`.
 
-    `convert` makes what the call holds, and `view` what the type rule sees of an operand.
+    `convert` turns a script's argument into what the call holds. `view` turns an operand into
+    what the type rule is given.
     A default of None makes it optional: an operand is then left out, and an attribute is None,
     or has the value of the parameter that it is `like`. If it is `traced`, the rule sees the value
     that a variable was bound to. An "option" is an attribute that `finish` takes away again.
@@ -34,9 +36,9 @@ class Parameter:
     def __init__(
         self,
         role: Role,
-        convert: Callable[[Any], Any],
-        view: Callable[[Expr], Any] = lambda operand: operand,
-        default: Any = REQUIRED,
+        convert: Convert,
+        view: Callable[[Expr], object] = lambda operand: operand,
+        default: object = REQUIRED,
         like: str | None = None,
         traced: bool = False,
     ) -> None:
@@ -51,11 +53,11 @@ class Parameter:
         return Parameter(self.role, self.convert, self.view, default, like, self.traced)
 
 
-def attribute(convert: Callable[[Any], Any]) -> Parameter:
+def attribute(convert: Convert) -> Parameter:
     return Parameter("attribute", convert)
 
 
-def operand(convert: Callable[[Any], Any]) -> Parameter:
+def operand(convert: Convert) -> Parameter:
     return Parameter("operand", convert)
 
 
@@ -70,7 +72,7 @@ def one_of(wanted: str, *classes: type) -> Parameter:
     return attribute(check)
 
 
-def optional(convert: Callable[[Any], Any]) -> Parameter:
+def optional(convert: Convert) -> Parameter:
     """An attribute that may be None although its default is not."""
     return attribute(lambda value: None if value is None else convert(value))
 
@@ -136,18 +138,20 @@ def _shape(value: Expr) -> Expr:
     return value
 
 
-def _tensor_types(value: Expr) -> tuple[Any, ...]:
+def tensor_types(value: Expr) -> list[TensorType]:
     ty = value.ty
-    if not (isinstance(ty, TupleType) and all(isinstance(f, TensorType) for f in ty.fields)):
+    fields = ty.fields if isinstance(ty, TupleType) else ()
+    tensors = [field for field in fields if isinstance(field, TensorType)]
+    if not isinstance(ty, TupleType) or len(tensors) < len(fields):
         raise IRError(f"expected a tuple of tensors, got {show(ty)}")
-    if not ty.fields:
+    if not tensors:
         raise IRError("expected at least one tensor")
-    return ty.fields
+    return tensors
 
 
 # A type rule sees the type of these three, and the expression of any other operand.
 TENSOR = Parameter("operand", values.as_tensor, tensor_type)
-TENSORS = Parameter("operand", values.as_tuple, _tensor_types)
+TENSORS = Parameter("operand", values.as_tuple, tensor_types)
 TENSOR_OR_SCALAR = Parameter("operand", values.as_tensor, _tensor_or_scalar)
 
 VALUE = operand(values.as_value)

@@ -152,8 +152,8 @@ def with_dtype(x: TensorType, dtype: str | None) -> TensorType:
     return x if dtype == x.dtype else TensorType(x.shape, dtype, x.vdevice, x.ndim)
 
 
-def spelled(x: TensorType) -> TensorType:
-    """The type without a shape that only a variable holds."""
+def without_shape_variable(x: TensorType) -> TensorType:
+    """The type itself, or only its rank if a variable holds its shape."""
     return x if x.shape is None or x.dims is not None else shaped(x, None, x.ndim)
 
 

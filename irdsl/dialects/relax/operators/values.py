@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from irdsl.dialects.relax.nodes import Constant, DataTypeImm, ExternFunc
 from irdsl.ir.attrs import describe
@@ -84,7 +83,7 @@ def as_dtype_value(value: object) -> Expr:
     return value if isinstance(value, Expr) else DataTypeImm(as_dtype(value))
 
 
-def as_type(value: Any) -> Type:
+def as_type(value: object) -> Type:
     """A type, or a name that stands for one, such as a bare `R.Tensor`."""
     if isinstance(value, Type):
         return value
@@ -97,7 +96,7 @@ def as_types(value: object) -> tuple[Type, ...]:
     return () if value is None else tuple([as_type(item) for item in as_list(value)])
 
 
-def as_list(value: object) -> Sequence[Any]:
+def as_list(value: object) -> Sequence[object]:
     """One value stands for a list of one."""
     return value if isinstance(value, tuple | list | range) else (value,)
 

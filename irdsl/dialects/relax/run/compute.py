@@ -13,7 +13,7 @@ from irdsl.dialects.relax.nodes import Call, Var
 from irdsl.dialects.relax.operators.meaning import Frame, Meaning, OperandError, Shape, saturated
 from irdsl.dialects.relax.operators.operator import Operator
 from irdsl.interpreter import Fault, Unsupported
-from irdsl.interpreter.arrays import Array
+from irdsl.interpreter.arrays import Array, converted
 from irdsl.interpreter.memory import UNWRITTEN, Heap
 from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, StringImm, Tuple, Variable
 from irdsl.ir.fields import IRError
@@ -61,7 +61,7 @@ class Application:
         if wanted is not None:
             options = {name: value for name, value in options.items() if name in wanted}
         try:
-            return _converted(meaning(*operands, **options), self.ty, [*tensors_in(operands)])
+            return _typed_result(meaning(*operands, **options), self.ty, [*tensors_in(operands)])
         except OperandError:
             raise
         except (NotImplementedError, ArithmeticError, LookupError, TypeError, ValueError) as error:
@@ -162,14 +162,14 @@ def _tensor_variable(shape: tuple[int, ...], dtype: str) -> Var:
     return Var("tensor", TensorType(ShapeExpr(as_dims(shape)), dtype))
 
 
-def _converted(result: object, ty: Type, operands: Sequence[Array]) -> object:
+def _typed_result(result: object, ty: Type, operands: Sequence[Array]) -> object:
     """A tensor gets memory of its own, so that a kernel which writes to it changes no operand."""
     if isinstance(ty, TupleType) and isinstance(result, tuple | list):
-        return tuple(_converted(*pair, operands) for pair in zip(result, ty.fields, strict=True))
+        return tuple(_typed_result(*pair, operands) for pair in zip(result, ty.fields, strict=True))
     if isinstance(ty, PrimType):
-        return np.asarray(result).astype(element_type(ty.dtype)).item()
+        return converted(np.asarray(result), ty.dtype).item()
     if not isinstance(ty, TensorType):
         return result
-    array = np.asarray(result)
+    array = converted(np.asarray(result), ty.dtype) if ty.dtype else np.asarray(result)
     is_shared = not array.flags.owndata or any(array is operand for operand in operands)
-    return array.astype(element_type(ty.dtype) if ty.dtype else array.dtype, "C", copy=is_shared)
+    return array.astype(array.dtype, "C", copy=is_shared)

@@ -139,7 +139,9 @@ def serve_tvm():
 
 def ask_tvm(python, calls):
     command = [python, __file__, "--serve"]
-    run = subprocess.run(command, input=json.dumps(calls), capture_output=True, text=True, check=True)
+    run = subprocess.run(
+        command, input=json.dumps(calls), capture_output=True, text=True, check=True
+    )
     return [json.loads(line) for line in run.stdout.splitlines()]
 
 
@@ -181,7 +183,9 @@ def compare(calls, answers):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("python", help="a Python that has TVM 0.27")
-    parser.add_argument("--each", type=int, default=6, help="calls drawn for each operator of a line")
+    parser.add_argument(
+        "--each", type=int, default=6, help="calls drawn for each operator of a line"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="use the lines that contain this text")
     parser.add_argument("--record", action="store_true")

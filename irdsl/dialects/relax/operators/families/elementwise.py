@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 
 from irdsl.dialects.relax.nodes import Call
@@ -10,6 +9,7 @@ from irdsl.dialects.relax.operators.meaning import (
     ALIAS,
     Array,
     Meaning,
+    arrays,
     divide,
     holds_floats,
     identity,
@@ -55,24 +55,24 @@ def _as_operand(value: object) -> object:
 OPERAND = operand(_as_operand)
 
 
-def _is_wide(value: object) -> bool:
-    ty = getattr(value, "ty", None)
-    return getattr(ty, "dtype", None) == "int64"
+def _is_int64(value: object) -> bool:
+    ty = value.ty if isinstance(value, Expr) else None
+    return isinstance(ty, TensorType | PrimType) and ty.dtype == "int64"
 
 
-def _settle_integers(parts: Parts) -> None:
+def _type_bare_integers(parts: Parts) -> None:
     """TVM reads a bare integer as an int32, but prints an int64 as one too."""
     given: list[Expr | int] = [*parts.args]
     for n, value in enumerate(given):
         if isinstance(value, int):
-            wide = _is_wide(given[1 - n]) or not -(2**31) <= value < 2**31
+            wide = _is_int64(given[1 - n]) or not -(2**31) <= value < 2**31
             parts.args[n] = IntImm("int64" if wide else "int32", value)
 
 
 def _keep_integers(call: Call, spelling: Spelling) -> Spelling:
     for n, value in enumerate(call.args):
         other = call.args[1 - n]
-        stays = _is_wide(other) and not isinstance(other, IntImm)
+        stays = _is_int64(other) and not isinstance(other, IntImm)
         if isinstance(value, IntImm) and value.dtype == "int64" and not stays:
             spelling.args[n] = Spelling("prim_value", [value.value], {})
     return spelling
@@ -87,7 +87,7 @@ def floating(x: TensorType, **_: object) -> Type:
     return x
 
 
-def _test(x: TensorType) -> Type:
+def _boolean(x: TensorType) -> Type:
     return with_dtype(x, "bool")
 
 
@@ -179,10 +179,6 @@ def _clip(x: Array, low: float, high: float) -> object:
     return maximum(minimum(x, bounds[1]), bounds[0])
 
 
-def erf(x: Array) -> Array:
-    return np.fromiter(map(math.erf, x.astype(float).flat), float, x.size).reshape(x.shape)
-
-
 def sigmoid(x: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-widened(x))))
 
@@ -198,7 +194,7 @@ def _binary(name: str, summary: str, meaning: Meaning, rule: Rule = _arithmetic)
         f"{summary}, with broadcasting.",
         rule,
         lambda a, b: meaning(np.asarray(a), np.asarray(b)),
-        finish=_settle_integers,
+        finish=_type_bare_integers,
         respell=_keep_integers,
         shards=broadcast_axes,
         x1=OPERAND,
@@ -255,7 +251,7 @@ _unary("atan", "The inverse tangent", lambda x: np.arctan(x))
 _unary("atanh", "The inverse hyperbolic tangent", lambda x: np.arctanh(x))
 _unary("cos", "The cosine", lambda x: np.cos(x))
 _unary("cosh", "The hyperbolic cosine", lambda x: np.cosh(x))
-_unary("erf", "The error function", erf)
+_unary("erf", "The error function", lambda x: arrays.erf(x))
 _unary("exp", "The exponential", lambda x: np.exp(x))
 _unary("log", "The natural logarithm", lambda x: np.log(x))
 _unary("rsqrt", "The reciprocal square root", lambda x: 1 / np.sqrt(x))
@@ -267,9 +263,9 @@ _unary("tan", "The tangent", lambda x: np.tan(x))
 _unary("tanh", "The hyperbolic tangent", lambda x: np.tanh(x))
 
 _predicate = partial(row, shards=same_axes, x=TENSOR)
-_predicate("isfinite", "Whether each element is finite.", _test, lambda x: np.isfinite(x))
-_predicate("isinf", "Whether each element is infinite.", _test, lambda x: np.isinf(x))
-_predicate("isnan", "Whether each element is NaN.", _test, lambda x: np.isnan(x))
+_predicate("isfinite", "Whether each element is finite.", _boolean, lambda x: np.isfinite(x))
+_predicate("isinf", "Whether each element is infinite.", _boolean, lambda x: np.isinf(x))
+_predicate("isnan", "Whether each element is NaN.", _boolean, lambda x: np.isnan(x))
 
 row(
     "clip",

@@ -26,6 +26,7 @@ from irdsl.dialects.relax.operators.parameters import (
     TEXT,
     VALUE,
     tensor_type,
+    tensor_types,
 )
 from irdsl.dialects.relax.operators.shapes import (
     ONE,
@@ -51,7 +52,7 @@ from irdsl.dialects.relax.operators.shapes import (
     shared_dtype,
     shared_rank,
     simplified,
-    spelled,
+    without_shape_variable,
 )
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_ints
@@ -170,14 +171,14 @@ def _gather_nd(x: TensorType, indices: TensorType, batch_dims: int) -> Type:
 
 
 def _index_put(x: TensorType, indices: Expr, values: TensorType, accumulate: bool) -> Type:
-    each = TENSORS.view(indices) if isinstance(indices.ty, TupleType) else [tensor_type(indices)]
+    each = tensor_types(indices) if isinstance(indices.ty, TupleType) else [tensor_type(indices)]
     if x.ndim != UNKNOWN:
         if len(each) != x.ndim or any(index.ndim == 0 for index in each):
             raise IRError(f"it needs {x.ndim} index tensors, each with at least one axis")
         for index in each:
             require_integer(index)
         shared_dtype(x, values)
-    return spelled(x)
+    return without_shape_variable(x)
 
 
 def _scatter_elements(x: TensorType, indices: TensorType, updates: TensorType, **_: object) -> Type:
@@ -187,7 +188,7 @@ def _scatter_elements(x: TensorType, indices: TensorType, updates: TensorType, *
         shared_dtype(x, updates)
         require_integer(indices)
         require_same_dims(indices.dims, updates.dims, "the shapes of the indices and the updates")
-    return spelled(x)
+    return without_shape_variable(x)
 
 
 def _scatter_nd(x: TensorType, indices: TensorType, updates: TensorType, reduction: str) -> Type:
@@ -201,12 +202,12 @@ def _scatter_nd(x: TensorType, indices: TensorType, updates: TensorType, reducti
         wanted = (*indices.dims[:-1], *x.dims[depth:])
         if not same_dims(wanted, updates.dims):
             raise IRError(f"the updates must be {show(wanted)}, but are {show(updates.dims)}")
-    return spelled(x)
+    return without_shape_variable(x)
 
 
 def _slice_scatter(x: TensorType, source: TensorType, *bounds: PrimExpr, axis: int) -> Type:
     if x.ndim == UNKNOWN:
-        return spelled(x)
+        return without_shape_variable(x)
     axis_of(axis, shared_rank(x, source))
     shared_dtype(x, source)
     start, end, step = bounds

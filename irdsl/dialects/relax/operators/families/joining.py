@@ -40,8 +40,8 @@ from irdsl.dialects.relax.operators.shapes import (
     shared_dtype,
     shared_rank,
     simplified,
-    spelled,
     tensor,
+    without_shape_variable,
 )
 from irdsl.dialects.relax.operators.table import row
 from irdsl.dialects.relax.operators.values import as_count, as_int, as_ints, as_text
@@ -104,7 +104,7 @@ def _split(
     if count == 1:
         return x
     if (dims := x.dims) is None:
-        return TupleType((spelled(x),) * count)
+        return TupleType((without_shape_variable(x),) * count)
 
     def part(length: PrimExpr) -> Type:
         return shaped(x, replaced(dims, axis, simplified(length, sizes=sizes)))
@@ -128,7 +128,7 @@ def _repeat(x: TensorType, repeats: int, axis: int | None) -> Type:
         return shaped(x, None if dims is None else [_times(product(dims), repeats)], 1)
     check_axis(x, axis)
     if dims is None:
-        return x if repeats == 1 else spelled(x)
+        return x if repeats == 1 else without_shape_variable(x)
     return shaped(x, replaced(dims, axis, _times(dims[axis], repeats)))
 
 

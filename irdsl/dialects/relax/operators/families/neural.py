@@ -11,6 +11,7 @@ from irdsl.dialects.relax.operators.meaning import (
     Array,
     CallInfo,
     along,
+    arrays,
     divide,
     lowest,
     np,
@@ -52,7 +53,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import TupleType, Type
 
-from .elementwise import erf, floating, maximum, sigmoid, unchanged
+from .elementwise import floating, maximum, sigmoid, unchanged
 from .reduction import mean, variance
 
 
@@ -157,7 +158,7 @@ def _spell_var_len(call: Call, spelling: Spelling) -> Spelling:
 
 
 def _ranks(args: Sequence[Expr]) -> list[int | None]:
-    return [getattr(arg.ty, "ndim", None) for arg in args[4:6]]
+    return [arg.ty.ndim if isinstance(arg.ty, TensorType) else None for arg in args[4:6]]
 
 
 def _pixel_shuffle(x: TensorType, upscale_factor: int) -> Type:
@@ -176,7 +177,7 @@ def _as_scale(value: object) -> FloatImm:
 
 
 def _gelu(x: Array) -> object:
-    return x * (0.5 + 0.5 * erf(widened(x) * 0.5**0.5))
+    return x * (0.5 + 0.5 * arrays.erf(widened(x) * 0.5**0.5))
 
 
 def _gelu_tanh(x: Array) -> object:

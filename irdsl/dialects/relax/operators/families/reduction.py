@@ -44,9 +44,9 @@ from irdsl.dialects.relax.operators.shapes import (
     require_rank,
     same_dims,
     shaped,
-    spelled,
     tensor,
     with_dtype,
+    without_shape_variable,
 )
 from irdsl.dialects.relax.operators.sharding import same_axes, unreduced_axes
 from irdsl.dialects.relax.operators.table import row
@@ -83,7 +83,7 @@ def _median(x: TensorType, axis: Sequence[int] | None, keepdims: bool) -> Type:
 
 def _scan(x: TensorType, axis: int | None, dtype: str | None, exclusive: bool) -> Type:
     if axis is None:
-        x = spelled(x) if x.dims is None else shaped(x, [product(x.dims)])
+        x = without_shape_variable(x) if x.dims is None else shaped(x, [product(x.dims)])
     return with_dtype(x, dtype or x.dtype)
 
 
@@ -94,7 +94,7 @@ def _argsort(x: TensorType, dtype: str | None, **_: object) -> Type:
 def _topk(
     x: TensorType, k: int, axis: int, ret_type: str, largest: bool, dtype: str | None
 ) -> Type:
-    values = spelled(x)
+    values = without_shape_variable(x)
     if x.dims is not None:
         length = number(x.dims[axis_of(axis, x.ndim)])
         if k > 0 and (length is None or k < length):
@@ -115,7 +115,7 @@ def _unique(x: TensorType, ordered: PrimExpr, *rest: PrimExpr) -> Type:
 
 def _bucketize(x: TensorType, boundaries: TensorType, out_int32: bool, right: bool) -> Type:
     require_rank(boundaries, "the boundaries", 1)
-    return with_dtype(spelled(x), "int32" if out_int32 else "int64")
+    return with_dtype(without_shape_variable(x), "int32" if out_int32 else "int64")
 
 
 def _multinomial(prob: TensorType, uniform: TensorType, indices: TensorType, dtype: str) -> Type:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from irdsl.dialects.relax.operators.meaning import (
     Array,
@@ -36,9 +35,9 @@ from irdsl.dialects.relax.operators.shapes import (
     shape_type,
     shaped,
     simplified,
-    spelled,
     tensor,
     with_dtype,
+    without_shape_variable,
 )
 from irdsl.dialects.relax.operators.sharding import permuted_axes, reshaped_axes
 from irdsl.dialects.relax.operators.table import row
@@ -50,6 +49,7 @@ from irdsl.ir.display import show
 from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Cast, Expr, FloatImm, IntImm, PrimExpr
 from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import ShapeExpr, ShapeType, TensorType
 from irdsl.ir.traverse import bottom_up, children
 from irdsl.ir.types import AnyType, Type
@@ -97,7 +97,7 @@ def _permute(x: TensorType, axes: Sequence[int] | None) -> Type:
 
 def _expand_dims(x: TensorType, axis: Sequence[int]) -> Type:
     if not axis or x.ndim == UNKNOWN:
-        return spelled(x) if axis else x
+        return without_shape_variable(x) if axis else x
     ndim = x.ndim + len(axis)
     new = set(axes_of(axis, ndim))
     if x.dims is None:
@@ -180,15 +180,15 @@ def _layout_transform(
     require_rank(x, "the data, for this index map,", len(index_map.initial_indices))
     if (dims := known_dims(x)) is None:
         return shaped(x, None, len(index_map.final_indices))
-    extents = dict(zip(index_map.initial_indices, dims, strict=True))
+    extents: dict[Node, PrimExpr] = dict(zip(index_map.initial_indices, dims, strict=True))
     return shaped(
         x, [simplified(_reach(index, extents), sizes=False) for index in index_map.final_indices]
     )
 
 
-def _reach(index: PrimExpr, extents: dict[Any, PrimExpr]) -> PrimExpr:
+def _reach(index: PrimExpr, extents: dict[Node, PrimExpr]) -> PrimExpr:
     """The extent of an axis, with padding, whose index is made by splitting and fusing others."""
-    reach: dict[Any, PrimExpr] = {}  # only of the parts that vary
+    reach: dict[Node, PrimExpr] = {}  # only of the parts that vary
     for part in bottom_up(index):
         if part in extents:
             reach[part] = extents[part]
