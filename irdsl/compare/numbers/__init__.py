@@ -1,8 +1,8 @@
 """Whether two programs compute the same numbers on random inputs. Importing it loads no NumPy.
 
 `uses` finds what each input is used for, `inputs` draws values that suit it, `constants` stands in
-for those that a dump omits, and `trials` runs a function on them. `baseline` compares another
-program with such a run, within the limits of `tolerance`, and `origin` finds where they part.
+for those that a dump omits, and `trials` runs a function on them. `baseline` runs another
+program on the same inputs, `judge` compares the results, and `origin` finds where the runs part.
 """
 
 from __future__ import annotations

@@ -6,28 +6,24 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 
-import numpy as np
-
 from irdsl.dialects.relax.constants import tensor_of
 from irdsl.dialects.relax.nodes import ExternFunc
-from irdsl.dialects.relax.operators.meaning import holds_floats
 from irdsl.dialects.relax.run.values import array_of
-from irdsl.interpreter import RunError, Unsupported
+from irdsl.interpreter import Machine, RunError, Unsupported
 from irdsl.interpreter.arrays import Array
-from irdsl.ir.errors import counted
-from irdsl.ir.expr import BaseFunc, GlobalVar
+from irdsl.ir.errors import counted, suggestion
+from irdsl.ir.expr import BaseFunc, GlobalVar, IntImm, Variable
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import bottom_up
 
-from .constants import Form, Key, pair, present_constants
-from .origin import first_difference
+from .constants import Form, Key, foldable_calls, pair, present_constants
+from .inputs import dims_of, parameters, size_variables
+from .judge import describe_inputs, judge
 from .report import Comparison, FunctionComparison, Options, place
-from .tolerance import Tolerance, errors, is_informative
-from .trials import Inputs, Program, Run, best_run, draw
+from .trials import Inputs, Program, Run, best_run, further_runs
 
-# The runs of one program. There is a second if a boolean parameter may choose a branch.
-Baseline = list[Run]
+Baseline = list[Run]  # the runs of one program, each on other inputs
 UNPAIRED = "the inputs cannot be paired"
 
 
@@ -57,15 +53,38 @@ def compare_units(old: Node, new: Node, options: Options) -> Comparison:
         pairs = [(options.function, options.function)]
     elif not pairs and len(ours) == len(theirs) == 1:
         pairs = [(ours[0], theirs[0])]
-    found = []
+    found, sizes = [], set[str]()
     for before, after in pairs:
         try:
-            baseline = _start(Program(old, before, options))
+            dims = _fixed_sizes(old, before, new, after) | dict(options.dims)
+            program = Program(old, before, options._replace(dims=dims))
+            sizes.update(variable.name for variable in size_variables(program.function))
+            baseline = _start(program)
         except RunError as error:
             found.append(_stopped(after, "the old side", error))
         else:
             found.append(_compare(baseline, new, after, "the new side", allow_races=False)[0])
+    if any(it.verdict != "unknown" for it in found) and (stray := options.dims.keys() - sizes):
+        name = min(stray)
+        return Comparison(problem=f"there is no symbolic size '{name}'{suggestion(name, sizes)}")
     return Comparison(tuple(found), "" if found else "the two sides have no function in common")
+
+
+def _fixed_sizes(old: Node, before: str, new: Node, after: str) -> dict[str, int]:
+    """The symbolic sizes of the old function that are numbers in the new one."""
+    try:
+        ours, theirs = (
+            parameters(Machine(old).function(before)),
+            parameters(Machine(new).function(after)),
+        )
+    except RunError:  # running that side reports it
+        return {}
+    return {
+        a.name: b.value
+        for one, other in zip(ours, theirs, strict=False)
+        for a, b in zip(dims_of(one.ty), dims_of(other.ty), strict=False)
+        if isinstance(a, Variable) and isinstance(b, IntImm)
+    }
 
 
 def follow_units(units: Iterable[Node], options: Options) -> Iterator[Comparison]:
@@ -125,16 +144,7 @@ def _start(program: Program) -> Baseline:
                 raise
             program.check_races = False
             first = best_run(program, any_sizes=True)
-        flags = [np.asarray(it) for it in first.inputs.values if not isinstance(it, tuple)]
-        if not any(it.dtype.kind == "b" and it.size == 1 for it in flags):
-            return [first]
-        try:
-            return [
-                first,
-                Run(program, draw(program, first.inputs.recipe._replace(flag=False))).finish(),
-            ]
-        except RunError:  # the flag is one that the program asserts
-            return [first]
+        return [first, *further_runs(first)]
 
 
 def _compare(
@@ -143,26 +153,35 @@ def _compare(
     """The outcome, and the runs of the new program if it could be run."""
     old = baseline[0].program
     outcomes, runs = [], []
+    before = baseline[0]
     try:
         new = Program(unit, name, old.options)
         new.check_races = old.check_races or allow_races
         with redirect_stdout(io.StringIO()):
             for before in baseline:
-                before, inputs = _with_shared_inputs(before, new)
-                runs.append(_run(new, inputs, allow_races))
-                outcomes.append(_judge(name, before, runs[-1]))
+                if before.inputs.recipe.spread == 1 or new.has_wide_floats:
+                    before, inputs = _with_shared_inputs(before, new)
+                    runs.append(_run(new, inputs, allow_races))
+                    outcomes.append(judge(name, before, runs[-1]))
+                    if outcomes[-1].verdict == "different":
+                        _require_unfolded(old, new)
     except RunError as error:
         guessed = any(form and not form.certain for form in old.omitted.values())
-        if isinstance(error, CannotPair) or error.code == "bad-argument":
+        unfit = error.code == "bad-argument" or (guessed and error.code == "type-mismatch")
+        if unfit or isinstance(error, CannotPair):
             return FunctionComparison(name, "unknown", f"{UNPAIRED}: {error.message}"), None
         stopped = _stopped(name, side, error)
-        if error.is_fault and not (guessed and error.code == "type-mismatch"):
-            stopped = stopped._replace(
-                verdict="different", details=tuple(_about_inputs(baseline[0]))
-            )
-        return stopped, None
-    ranks = ("different", "same", "unknown")
-    return min(outcomes, key=lambda it: (ranks.index(it.verdict), -(it.largest_error or 0))), runs
+        if error.is_fault:
+            return stopped._replace(verdict="different", details=(*describe_inputs(before),)), None
+        if not outcomes:
+            return stopped, None
+    return min(outcomes, key=lambda it: ("different", "same", "unknown").index(it.verdict)), runs
+
+
+def _require_unfolded(old: Program, new: Program) -> None:
+    """A constant that a pass has folded may keep its shape, but not its contents."""
+    if foldable_calls(old.unit, old.function) > foldable_calls(new.unit, new.function):
+        raise CannotPair("omitted constants may have been folded; print with show_meta=True")
 
 
 def _run(program: Program, inputs: Inputs, allow_races: bool) -> Run:
@@ -189,10 +208,8 @@ def _with_shared_inputs(before: Run, new: Program) -> tuple[Run, Inputs]:
     (old_forms, old_arrays), (new_forms, new_arrays) = _constants(old), _constants(new)
     order = pair(old_forms, new_forms)
     if order is None:
-        counts = (counted(len(it), "constant") for it in (old_forms, new_forms))
-        raise CannotPair(
-            f"{' and '.join(counts)} are omitted, which do not match; print with show_meta=True"
-        )
+        both = f"{len(old.omitted)} and {len(new.omitted)}"
+        raise CannotPair(f"the omitted constants ({both}) differ; print with show_meta=True")
     if not new.omitted:
         constants = {key: new_arrays[order.index(i)] for i, key in enumerate(old.omitted)}
     else:
@@ -217,59 +234,3 @@ def _constants(program: Program) -> tuple[Sequence[Form | None], Sequence[Array]
         return list(program.omitted.values()), []
     tensors = [tensor_of(it) for it in present_constants(program.unit, program.function)]
     return [Form(it.shape, it.dtype) for it in tensors], [array_of(it) for it in tensors]
-
-
-def _judge(name: str, old: Run, new: Run) -> FunctionComparison:
-    about = tuple(_about_inputs(old))
-    if not (old.check_races and new.check_races):
-        about += ("one side has a race, so its threads ran in lockstep",)
-    if len(old.results) != len(new.results):
-        reason = f"it gives {counted(len(new.results), 'result')}, but gave {len(old.results)}"
-        return FunctionComparison(name, "different", reason, about)
-    tolerance = Tolerance.suiting(
-        old.program.uses.floats | new.program.uses.floats, old.program.options
-    )
-    first: tuple[str, str] | None = None
-    differing = total = 0
-    largest, where = 0.0, ""
-    for (old_name, a), (new_name, b) in zip(old.results.items(), new.results.items(), strict=True):
-        if (a.shape, a.dtype) != (b.shape, b.dtype):
-            reason = f"{new_name} is {b.dtype}{list(b.shape)}, but was {a.dtype}{list(a.shape)}"
-            return FunctionComparison(name, "different", reason, about)
-        if not a.size or (old_name in old.untouched and new_name in new.untouched):
-            continue
-        count, distance = int(tolerance.differing(a, b).sum()), errors(a, b)
-        differing, total = differing + count, total + a.size
-        first = first or ((old_name, new_name) if count else None)
-        if distance.max() > largest:
-            element = [*map(int, np.unravel_index(distance.argmax(), a.shape))]
-            largest, where = float(distance.max()), f", at {new_name}{element or ''}"
-    details = (f"largest error: {largest:.3g}{where}", _about_tolerance(tolerance, old), *about)
-    if first:
-        reason = f"{differing:,} of {total:,} values {'differs' if differing == 1 else 'differ'}"
-        found = first_difference(old, new, first, tolerance)
-        return FunctionComparison(name, "different", reason, details, found, largest)
-    idle = [it for it, array in old.written.items() if not is_informative(array)]
-    if len(idle) == len(old.written):
-        reason = "the results are all NaN or zero" if total else "it writes and returns no value"
-        return FunctionComparison(name, "unknown", f"{reason}, which proves nothing", about)
-    if idle:
-        details += (f"all NaN or zero, which proves nothing: {', '.join(idle)}",)
-    reason = f"{total:,} {'value agrees' if total == 1 else 'values agree'} on random inputs"
-    return FunctionComparison(
-        name, "same", f"{reason} (a test, not a proof)", details, None, largest
-    )
-
-
-def _about_tolerance(tolerance: Tolerance, run: Run) -> str:
-    is_exact = not (tolerance.covers_integers or any(map(holds_floats, run.written.values())))
-    return f"tolerance: {'none, for integers' if is_exact else tolerance}"
-
-
-def _about_inputs(run: Run) -> Iterator[str]:
-    program, inputs = run.program, run.inputs
-    sizes = "".join(f", {name}={size}" for name, size in inputs.sizes.items())
-    yield f"inputs: seed {program.options.seed}{sizes}{inputs.recipe.remarks}"
-    if inputs.constants:
-        omitted = counted(len(inputs.constants), "omitted constant")
-        yield f"{omitted} got the same contents on both sides; a pass that changes one goes unseen"

@@ -60,9 +60,7 @@ def omitted_forms(unit: Node, function: BaseFunc) -> dict[Key, Form | None]:
         for arg, ty in zip(args, (callee and callee.ty.params) or (), strict=False):
             learn(arg, _static(ty))
         if callee is None and isinstance(call.op, Op):
-            operands = [
-                it for arg in args for it in (arg.fields if isinstance(arg, Tuple) else [arg])
-            ]
+            operands = _operands(args)
             refs = [
                 it for it in operands if isinstance(it, MetadataRef) and omitted_key(it) in forms
             ]
@@ -77,6 +75,20 @@ def present_constants(unit: Node, function: BaseFunc) -> list[Constant]:
     """The constants that a print without metadata would omit, in order of appearance."""
     found = (it for it in reachable(unit, function) if isinstance(it, Constant))
     return [it for it in found if tensor_of(it).shape]
+
+
+def foldable_calls(unit: Node, function: BaseFunc) -> int:
+    """How many calls have an omitted constant as an operand, and no variable."""
+    count = 0
+    for call in (node for node in reachable(unit, function) if isinstance(node, Call)):
+        operands = _operands(call.args)
+        has_omitted = any(isinstance(it, MetadataRef) for it in operands)
+        count += has_omitted and not any(isinstance(it, Var) for it in operands)
+    return count
+
+
+def _operands(args: Sequence[Expr]) -> list[Expr]:
+    return [it for arg in args for it in (arg.fields if isinstance(arg, Tuple) else [arg])]
 
 
 def pair(old: Sequence[Form | None], new: Sequence[Form | None]) -> list[int] | None:
@@ -132,6 +144,11 @@ def _candidates(call: Call, shapes: list[tuple[int, ...]]) -> Iterator[tuple[int
         for size, outputs, inputs in product(KERNEL_SIZES, sorted(channels), sorted(channels)):
             yield tuple({"O": outputs, "I": inputs}.get(axis, size) for axis in layout)
         return
+    if call_name(call) == "concat":
+        whole, axis = shapes[0], (call.attrs["axis"] or 0) % len(shapes[0])
+        rest = whole[axis] - sum(it[axis] for it in shapes[1:] if len(it) == len(whole))
+        for count in range(1, len(_operands(call.args)) + 1):
+            yield (*whole[:axis], rest // count, *whole[axis + 1 :])
     if call_name(call) == "matmul":
         yield from product(extents, repeat=2)
     yield from ((extent,) for extent in reversed(extents))

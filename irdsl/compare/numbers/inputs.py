@@ -33,16 +33,21 @@ class Recipe(NamedTuple):
     """How to draw inputs. Each field overrides what the uses suggest."""
 
     size: int | None = None  # of every symbolic dimension
-    integers: tuple[int, int] | None = None  # from the first up to, but not including, the second
+    integers: tuple[int, int] | None = None  # the least and the greatest
     positive: bool = False
     flag: bool = True  # the value of each boolean scalar
+    spread: int = 1  # the bound of floats that have no special use
+    dtype: str = "float32"  # of a tensor whose type names none
 
     @property
     def remarks(self) -> str:
-        integers = self.integers and f", integers from {self.integers[0]} to {self.integers[1] - 1}"
-        return (
-            (integers or "") + ", positive floats" * self.positive + ", flags off" * (not self.flag)
-        )
+        remarks = {
+            "integers from {} to {}".format(*(self.integers or (0, 0))): self.integers,
+            "positive floats": self.positive,
+            "flags off": not self.flag,
+            f"floats up to {self.spread}": self.spread > 1,
+        }
+        return "".join(f", {remark}" for remark, applies in remarks.items() if applies)
 
 
 class Parameter(NamedTuple):
@@ -98,7 +103,7 @@ def _is_vague(ty: Type) -> bool:
     return ty.values is None if isinstance(ty, ShapeType) else isinstance(ty, AnyType)
 
 
-def _dims(ty: Type) -> Sequence[PrimExpr]:
+def dims_of(ty: Type) -> Sequence[PrimExpr]:
     if isinstance(ty, TensorType):
         return ty.dims or ()
     if isinstance(ty, PrimValueType):
@@ -110,7 +115,7 @@ def size_variables(function: BaseFunc) -> list[Variable]:
     """The symbolic sizes and the integer parameters, which `--dim` can set."""
     found: list[object] = []
     for param in parameters(function):
-        found += (node for dim in _dims(param.ty) for node in bottom_up(dim))
+        found += (node for dim in dims_of(param.ty) for node in bottom_up(dim))
         if isinstance(param.ty, PrimType) and data_type(param.ty.dtype).is_integer:
             found.append(param.place)
     return [it for it in dict.fromkeys(found) if isinstance(it, Variable)]
@@ -151,7 +156,7 @@ class Drawer:
             self.sizes[param.place] = value
         extents = value.shape if isinstance(value, np.ndarray) else value
         for dim, extent in zip(
-            _dims(param.ty), extents if isinstance(extents, tuple) else (), strict=False
+            dims_of(param.ty), extents if isinstance(extents, tuple) else (), strict=False
         ):
             if isinstance(dim, Variable):
                 self.sizes.setdefault(dim, extent)
@@ -159,7 +164,7 @@ class Drawer:
     def _largest_index(self, variable: Variable) -> int | None:
         """An integer parameter that is an index stays in the lower half, which leaves it room."""
         extents = [it.size for it in self.uses.of(variable) if it.kind == "index" and it.size]
-        is_extent = any(variable in bottom_up(dim) for it in self.params for dim in _dims(it.ty))
+        is_extent = any(variable in bottom_up(dim) for it in self.params for dim in dims_of(it.ty))
         return (min(extents) - 1) // 2 if extents and not is_extent else None
 
     def inputs(self) -> list[object]:
@@ -171,7 +176,9 @@ class Drawer:
     def _value(self, param: Parameter, position: int) -> object:
         ty, uses = param.ty, self.uses.of(param.place)
         if isinstance(ty, TensorType):
-            return self.tensor(self._shape(ty.dims, ty.ndim), ty.dtype or "float32", uses, position)
+            return self.tensor(
+                self._shape(ty.dims, ty.ndim), ty.dtype or self.recipe.dtype, uses, position
+            )
         if isinstance(ty, ShapeType):
             return self._shape(ty.values, ty.ndim)
         if isinstance(ty, PrimValueType):
@@ -232,7 +239,8 @@ class Drawer:
             return 0, 1
         if self.recipe.positive or kinds & {"positive", "divisor"}:
             return 0.1 * scale**2, scale**2
-        return -scale, scale
+        bound = scale if kinds else self.recipe.spread
+        return -bound, bound
 
     def _integers(
         self,
@@ -253,7 +261,8 @@ class Drawer:
                 if isinstance(it, int)
             )
             low, high = 0, min(use.size or smallest for use in uses if use.kind == "index")
-        low, high = self.recipe.integers or (low, high)
+        if self.recipe.integers:
+            low, high = self.recipe.integers[0], self.recipe.integers[1] + 1
         high = max(min(high, possible.stop), low + 1)
         if "index" in kinds and prod(shape) <= high - low:  # distinct, as a scatter needs
             return np.reshape(low + random.choice(high - low, prod(shape), replace=False), shape)

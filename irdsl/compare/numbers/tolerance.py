@@ -14,6 +14,7 @@ from .report import Options
 
 # Each leaves room for a sum of a thousand terms that is taken in another order.
 RELATIVE = {"float64": 1e-9, "float32": 1e-4, "float16": 3e-2, "bfloat16": 1e-1}
+PRECISION = {"float64": 53, "float32": 24, "float16": 11, "bfloat16": 8}
 OF_NARROWER_FLOATS = 0.25
 MASK_SIZE = 6e4  # larger numbers are taken for the fill value of a mask, and not for data
 
@@ -24,7 +25,7 @@ class Tolerance(NamedTuple):
     rtol: float
     atol: float | None
     dtype: str | None  # the float that `rtol` was chosen for
-    covers_integers: bool
+    is_chosen: bool  # by the user, and so for integers too
 
     @classmethod
     def suiting(cls, floats: Iterable[str], options: Options) -> Tolerance:
@@ -34,13 +35,18 @@ class Tolerance(NamedTuple):
         rtol, dtype = max((RELATIVE.get(it, OF_NARROWER_FLOATS), it) for it in {"float64", *floats})
         return cls(rtol, options.atol, dtype, chosen)
 
+    @property
+    def rounding(self) -> float:
+        """The relative error of one rounding."""
+        return 2.0 ** -PRECISION.get(self.dtype or "", 4)
+
     def __str__(self) -> str:
         absolute = "the same share of a typical element" if self.atol is None else f"{self.atol:g}"
         return f"relative {self.rtol:g}{f' for {self.dtype}' * bool(self.dtype)}, plus {absolute}"
 
     def differing(self, old: Array, new: Array) -> Array:
         """A mask of the elements that are too far apart. NaN equals NaN."""
-        if not (holds_floats(old) or holds_floats(new) or self.covers_integers):
+        if not (holds_floats(old) or holds_floats(new) or self.is_chosen):
             return np.asarray(old != new)
         a, b = as_numbers(old), as_numbers(new)
         atol = self.rtol * _typical(a) if self.atol is None else self.atol

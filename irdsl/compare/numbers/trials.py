@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,9 @@ VALUE_FAULTS = {
     "negative-size",
     "type-mismatch",
 }
-OTHER_INTEGERS = ((1, 4), (0, 2), (1, 2), (0, 1))
+OTHER_INTEGERS = ((1, 3), (0, 1), (1, 1), (0, 0))
+# A run of at most so many steps is repeated on larger floats, to pass thresholds such as relu6's.
+CHEAP_RUN, WIDE_SPREAD = 5000, 8
 CONSTANT_STREAMS = 1 << 20  # where the random streams of omitted constants start
 
 
@@ -46,6 +49,11 @@ class Program:
         self.uses = Uses(unit, self.function)
         self.omitted = omitted_forms(unit, self.function)
         self.check_races = True
+
+    @property
+    def has_wide_floats(self) -> bool:
+        """Whether it computes in 32 or 64 bits, in which large inputs do not overflow."""
+        return bool(self.uses.floats) and self.uses.floats <= {"float32", "float64"}
 
     def check_dims(self) -> None:
         names = [variable.name for variable in size_variables(self.function)]
@@ -168,6 +176,8 @@ def best_run(program: Program, given: Mapping[str, object] = {}, any_sizes: bool
                 if error.code in VALUE_FAULTS:
                     recipes += (Recipe(integers=it) for it in OTHER_INTEGERS)
                     recipes.append(Recipe(integers=OTHER_INTEGERS[1], positive=True))
+                if error.code == "type-mismatch":
+                    recipes.append(Recipe(dtype="int32"))
                 if error.code in SIZE_FAULTS or (any_sizes and error.is_fault):
                     recipes += (Recipe(size=it) for it in OTHER_SIZES)
             errors.append(error)
@@ -183,6 +193,22 @@ def best_run(program: Program, given: Mapping[str, object] = {}, any_sizes: bool
     if best is None:
         raise errors[0]
     return best
+
+
+def further_runs(first: Run) -> Iterator[Run]:
+    """Runs on inputs that reach other code: the other branch of a flag, and larger numbers."""
+    program, recipe = first.program, first.inputs.recipe
+    scalars = [np.asarray(it) for it in first.inputs.values if not isinstance(it, tuple)]
+    recipes = []
+    if any(it.dtype.kind == "b" and it.size == 1 for it in scalars):
+        recipes.append(recipe._replace(flag=False))
+    if first.steps <= CHEAP_RUN and program.has_wide_floats:
+        recipes.append(recipe._replace(spread=WIDE_SPREAD))
+    for recipe in recipes:
+        with suppress(RunError):  # the program does not take such inputs
+            run = Run(program, draw(program, recipe)).finish()
+            if run.quality >= first.quality or recipe.spread == 1:
+                yield run
 
 
 def _same_inputs(a: Inputs, b: Inputs) -> bool:

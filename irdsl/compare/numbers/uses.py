@@ -25,7 +25,7 @@ from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.traverse import bottom_up, children
 from irdsl.ir.types import Type
 
-Kind = Literal["index", "divisor", "shift", "positive", "above one", "weight"]
+Kind = Literal["index", "divisor", "shift", "positive", "above one", "within one", "weight"]
 
 
 class Use(NamedTuple):
@@ -42,6 +42,7 @@ RESTRICTED: dict[str, tuple[int, Kind]] = {
     **dict.fromkeys(("divide", "floor_divide", "mod", "floor_mod", "fmod"), (1, "divisor")),
     **dict.fromkeys(("left_shift", "right_shift", "shift_left", "shift_right"), (1, "shift")),
     **dict.fromkeys(("quantize", "dequantize"), (1, "positive")),
+    **dict.fromkeys(("acos", "asin", "atanh"), (0, "within one")),
     "acosh": (0, "above one"),
     "nn.batch_norm": (4, "positive"),
 }

@@ -64,6 +64,7 @@ def run(options: argparse.Namespace) -> int:
     if not has_numpy():
         raise UsageError(NEEDS_NUMPY)
     from irdsl.compare.numbers.baseline import entry_points
+    from irdsl.compare.numbers.inputs import Recipe
     from irdsl.compare.numbers.trials import Program, best_run
     from irdsl.tools import arrays
 
@@ -82,6 +83,10 @@ def run(options: argparse.Namespace) -> int:
         program.check_dims()
         program.check_races = not options.allow_races
         given = arrays.read_inputs([*options.inputs, *options.more_inputs], program.params)
+        for variable, size in program.drawer(Recipe(), given).sizes.items():
+            if (wanted := program.options.dims.get(variable.name, size)) != size:
+                flag = f"--dim {variable.name}={wanted}"
+                raise UsageError(f"{flag} contradicts the inputs, which make it {size}")
         check_output(options.output)
         check_output(options.save_inputs)
         with redirect_stdout(sys.stderr if options.json or options.output == "-" else sys.stdout):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from irdsl.interpreter import Machine
     from irdsl.interpreter import arrays as arrays
     from irdsl.interpreter.arrays import Array, DType
-    from irdsl.ir.expr import Expr, Variable
+    from irdsl.ir.expr import Expr, Op, Variable
     from irdsl.ir.types import Type
 
     class CallInfo(Protocol):
@@ -44,6 +44,8 @@ if TYPE_CHECKING:
 
         def invoke(self, callee: object, args: Sequence[object], call: Call) -> object:
             """Call a function, a closure or the packed function of a name."""
+
+        def apply_operator(self, op: Op, call: Call, operands: Sequence[object]) -> object: ...
 
         def allocate(self, ty: Type) -> Array:
             """An uninitialised tensor of a type."""

@@ -11,6 +11,7 @@ from irdsl.dialects.relax.nodes import Call
 from irdsl.dialects.relax.operators.families.memory import reinterpreted
 from irdsl.dialects.relax.operators.meaning import BoundFunction, Frame, OperandError, Shape
 from irdsl.interpreter.arrays import Array, numpy_dtype
+from irdsl.ir.expr import Op
 
 from .values import describe
 
@@ -100,6 +101,31 @@ def _copy(frame: Frame, call: Call, x: Array, *_: object) -> object:
     return copy
 
 
+class KeyValueCache:
+    """The rows that an attention layer has seen so far."""
+
+    def __init__(self, initial: Array, reserve: Shape, filled: int = -1) -> None:
+        self.rows = (initial[:filled] if filled >= 0 else initial).copy()
+
+    def append(self, rows: Array) -> KeyValueCache:
+        self.rows = np.concatenate([self.rows, rows])
+        return self
+
+    def view(self, shape: Shape | None = None) -> Array:
+        _require(shape in (None, self.rows.shape), self.rows, f"a view of {shape}")
+        return self.rows
+
+
+def _lowered(name: str) -> Builtin:
+    """A packed function that has the operands and the meaning of an operator."""
+    op = Op(f"relax.{name}")
+
+    def run(frame: Frame, call: Call, *args: object) -> object:
+        return frame.apply_operator(op, Call(op, call.args[-len(args) :], span=call.span), args)
+
+    return run
+
+
 def _call_with_extents(frame: Frame, call: Call, callee: object, *args: Sequence[object]) -> object:
     return frame.invoke(callee, [*args[:-1], *args[-1]], call)
 
@@ -136,6 +162,9 @@ _VIRTUAL_MACHINE: dict[str, Builtin] = {
     "make_closure": _pure(lambda callee, *last: BoundFunction(callee, last)),
     "invoke_closure": lambda frame, call, callee, *args: frame.invoke(callee, args, call),
     "call_py_func": lambda frame, call, pair: frame.invoke(*pair, call),
+    "attention_kv_cache_create": _pure(KeyValueCache),
+    "attention_kv_cache_append": _pure(KeyValueCache.append),
+    "attention_kv_cache_view": _pure(KeyValueCache.view),
     "call_tir_dyn": _call_with_extents,
     "cuda_graph.get_cached_alloc": lambda frame, call, callee, _: frame.invoke(callee, [], call),
     "cuda_graph.run_or_capture": _call_captured,
@@ -145,4 +174,5 @@ BUILTINS = {f"vm.builtin.{name}": function for name, function in _VIRTUAL_MACHIN
         lambda x, shape, dtype, offset: reinterpreted(x, offset, shape, numpy_dtype(dtype))
     ),
     "relax.run.shape_to_tensor": _pure(lambda shape: np.array(shape, "int64")),
+    **{f"relax.run.{name}": _lowered(name) for name in ("unique", "nonzero", "print", "assert_op")},
 }

@@ -9,7 +9,7 @@ from math import prod
 
 import numpy as np
 
-from irdsl.dialects.relax.nodes import Call, Var
+from irdsl.dialects.relax.nodes import Call, ExternFunc, Var
 from irdsl.dialects.relax.operators.meaning import Frame, Meaning, OperandError, Shape, saturated
 from irdsl.dialects.relax.operators.operator import Operator
 from irdsl.interpreter import Fault, Unsupported
@@ -71,6 +71,8 @@ class Application:
 
 
 def operator_name(call: Call) -> str:
+    if isinstance(call.op, ExternFunc):
+        return call.op.global_symbol
     return call.op.name.replace("relax.", "R.", 1) if isinstance(call.op, Op) else "the call"
 
 

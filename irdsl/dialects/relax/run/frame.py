@@ -190,8 +190,8 @@ class Frame:
         """No type rule guards these functions, so an operand of the wrong kind shows up inside."""
         try:
             return function(self, call, *args)
-        except (AttributeError, LookupError, TypeError) as error:
-            if _passed_through(error, Frame.invoke):
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            if isinstance(error, OperandError) or _passed_through(error, Frame.invoke):
                 raise
             given = ", ".join(map(describe, args))
             raise Unsupported(f"{name} cannot take {given}", code="type-mismatch") from error
@@ -249,7 +249,11 @@ def call_function(machine: Machine, function: relax.Function, args: Sequence[obj
     frame, is_entry = Frame(machine, {}), machine.depth == 1
     result = frame.run(function, args, is_entry)
     if is_entry:
-        frame.require_written(result, "the function returns a tensor")
+        returned = function.body.body
+        try:
+            frame.require_written(result, "the function returns a tensor")
+        except RunError as error:
+            raise error.at(returned) from None
     return result
 
 

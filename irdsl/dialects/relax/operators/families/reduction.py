@@ -230,7 +230,8 @@ def _distinct(
 ) -> object:
     values, first, groups, sizes = np.unique(widened(x), True, True, True, axis)
     order = np.arange(len(first)) if ordered else np.argsort(first)
-    extras = (first[order], np.argsort(order)[groups.ravel()], sizes[order])
+    groups = groups.reshape(x.shape if axis is None else -1)  # as in TVM with NumPy 2
+    extras = (first[order], np.argsort(order)[groups], sizes[order])
     wanted = list(compress(extras, (index, inverse, counts)))
     values = values.take(order, axis)
     return (values, *wanted) if wanted else values
