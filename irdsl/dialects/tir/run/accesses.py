@@ -91,10 +91,8 @@ def _within_shape(
         if isinstance(size, int) and reach < size:
             continue
         leaves = np.asarray((index < 0) | (index >= padded(size, len(frame.shape))))
-        inside[axis], outside = (
-            np.where(leaves, 0, index),
-            leaves if outside is None else outside | leaves,
-        )
+        inside[axis] = np.where(leaves, 0, index)
+        outside = leaves if outside is None else outside | leaves
     if outside is not None and both(frame.mask, outside).any():
         lane = frame.site.lane(outside)
         shape = tuple(lane.pick(padded(it, len(frame.shape))) for it in view.shape)
@@ -186,10 +184,8 @@ def serialize_repeats(frame: Frame, access: Access) -> None:
 
 
 def _watchers(frame: Frame, access: Access) -> list[Watcher]:
-    launch, found = (
-        frame.launch,
-        [it for it in frame.watchers if access.memory.shadow in it.watched],
-    )
+    launch = frame.launch
+    found = [it for it in frame.watchers if access.memory.shadow in it.watched]
     if launch and frame.reducing:  # the threads that reduce together act as one
         return [it for it in found if it not in (launch.among_threads, launch.guards["local"])]
     return found

@@ -37,6 +37,7 @@ def allocate(frame: Frame, buffer: Buffer, is_movable: bool = False) -> View:
     strides, elem_offset = geometry(frame, buffer, shape)
     count = largest(elem_offset + span(shape, strides), frame.mask)
     size = count * numpy_dtype(ty.dtype).itemsize * data_type(ty.dtype).lanes
+    frame.values.pop(buffer, None)  # this frees the memory of an earlier iteration
     memory, is_private = replicated(frame, buffer, size)
     allocation = Allocation(
         memory, size, ty.dtype, ty.storage_scope, buffer, is_movable, is_private

@@ -50,13 +50,14 @@ class Speculation:
     """One attempt to run a loop's iterations at once, with the loops inside it.
 
     Its axes begin at `depth`. Only the `written` memory, and what is allocated later, is logged.
-    `size` estimates the bytes that the logs hold.
+    `size` estimates the bytes that the logs hold. A fault needs no second attempt if it `is_final`.
     """
 
     def __init__(self, depth: int, written: set[Shadow]) -> None:
         self.depth = depth
         self.written = written
         self.size = 0
+        self.is_final = False
         self.undo: list[Callable[[], None]] = []
         self._logs: list[Log] = []
         self._latest: dict[tuple[Node, bool], Access] = {}

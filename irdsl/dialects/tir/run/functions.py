@@ -22,10 +22,15 @@ from .lanes import with_axes
 from .uses import Uses
 from .views import Allocation, Memory, Pointer, View, compact_strides, span
 
+PACKED_CONVENTION = 1
+
 
 @FUNCTIONS.register(PrimFunc)
 def _run(machine: Machine, function: PrimFunc, args: Sequence[object]) -> object:
     frame, params = Frame(machine, function), function.params
+    convention = function.attrs.get("calling_conv")
+    if getattr(convention, "value", convention) == PACKED_CONVENTION:
+        raise Unsupported("cannot run a function after MakePackedAPI", code="no-meaning")
     if len(args) != len(params):
         names = ", ".join(it.name for it in params)
         raise _unfit(

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from irdsl.dialects.tir.nodes.stmt import For, Stmt, While
-from irdsl.interpreter import Fault, LimitExceeded, RunError
+from irdsl.interpreter import RunError
 from irdsl.interpreter.arrays import numpy_dtype
 from irdsl.ir.expr import IntImm, Var
 from irdsl.ir.node import Node
@@ -29,10 +29,6 @@ TILE = 32
 SPECULATIVE_ROUNDS = 5000
 # It has no bound, so its rounds count for more steps, and an endless one ends sooner.
 STEPS_PER_ROUND, STEPS_PER_WIDE_ROUND = 8, 64
-
-
-class _CarriedByVector(Fault):
-    """A race in a vectorized loop, which shows only while its iterations run at once."""
 
 
 class Loop:
@@ -95,9 +91,11 @@ class Loop:
         )
         try:
             self._together(first, size)
-        except (LimitExceeded, _CarriedByVector):
-            raise
         except (Retry, RunError) as reason:
+            if isinstance(reason, RunError) and (
+                speculation.is_final or reason.code == "step-limit"
+            ):
+                raise
             speculation.roll_back()
             vars(frame).update(state)
             if not isinstance(reason, Retry):
@@ -150,16 +148,18 @@ class Loop:
     def _give_up(self, violation: Violation) -> None:
         frame, access = self.frame, violation.access
         loop = frame.axes[violation.axis]
-        assert loop
-        is_claimed = loop.kind == "vectorized" and frame.machine.check_races
-        if is_claimed and not frame.is_private(access.view.pointer.allocation, loop):
+        speculation, allocation = frame.speculation, access.view.pointer.allocation
+        assert loop and speculation
+        # Where threads share the memory, the two accesses may come from different threads.
+        is_one_thread = allocation.is_private or not frame.launch
+        is_checked = loop.kind == "vectorized" and frame.machine.check_races and is_one_thread
+        if is_checked and not frame.is_private(allocation, loop):
             outer = frame.axes[: violation.axis]
             frame.serialize(lambda it: it in outer)
             message = f"a race: iterations of the vectorized loop {loop.loop_var.name} share {{}}"
-            fault = access.fault(violation.among, message, "race")
-            fault.__class__ = _CarriedByVector
-            raise fault
-        if plan_copies(frame, loop, access.view.pointer.allocation):
+            speculation.is_final = True  # in order, the race would not show
+            raise access.fault(violation.among, message, "race")
+        if plan_copies(frame, loop, allocation):
             raise Retry
         frame.serialize(lambda it: it is loop)
 
@@ -217,7 +217,7 @@ def run_while(frame: Frame, node: While) -> None:
 def _loop_scope(frame: Frame, node: Node) -> Iterator[Callable[[], bool]]:
     """Confines `break` and `continue`. Its function begins a round, if any lane is left."""
     mask, jumps, outer = frame.mask, frame.jumps, frame.loop
-    frame.jumps, frame.loop = {}, node
+    frame.jumps, frame.loop = {kind: it for kind, it in jumps.items() if kind == "return"}, node
 
     def next_round() -> bool:
         if frame.jumps:

@@ -13,6 +13,7 @@ from irdsl.ir.expr import IntImm, Op, StringImm
 
 from . import buffers, kernels
 from .accesses import locate, write
+from .bindings import binding, runs_in_one_block
 from .frame import Frame
 from .loops import Loop, run_while
 from .reductions import accumulate, separate_updates
@@ -76,7 +77,7 @@ def _attribute(frame: Frame, node: stmt.AttrStmt) -> None:
     if node.attr_key == "fragment_shape" and isinstance(node.node, Buffer):
         # TVM prints the allocation inside this attribute, so later lines name this buffer instead.
         buffers.allocate(frame, node.node)
-    if thread := kernels.binding(node):
+    if thread := binding(node):
         if not thread.is_virtual:
             return kernels.run_binding(frame, node, thread)
         zero = IntImm(thread.variable.dtype, 0)
@@ -104,10 +105,10 @@ def _branch(frame: Frame, node: stmt.IfThenElse) -> None:
 
 @NODES.register(stmt.For)
 def _loop(frame: Frame, node: stmt.For) -> None:
-    thread = kernels.binding(node)
+    thread = binding(node)
     if thread and not thread.is_virtual:
         return kernels.run_binding(frame, node, thread)
-    if not frame.launch and kernels.runs_in_one_block(node):
+    if not frame.launch and runs_in_one_block(node):
         return kernels.run_kernel(frame, node)
     Loop(frame, node).run()
 

@@ -102,7 +102,8 @@ KERNELS = {
     ),
     "all threads write one value": (THREAD + "B[0] = A[2]", [3, 0, 0, 0, 0, 0, 0, 0]),
     "a thread returns early": (
-        THREAD + 'if tx > 2:\n    T.thread_return()\nT.tvm_storage_sync("shared")\nB[tx] = A[tx]',
+        THREAD + "if tx > 2:\n    T.thread_return()\nfor k in range(2):\n"
+        '    T.tvm_storage_sync("shared")\nB[tx] = A[tx]',
         [1, 2, 3, 0, 0, 0, 0, 0],
     ),
     "scratch of a whole tensor": (

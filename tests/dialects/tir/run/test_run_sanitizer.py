@@ -167,7 +167,7 @@ def test_limits(error, body, limits, code):
 def test_freed_memory_does_not_count(result):
     body = "for i in range(1, 8):\n    S = T.alloc_buffer((1000,))\n"
     body += "    S[0] = B[i - 1]\n    B[i] = S[0] + A[0]"
-    assert result(body, limits=Limits(memory=70_000))[7] == 7
+    assert result(body, limits=Limits(memory=10_000))[7] == 7
 
 
 def test_progress_is_reported(result):
