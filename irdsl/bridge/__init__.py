@@ -18,6 +18,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 NO_TVM = "this needs TVM; install it with `pip install apache-tvm`"
+# The bases, in any version, of TVM's classes for what is less than a function.
+PIECES = {"BaseExpr", "Buffer", "Expr", "Range", "Stmt", "StructInfo", "Type"}
 
 
 class TvmObject(Protocol):
@@ -59,7 +61,7 @@ def _converted(value: object, variables: dict[str, Variable]) -> object:
     from irdsl.api import parse
 
     classes = {it.__name__ for it in type(value).__mro__ if it.__module__.startswith("tvm.")}
-    if classes and classes.isdisjoint({"IRModule", "BaseFunc"}):
+    if classes & PIECES and "BaseFunc" not in classes:
         from .fragments import read_fragment
 
         text = value.script(show_meta=True, verbose_expr=True)  # type: ignore[call-arg]
