@@ -13,6 +13,8 @@ from irdsl.syntax.limits import MAX_CHARACTERS, MAX_ERRORS, skip_too_deep
 from irdsl.syntax.table import BOTTOM, Rejected, Stack, Token, accepts, run
 from irdsl.syntax.tree import Expr, File, InvalidSyntax, Skipped, Stmt, Tree
 
+SHORTEST_SHARED = 8000  # a shorter text repeats too little to gain from `share`
+
 
 def parse_tree(source: Source, errors: list[ParseError] | None = None, share: bool = False) -> File:
     """The syntax tree of a text.
@@ -20,14 +22,14 @@ def parse_tree(source: Source, errors: list[ParseError] | None = None, share: bo
     The first error is raised, unless a list is given. Then errors are added to it, and each line
     that cannot be read stands in the tree as a `Skipped`.
 
-    `share` is faster. Repeats of a simple call or subscript, such as `T.int64(1)` or `A[i, j]`,
-    then have their own offsets but the children of the first, whose offsets are of no use to them.
+    With `share`, repeats of a simple call or subscript, such as `T.int64(1)` or `A[i, j]`, may have
+    the very children of the first. That is faster, but those children's offsets are the first's.
     """
     if len(source.text) > MAX_CHARACTERS:
         message = f"the text is longer than the limit of {MAX_CHARACTERS:,} characters"
         raise Unreadable(message, Span(source, 0, 1))
     with paused_gc():
-        return _Parser(source, errors).parse(share)
+        return _Parser(source, errors).parse(share and len(source.text) >= SHORTEST_SHARED)
 
 
 class _Parser:

@@ -15,6 +15,7 @@ DEEP = {
     "casts": f"{TIR} A[0] = " + 'T.Cast("int32", ' * 200 + "v" + ")" * 200,
     "loads": f"{TIR} A[0] = {'A[' * 200}v{']' * 200}",
     "blocks and calls": f"{TIR}{BLOCKS}{' ' * 98}A[0] = {'T.Select(c, 1, ' * 150}v{')' * 150}",
+    "branches": f"{TIR} if c: A[0] = 0\n" + " elif v < 2: A[0] = 1\n" * 240,
     "relax branches": f"{RELAX} if c: y = x\n"
     + " elif c: y = R.exp(x)\n" * 240
     + " else: y = x\n return y",
@@ -26,14 +27,6 @@ def test_a_deep_text_round_trips(shape):
     limit, unit = sys.getrecursionlimit(), irdsl.parse(DEEP[shape])
     assert irdsl.structural_equal(irdsl.parse(unit.script()), unit)
     assert sys.getrecursionlimit() == limit
-
-
-def test_a_long_chain_of_branches_prints_with_elif():
-    v = tir.Var("v")
-    chain = tir.Evaluate(v)
-    for n in range(241):
-        chain = tir.IfThenElse(tir.EQ(v, n), tir.Evaluate(v), chain)
-    assert tir.PrimFunc([v], chain).script(width=80).count("elif") == 240
 
 
 def test_nodes_far_beyond_the_limits_are_refused():

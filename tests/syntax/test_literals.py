@@ -8,6 +8,7 @@ import warnings
 
 import pytest
 
+import irdsl
 from irdsl.ir.errors import ParseError
 from irdsl.ir.span import Source
 from irdsl.syntax import tree
@@ -128,3 +129,15 @@ def test_an_fstring_is_one_piece_wherever_a_batch_ends():
         found = list(pieces(text, 0, len(text)))
         assert "".join(found) == text + "\n"
         assert [piece.strip() for piece in found].count(string) == 2
+
+
+def test_names_and_fields_in_a_script():
+    text = """
+@T.prim_func
+def f(\ufb01: T.int32):
+    T.func_attr({"a": f"{7:{"0"}>{1 + 2}}{"é"!a}" rf"\\N{1}"})
+    T.evaluate(fi)
+"""
+    function = irdsl.parse(text)
+    assert function.attrs["a"] == "007'\\xe9'\\N1"
+    assert function.body.value is function.params[0]

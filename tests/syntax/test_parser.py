@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import irdsl
 from irdsl.ir.collector import paused_gc
 from irdsl.ir.errors import ParseError
 from irdsl.ir.span import Source
@@ -11,6 +12,11 @@ from irdsl.syntax.limits import MAX_ERRORS
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.tree import Name, Skipped
 from irdsl.syntax.walk import rewrite, walk
+
+
+@pytest.fixture(autouse=True)
+def share_short_texts_too(monkeypatch):
+    monkeypatch.setattr("irdsl.syntax.parser.SHORTEST_SHARED", 0)
 
 
 def body(text):
@@ -190,6 +196,13 @@ def test_a_repeat_has_its_own_offsets_and_shares_its_children():
     first, second = parse_tree(Source("(f(1)), f(1)"), share=True).body[0].value.items
     assert [(it.start, it.end) for it in (first, second)] == [(0, 6), (8, 12)]
     assert first.args is second.args
+
+
+def test_sharing_moves_no_span_of_a_node():
+    function = '    @R.function\n    def %s(x: R.Tensor((n, 4), "float32")):\n        return x\n'
+    text = f'n = TypeVar("n")\n@I.ir_module\nclass M:\n{function % "f"}{function % "g"}'
+    module = irdsl.parse(text)
+    assert [module[it].params[0].ty.shape.values[0].span.line for it in "fg"] == [5, 8]
 
 
 def test_recovery_gives_up_at_last():
