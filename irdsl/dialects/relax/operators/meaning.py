@@ -134,7 +134,8 @@ def _limits(dtype: DType) -> tuple[float, float] | tuple[int, int]:
     if dtype.kind == "b":
         return False, True
     if "float" in dtype.name:
-        largest = float(import_module("ml_dtypes").finfo(dtype).max)
+        library = import_module("numpy" if dtype.isbuiltin == 1 else "ml_dtypes")
+        largest = float(library.finfo(dtype).max)
         return -largest, largest
     values = integer_range(dtype.name)
     return values[0], values[-1]
