@@ -46,6 +46,8 @@ def read_actual(value: object) -> Side:
         side = read_ir(value, ACTUAL)
     except ParseError as error:
         raise AssertionError(f"the IR cannot be read\n{error}") from None
+    if not isinstance(side.root, IRModule | BaseFunc):
+        raise TypeError(f"expected a module or a function, not {describe(side.root)}")
     if omits_metadata(side.root):
         warnings.warn(NOT_COMPARED, stacklevel=3)
     return side

@@ -11,11 +11,13 @@ from irdsl.api import parse, script
 from irdsl.bridge import to_tvm
 from irdsl.dialects.relax.constants import tensor_of
 from irdsl.dialects.relax.nodes import Constant
+from irdsl.dialects.tir.nodes.stmt import PrimFunc
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import BaseFunc, MetadataRef
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
+from irdsl.ir.scope import free_variables
 from irdsl.ir.traverse import rewrite
 from irdsl.tools.formatter import format_source
 from irdsl.tools.settings import settings_for
@@ -29,7 +31,8 @@ MAX_INLINE_ELEMENTS = 256
 MIN_WIDTH = 40
 IMPORT_COMMENT = re.compile(r"(?m)^# (from [\w.]+ import (?:\w+ as )?(\w+))\n")
 TYPE_VARIABLE = re.compile(r"(?m)^\s*\w+ = TypeVar\(")
-LAST_WITHOUT_TYPE_VARIABLES = "0.26"
+LAST_WITHOUT_TYPE_VARIABLES, LAST_WITH_MATCHED_BUFFERS = "0.26", "0.25"
+TYPED = "R.with_type"  # may stand around a reference to the metadata
 
 
 def replacement(definition: Definition, new: Unit, old: Unit | None, version: str | None) -> str:
@@ -67,10 +70,7 @@ def _statements(
     """The definition, after the imports that it needs and the file lacks."""
     # Only in a module can a function have a name other than its global symbol.
     module = unit if isinstance(unit, IRModule) else IRModule(Attrs({node.name: unit}))
-    text = _script(module, version)
-    if TYPE_VARIABLE.search(text):
-        # Python evaluates a signature, and there TVM refuses a TypeVar in a buffer's shape.
-        text = _script(module, LAST_WITHOUT_TYPE_VARIABLES)
+    text = _evaluable_script(module, version or NEWEST.name)
     if "metadata[" in text:
         raise NotRewritable("the IR needs a metadata table; keep it in a file, with ir_golden")
     _require_equal(text, module, version or NEWEST.name)
@@ -79,6 +79,7 @@ def _statements(
         to_tvm(module)  # a definition that TVM refuses would stop the test from running again
     imports = IMPORT_COMMENT.findall(text)
     printed, indent = _python(text), file.indent(node)
+    _require_evaluable(printed, {name for _, name in imports})
     (cls,) = (it for it in printed.tree.body if isinstance(it, ast.ClassDef))
     if isinstance(unit, IRModule):
         text = _formatted(file, _renamed_class(printed, cls, node.name), indent)
@@ -91,6 +92,39 @@ def _statements(
     used = (it for it in imports if re.search(rf"\b{it[1]}\.", text))
     missing = [line for line, name in used if not file.lookup(name, node)]
     return "".join(f"{line}\n{indent}" for line in missing) + text
+
+
+def _evaluable_script(module: IRModule, version: str) -> str:
+    """A print whose signatures Python can evaluate, as it does when it runs a `def`.
+
+    TVM's newer prints name symbolic sizes there, which works only in text. Its older spellings
+    declare them in the body, and the newer versions still read those.
+    """
+    text = _script(module, version)
+    if TYPE_VARIABLE.search(text):
+        text = _script(module, LAST_WITHOUT_TYPE_VARIABLES)
+    printed, parts = _python(text), dict[ast.stmt | ast.expr, str]()
+    for name, node in _members(printed).items():
+        kernel = module.functions.get(name)
+        params = kernel.params if isinstance(kernel, PrimFunc) else ()
+        if any(free_variables(it.ty) for it in params) and version > LAST_WITH_MATCHED_BUFFERS:
+            older = _python(_script(IRModule(Attrs({name: kernel})), LAST_WITH_MATCHED_BUFFERS))
+            parts[node] = _source(older, _members(older)[name])
+    return _spliced(printed, parts)
+
+
+def _require_evaluable(printed: PythonFile, imported: set[str]) -> None:
+    for function in _members(printed).values():
+        signature = filter(None, (function.args, function.returns))
+        for name in (it for part in signature for it in ast.walk(part) if isinstance(it, ast.Name)):
+            if name.id not in imported:
+                cause = f"Python cannot evaluate '{name.id}' in the signature of {function.name}"
+                raise NotRewritable(f"{cause}; keep the IR in a string, or use ir_golden")
+
+
+def _members(file: PythonFile) -> dict[str, ast.FunctionDef]:
+    classes = (it for it in file.tree.body if isinstance(it, ast.ClassDef))
+    return {it.name: it for cls in classes for it in cls.body if isinstance(it, ast.FunctionDef)}
 
 
 def _is_unchecked_option(node: ast.AST) -> bool:
@@ -127,10 +161,14 @@ def _script(unit: Unit, version: str | None) -> str:
         return text
     printed, parts = _python(text), dict[ast.stmt | ast.expr, str]()
     for node in ast.walk(printed.tree):
-        match node:  # a reference with a precise type prints as R.with_type(reference, type)
-            case ast.Call(args=[ast.Subscript(slice=ast.Constant(value=int(index))) as first, _]):
-                if ast.unparse(first.value) == "metadata['literal']":
-                    parts[node] = literals[index]
+        match node:
+            case ast.Subscript(value=table, slice=ast.Constant(value=int(index))):
+                if ast.unparse(table) == "metadata['literal']":
+                    parent = printed.parents[node]
+                    is_typed = isinstance(parent, ast.Call) and ast.unparse(parent.func) == TYPED
+                    parts[parent if isinstance(parent, ast.Call) and is_typed else node] = literals[
+                        index
+                    ]
     return re.sub(r"\n+# Metadata omitted.*", "", _spliced(printed, parts))
 
 

@@ -42,8 +42,6 @@ def add_diff(report: pytest.TestReport, error: BaseException) -> None:
 def _diff(lhs: object, rhs: object) -> str:
     try:
         changes = changes_between(read_ir(lhs, "<lhs>"), read_ir(rhs, "<rhs>"), True)
-    except (ParseError, TypeError) as error:
-        return f"irdsl cannot compare these as modules or functions: {error}"
     except Exception as error:  # TVM's printer may fail on broken IR, which must not end the run
-        return f"irdsl cannot compare these: {error!r}"
+        return f"irdsl cannot compare these: {error}"
     return render(changes, Style()).rstrip() if changes else NO_DIFFERENCE

@@ -55,9 +55,11 @@ def fake_tvm(pytester):
             "tvm/script": """
                 import pathlib, sys, irdsl
 
-                class Live:
+                class IRModule: ...
+
+                class Live(IRModule):
                     def __init__(self, text): self.text = text
-                    def script(self, show_meta=False): return self.text
+                    def script(self, **options): return self.text
                     def __getitem__(self, name): return Live(irdsl.parse(self.text)[name].script())
                     def with_attr(self, key, value):
                         unit = irdsl.parse(self.text)

@@ -106,6 +106,11 @@ REFUSED = {
         UNIT
         def test(ir_expect): ir_expect(kernel(2).replace("A", "unreadable"), f)
     """,
+    "cannot evaluate 'm' in the signature": """
+        UNIT
+        ACTUAL = "@R.function\\ndef f(m: T.int64, x: R.Tensor((m,))): return x"
+        def test(ir_expect): ir_expect(ACTUAL, f)
+    """,
     "needs a metadata table": """
         UNIT
         def test(ir_expect): ir_expect(irdsl.relax.Function([], irdsl.relax.const([0] * 300)), f)
@@ -209,3 +214,17 @@ def test_quotes_and_backslashes_survive_in_a_string(file, rerun):
 def test_storing_faulty_ir_gives_a_warning(file, rerun):
     file.write_text(fill("def test(ir_expect): ir_expect(kernel('A[0, 0]'), '')"), "utf-8")
     rerun("--ir-update").stdout.fnmatch_lines(["*finds an error, in test_ir.py:5"])
+
+
+@pytest.mark.parametrize(
+    "actual",
+    [
+        "@T.prim_func\ndef f(n: T.int64, A: T.Buffer((n - 1,), 'int32')):\n    A[0] = 1",
+        "@T.prim_func\ndef f(A: T.Buffer(('n', 'n'), 'int32')):\n    A[0, 0] = 1",
+        "@R.function\ndef f():\n    c = R.const([1, 2])\n    return (c, R.const([3]))",
+    ],
+)
+def test_python_can_evaluate_the_new_definition(file, rerun, actual):
+    file.write_text(fill(f"UNIT\ndef test(ir_expect): ir_expect({actual!r}, f)"), "utf-8")
+    rerun("--ir-update").assert_outcomes(passed=1)
+    rerun().assert_outcomes(passed=1)
