@@ -14,7 +14,6 @@ import pytest
 from irdsl.compare.changes import changes_between
 from irdsl.compare.hunks import Style
 from irdsl.compare.view import render
-from irdsl.ir.errors import ParseError
 
 from .comparing import read_ir
 
