@@ -106,7 +106,8 @@ def functions_of(tool):
         equal, fingerprint = irdsl.structural_equal, irdsl.structural_hash
         own = {"parse": irdsl.parse, "fmt": irdsl.format_source, "check": irdsl.check}
         own |= {"diff": irdsl.diff, "print at width 100": lambda unit: unit.script(width=100)}
-    return {"equal": equal, "hash": fingerprint, "print": lambda unit: unit.script()} | own
+    own["equal"] = lambda a, b: equal(a, b, map_free_vars=True)  # a lowered dump may have some
+    return {"hash": fingerprint, "print": lambda unit: unit.script()} | own
 
 
 def peak_megabytes():

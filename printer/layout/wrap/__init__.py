@@ -18,6 +18,8 @@ from .splitting import split
 from .tokens import Line
 
 DIRECTIVE = re.compile(r"#\s*fmt:\s*(on|off|skip)\b")
+# A line that fits may still have parentheses to lose, or a bare tuple `a,` that gains some.
+MAY_CHANGE = re.compile(r"^\(|^class| \(|,(  | :|$)")
 DEFINITIONS = ("def", "class")
 HEADERS = frozenset(["if", "elif", "else", "for", "while", "with", *DEFINITIONS])
 IMPORTS = ("import", "from")
@@ -27,7 +29,8 @@ DOCSTRINGS = {"class": "docstring", "def": "function docstring"}  # by the word 
 def wrap(text: str, width: int) -> str:
     @cache
     def wrapped(line: Line, indent: str) -> str:
-        line = Line(with_optional_parentheses(line.tokens))
+        if line.flags or len(indent + line.text) > width or MAY_CHANGE.search(line.text):
+            line = Line(with_optional_parentheses(line.tokens))
         return f"\n{indent}".join(split(line, width - len(indent)))
 
     lines, texts, owner = [], [], "class"

@@ -55,8 +55,8 @@ def _indented(comments: list[LogicalLine], columns: list[int], least: int) -> li
 def _scan(text: str) -> Iterator[LogicalLine]:
     """Dumps repeat themselves, so equal words, groups and lines are each built once."""
     known: dict[str, Token] = {}
-    body_of = cache(lambda role, *tokens: Line(space([*tokens], role)))
-    group_of = cache(lambda role, end, start, *body: Group(start, body_of(role, *body), end, role))
+    line_of = cache(lambda *tokens: space(tokens, "statement"))
+    group_of = cache(lambda role, end, start, *body: Group(start, space(body, role), end, role))
     tokens: list[Token] = []  # in the innermost bracket, which is the first of them
     outer: list[list[Token]] = []
     start = end = column = blanks = 0
@@ -84,7 +84,7 @@ def _scan(text: str) -> Iterator[LogicalLine]:
                 continue
             if tokens:
                 source = text[start : end - len(piece)] + after.rstrip()
-                yield LogicalLine(body_of("statement", *tokens), source, column, blanks)
+                yield LogicalLine(line_of(*tokens), source, column, blanks)
             tokens, blanks = [], 0
             for other in others:
                 if "#" in other:

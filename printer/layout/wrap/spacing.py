@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from .tokens import COMMA, COMPREHENSION, DOT, STRINGS, Group, Role, Token
+from .tokens import COMMA, COMPREHENSION, DOT, STRINGS, Group, Line, Role, Token
 
 _START = Token("bracket", "", "")
 
 
-def space(tokens: list[Token], role: Role) -> list[Token]:
+def space(tokens: tuple[Token, ...], role: Role) -> Line:
     """Each keyword and operator arrives spaced as if it stood between two operands."""
     spaced: list[Token] = []
     previous = _START
@@ -44,7 +44,9 @@ def space(tokens: list[Token], role: Role) -> list[Token]:
                 priority = 0
             in_target = is_comprehension if word == "for" else in_target and word != "in"
             lambdas += word == "lambda"
-            token = token.spaced(previous.is_operand or previous.word == ".", True, priority)
+            ends_tuple = (previous.word, word, role) == (",", "in", "statement")  # `for (a,) in`
+            is_infix = previous.is_operand or previous.word == "." or ends_tuple
+            token = token.spaced(is_infix, True, priority)
         elif word == ".":
             token = token.spaced(previous.kind == "number", False, DOT * (previous.kind == "group"))
         elif token.kind == "comment":
@@ -57,10 +59,10 @@ def space(tokens: list[Token], role: Role) -> list[Token]:
         spaced.append(previous := token)
     if has_slice:
         _space_slices(spaced)
-    return spaced
+    return Line(spaced)
 
 
-def _has_simple_operands(tokens: list[Token], at: int) -> bool:
+def _has_simple_operands(tokens: tuple[Token, ...], at: int) -> bool:
     start = at + 1 + (tokens[at + 1].kind == "operator")  # a sign is part of a simple operand
     return (
         {tokens[at - 1].kind, tokens[start].kind} <= {"name", "number"}
