@@ -129,6 +129,7 @@ def test_check_and_diff_write_nothing(tmp_path, capsys):
         ("a.log", MESSY, "is a log"),
         ("a.tvms", "", "has no @I.ir_module"),
         ("a.py", MESSY, "is Python"),
+        ("a.md", f"```python\n{MESSY}```\n", "is a notebook or a document"),
     ],
 )
 def test_what_is_not_a_script_is_left_alone(name, text, reason, tmp_path, capsys):

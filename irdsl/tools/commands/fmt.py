@@ -12,6 +12,7 @@ from json import detect_encoding
 from typing import NamedTuple
 
 from irdsl.reader.library import unit_decorators
+from irdsl.sources.text.kinds import declared_kind
 from irdsl.sources.text.pasted import clean, decode
 from irdsl.tools.console import UsageError, paint, use_colour
 from irdsl.tools.files import display_name, find_files, read_bytes, write_atomically
@@ -83,6 +84,8 @@ def _format_script(text: str, name: str, width: int) -> str:
     """A log may happen to be valid syntax, so the reader is asked whether it is all code."""
     if name.endswith((".py", ".pyi")):
         raise UsageError(f"{name} is Python, which Black or Ruff can format; left alone")
+    if declared_kind(name) in ("notebook", "markdown", "rst"):
+        raise UsageError(f"{name} is a notebook or a document, not a script; left alone")
     code = clean(text, name).text
     if not re.search(DECORATOR, code):
         if {line.lstrip()[:1] for line in text.lstrip("\ufeff").splitlines()} - {""} == {"#"}:
