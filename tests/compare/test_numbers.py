@@ -158,6 +158,15 @@ def test_a_kernel_gets_indices_in_range():
     assert (found.verdict, found.functions[0].details[-1]) == ("same", "inputs: seed 0")
 
 
+def test_a_pointer_gets_an_array_for_its_buffer():
+    text = """@T.prim_func
+def main(p: T.handle("float32")):
+    A = T.decl_buffer((4,), "float32", data=p)
+    A[0] = A[INDEX]"""
+    old, new = (irdsl.parse(text.replace("INDEX", index)) for index in "23")
+    assert compare_numbers(old, new).functions[0].first.element == (0,)
+
+
 def test_other_inputs_are_tried_where_the_text_does_not_tell():
     body = "return R.reshape(x, (n // 16, 16))"
     assert "n=16" in str(compare(body, body, 'x: R.Tensor(("n",), "float32")'))

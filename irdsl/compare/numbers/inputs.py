@@ -12,7 +12,8 @@ import numpy as np
 from irdsl.dialects.relax.nodes import Function, MatchCast
 from irdsl.dialects.relax.operators.meaning import Shape
 from irdsl.dialects.relax.types import DTensorType, PrimValueType
-from irdsl.dialects.tir.nodes.stmt import PrimFunc
+from irdsl.dialects.tir.nodes.buffer import Buffer
+from irdsl.dialects.tir.nodes.stmt import DeclBuffer, PrimFunc, signature_type
 from irdsl.interpreter import Machine, Unsupported
 from irdsl.interpreter.arrays import Array, numpy_dtype
 from irdsl.ir.display import show
@@ -87,9 +88,13 @@ def arguments(function: BaseFunc, leaves: Sequence[object]) -> list[object]:
 
 
 def _signature(function: BaseFunc) -> list[tuple[Variable, Type]]:
-    """Where a function casts a parameter at its top level, the cast's type says more."""
+    """A pointer stands for the buffer that is declared on it, and a vague type for its cast."""
     if isinstance(function, PrimFunc):
-        return list(zip(function.params, function.ty.params or (), strict=True))
+        views = {it.data: it.buffer for it in bottom_up(function) if isinstance(it, DeclBuffer)}
+        params = [it if isinstance(it, Buffer) else views.get(it, it) for it in function.params]
+        return list(
+            zip(params, signature_type(params, function.ret_type).params or (), strict=True)
+        )
     if not isinstance(function, Function):
         raise Unsupported(f"cannot make arguments for a {function.type_key}", function)
     bindings = [binding for block in function.body.blocks for binding in block.bindings]
