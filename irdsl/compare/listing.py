@@ -177,7 +177,12 @@ class _Column:
 
     def row(self, offset: int) -> int:
         assert self.source
-        return self.source.position(offset)[0] - self.source.first_line
+        return self.source.row(offset)
+
+    def number(self, row: int) -> int:
+        """A row's line in the file. In a notebook, several rows may share one."""
+        assert self.source
+        return self.source.position(self.starts[row])[0]
 
     def holds(self, span: Span) -> bool:
         return span.source is self.source and self.row(span.start) in self.rows
@@ -215,9 +220,8 @@ class _Column:
         """Each line without the indentation that all have in common."""
         texts = {row: self.text(row).rstrip() for row in self.rows}
         margin = min((indentation(text) for text in texts.values() if text), default=0)
-        first_line = self.source.first_line if self.source else 1
         return {
-            row: Line(row + first_line, text[margin:], _clipped(self.marks.get(row), text, margin))
+            row: Line(self.number(row), text[margin:], _clipped(self.marks.get(row), text, margin))
             for row, text in texts.items()
         }
 

@@ -36,9 +36,13 @@ class Source:
     def line_starts(self) -> list[int]:
         return [0, *(found.end() for found in re.finditer("\n", self.text))]
 
+    def row(self, offset: int) -> int:
+        """The index in `line_starts` of the line around an offset."""
+        return bisect_right(self.line_starts, offset) - 1
+
     def position(self, offset: int) -> tuple[int, int]:
-        """The line and the column of an offset, both from 1."""
-        row = bisect_right(self.line_starts, offset) - 1
+        """The line and the column of an offset in the file, both from 1."""
+        row = self.row(offset)
         margin = self.margins[row] if row < len(self.margins) else 0
         position = row + self.first_line, offset - self.line_starts[row] + margin + 1
         return self.origin(*position) if self.origin else position

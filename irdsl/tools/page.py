@@ -219,7 +219,7 @@ class _Column:
         self.source, self.css_class, self.tag = source, css_class, tag
         present = [line for line in lines if line]
         classes = _css_classes([line.text for line in present], source.text) if source else []
-        self.classes = {line.number: it for line, it in zip(present, classes, strict=True)}
+        self.classes = {(it.number, it.text): css for it, css in zip(present, classes, strict=True)}
 
     def cells(self, line: Line | None, row: Row) -> str:
         if line is None:
@@ -232,7 +232,8 @@ class _Column:
 
     def _tokens(self, line: Line, indent: int) -> Iterator[str]:
         """The code, cut wherever a colour or a mark starts or ends."""
-        classes, edges = self.classes[line.number], {at for mark in line.marks for at in mark}
+        classes = self.classes[line.number, line.text]
+        edges = {at for mark in line.marks for at in mark}
         starts = {start for start, _ in line.marks}
         css_class, is_marked = "", False
         for start, end in pairwise(sorted({0, indent, len(line.text), *classes, *edges})):

@@ -315,3 +315,16 @@ def test_a_value_from_the_command_line_serves_both_sides(run):
     files = FILES | {"k.py": head + indented(A.replace("= 1", "= n"))}
     assert run("diff", "k.py", "b.tvms", "--set", "n=2", files=files)[0] == 0
     assert run("diff", "k.py::Module", "b.tvms", "--set", "n=1")[0] == 1
+
+
+@pytest.mark.parametrize("indent", [1, None])
+def test_a_notebook_shows_the_lines_of_its_cell(run, indent):
+    def notebook(text):
+        cells = [{"cell_type": "code", "source": it} for it in ("N = 4", text.splitlines(True))]
+        return json.dumps({"nbformat": 4, "cells": cells}, indent=indent)
+
+    files = {"a.ipynb": notebook(A), "b.ipynb": notebook(B)}
+    line = next(n for n, it in enumerate(files["a.ipynb"].split("\n"), 1) if "A[0] = 1" in it)
+    out = run("diff", "a.ipynb", "b.ipynb", "-U", "0", files=files)[1]
+    assert out.splitlines()[1:4:2] == [f"  - {line:4} | A[0] = 1", f"  + {line:4} | A[0] = 2"]
+    assert "<ins>2</ins>" in run("diff", "a.ipynb", "b.ipynb", "--html")[1]
