@@ -50,15 +50,18 @@ class CallSyntax(Form):
 
     @property
     def __signature__(self) -> inspect.Signature:
-        """For editors, which list the arguments."""
-        import inspect
+        """For editors, which list the arguments, and for patterns, which are checked against it."""
+        from inspect import Parameter, Signature
 
-        kind, empty = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
-        defaults = {
-            it.name: empty if it.default is REQUIRED else it.default for it in self.arguments
-        }
-        named = ({"reader": empty} | defaults).items()
-        return inspect.Signature([inspect.Parameter(name, kind, default=it) for name, it in named])
+        required = [it.name for it in self.arguments if it.default is REQUIRED]
+        required += [it.name for it in self.inside[:1]]  # the lambda
+        options = {it.name: it.default for it in self.arguments if it.default is not REQUIRED}
+        kind = Parameter.POSITIONAL_OR_KEYWORD
+        parameters = [Parameter(name, kind) for name in ("reader", *required)]
+        parameters += [Parameter(name, kind, default=it) for name, it in options.items()]
+        if self.binder and "ty" in self.variable_class.positional:
+            parameters.append(Parameter(self.binder.name, Parameter.KEYWORD_ONLY, default=None))
+        return Signature(parameters)
 
     def __call__(self, reader: Reader, /, *args: object, **options: object) -> Node | Header:
         function = None

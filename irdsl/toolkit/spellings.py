@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import BaseFunc, Statement, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
@@ -209,6 +210,16 @@ def as_printed(node: Node) -> Iterator[object]:
         part.callee = part.callee or getattr(node, "op", None)
     if part is not None and part is not node:
         yield part
+    yield from _as_number(node)
+
+
+def _as_number(node: Node) -> Iterator[int | float]:
+    """The number that the class converts to this node, however the node is printed."""
+    values = [getattr(node, name) for name in node.positional]
+    if len(values) == 1 and isinstance(values[0], int | float):
+        with suppress(IRError):
+            if structural_equal(node.convert(values[0]), node):
+                yield values[0]
 
 
 # A node's spellings. Any other value among them is one that it stands for, such as a number.

@@ -193,3 +193,34 @@ def test_a_language_gives_python_statements_its_own_meaning(own_dialects):
     assert_reads_back(irdsl.IRModule({"first": unit, "f": unit}))
     with pytest.raises(irdsl.ParseError, match="a class cannot stand in this function"):
         irdsl.parse(PROGRAM + "    class C:\n        pass\n")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "body"),
+    [
+        ("S.sum(8, _)", "B[0] = S.sum(8, lambda k: B[k])"),
+        ("S.sum(_, lambda j: A[j])", "B[0] = S.sum(8, lambda k: B[k]) + S.sum(8, lambda k: B[0])"),
+        ("with S.repeat(_, counter=_): ...", "with S.repeat(3, counter=T.int64) as i:\n  B[i] = 0"),
+    ],
+)
+def test_a_pattern_takes_each_argument_that_a_text_does(nodes, pattern, body):
+    assert len(irdsl.find(pattern, irdsl.parse(kernel(body)))) == 1
+
+
+def test_a_number_in_a_pattern_matches_the_node_that_it_converts_to(nodes):
+    @nodes.dialect.syntax("count")
+    @irdsl.node("sample.Count")
+    class Count(Expr):
+        value: int
+
+        @classmethod
+        def convert(cls, value):
+            return cls(value)
+
+    @nodes.dialect.syntax("wait")
+    @irdsl.node("sample.Wait")
+    class Wait(tir.Stmt):
+        cycles: Count
+
+    unit = irdsl.parse(kernel("S.wait(2)\nS.wait(3)"))
+    assert [it.span.line for it in irdsl.find("S.wait(3)", unit)] == [4]
