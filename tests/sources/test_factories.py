@@ -196,6 +196,7 @@ def test_the_commands_take_values(run):
     files = {"make.py": factory("B[0] = 1", "n, dtype")}
     status, out, _ = run("check", "--json", "make.py", files=files)
     assert (status, json.loads(out)["skipped"][0]["needs"]) == (0, ["n", "dtype"])
+    assert "give --set n=VALUE --set dtype=VALUE" in run("print", "make.py")[2]
     values = "--set", "n=3", "--set", "dtype=int8"
     assert 'A: T.Buffer((3, 4), "int8")' in run("print", "make.py", *values)[1]
     assert run("check", "make.py", *values)[2] == "No findings in 1 file\n"

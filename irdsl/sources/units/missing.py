@@ -27,6 +27,10 @@ class MissingValues(NeedsRuntime):
 
     names: tuple[str, ...] = ()
 
+    def __str__(self) -> str:
+        options = " ".join(f"--set {name}=VALUE" for name in self.names[:MOST_LISTED])
+        return f"{super().__str__()}\nnote: give {options}, or values= in Python"
+
 
 class _Value(NamedTuple):
     """`path` is a name, or an attribute of a parameter such as `self.width`."""

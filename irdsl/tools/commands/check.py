@@ -38,7 +38,10 @@ COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
 class Outcome(NamedTuple):
-    """A file's report as plain values, which are cheap to send between processes."""
+    """A file's report as plain values, which are cheap to send between processes.
+
+    `shown` has the text of each finding, and then that of each skipped unit.
+    """
 
     shown: list[str]
     findings: list[Record]
@@ -79,7 +82,7 @@ def run(options: argparse.Namespace) -> int:
     outcomes = run_jobs(
         partial(_outcome, read_options(options), options.ignore), paths, options.jobs
     )
-    for outcome in _reported(paths, outcomes):
+    for outcome in _without_repeats(_reported(paths, outcomes)):
         if outcome.shown and not options.json:
             print(_coloured("\n".join(outcome.shown)))
         findings += outcome.findings
@@ -110,6 +113,22 @@ def _reported(paths: list[str], outcomes: Iterable[Outcome | Failure]) -> Iterat
             imported |= outcome.imported
             yield outcome
     yield from (outcome for path, outcome in without_units.items() if path not in imported)
+
+
+def _without_repeats(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    """A finding in an imported script comes again with each file that imports it."""
+    seen: set[tuple[object, ...]] = set()
+    for outcome in outcomes:
+        keys = [
+            (os.path.realpath(str(it["file"])), it["line"], it["column"], it["message"])
+            for it in outcome.findings
+        ]
+        repeats = {n for n, key in enumerate(keys) if key in seen and key[1] is not None}
+        seen.update(keys)
+        yield outcome._replace(
+            shown=[it for n, it in enumerate(outcome.shown) if n not in repeats],
+            findings=[it for n, it in enumerate(outcome.findings) if n not in repeats],
+        )
 
 
 def _outcome(options: ReadOptions, ignored: list[str], path: str) -> Outcome:
