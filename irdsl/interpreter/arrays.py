@@ -61,3 +61,15 @@ def converted(value: Array, dtype: str) -> Array:
 def erf(x: Array) -> Array:
     """In float64."""
     return np.fromiter(map(math.erf, x.ravel().tolist()), np.float64, x.size).reshape(x.shape)
+
+
+def shared_with_numpy(value: object) -> object:
+    """Another library's tensor, also in a tuple, as an array on the same memory."""
+    if type(value) is tuple:
+        return tuple(map(shared_with_numpy, value))
+    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
+        return value
+    try:
+        return np.from_dlpack(value)
+    except (BufferError, RuntimeError) as error:
+        raise Unsupported(f"NumPy cannot share a tensor: {error}", code="bad-argument") from None

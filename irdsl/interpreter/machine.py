@@ -103,6 +103,9 @@ class Machine:
         """Call a function of the unit from outside."""
         import numpy as np
 
+        from .arrays import shared_with_numpy
+
+        args = tuple(map(shared_with_numpy, args))
         with np.errstate(all="ignore"):  # overflow wraps, and floats follow IEEE 754
             try:
                 result = self.call(self.function(function), args)

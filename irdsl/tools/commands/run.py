@@ -25,7 +25,7 @@ HINTS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("file", metavar="FILE", help="a module or a function")
     parser.add_argument(
         "inputs",
         nargs="*",

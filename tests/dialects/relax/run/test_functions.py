@@ -118,6 +118,13 @@ def test_arguments_that_do_not_fit(args):
     assert (error.is_fault, error.code) == (False, "bad-argument")
 
 
+def test_a_tensor_of_another_library_is_an_argument():
+    class Tensor:
+        __dlpack__, __dlpack_device__ = X.__dlpack__, X.__dlpack_device__
+
+    np.testing.assert_array_equal(run("return x + x", Tensor()), 2 * X)
+
+
 def test_the_caller_supplies_packed_functions():
     body = """y = R.call_packed("scale", x, 3, ty_args=V)
 return R.call_dps_packed("copy", (y,), out_ty=V)"""
