@@ -50,7 +50,9 @@ def test_print_loads_little(irdsl_command):
     listed = irdsl_command("print", MLP, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     loaded = {line.rpartition("|")[2].strip() for line in listed.splitlines()}
     assert "irdsl.printer" in loaded
-    assert not loaded & {"lark", "pygments", "tqdm", "dataclasses", "inspect", "tvm"}
+    assert not loaded & {"lark", "numpy", "pygments", "tqdm", "tvm"}
+    if sys.version_info < (3, 14):  # from then on argparse loads them, for its colours
+        assert not loaded & {"dataclasses", "inspect"}
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
