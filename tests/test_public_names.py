@@ -11,7 +11,7 @@ from pathlib import Path
 import irdsl
 from irdsl.tools.cli import COMMANDS
 
-MODULES = ("irdsl", "irdsl.relax", "irdsl.tir", "irdsl.graph", "irdsl.toolkit")
+MODULES = ("irdsl", "irdsl.relax", "irdsl.tir", "irdsl.graph", "irdsl.toolkit", "irdsl.reduction")
 
 
 def arguments(function):
