@@ -217,7 +217,7 @@ class Revision:
         return bool(is_all) and not has_error
 
     def relocated(self, span: Span) -> Span:
-        if span.source is self.source:
+        if span.source is self.source or self.reading.files:  # with imports, nothing is reused
             return span
         name = self._owner(span)  # with none, it stands before the functions and has not moved
         shift = self.layout.pieces[name].start - self._entries[name].piece.start if name else 0

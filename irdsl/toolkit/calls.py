@@ -127,7 +127,8 @@ class CallSyntax(Form):
         """A field `name` takes the name of the `def`, and the other arguments are options."""
         if not (self.bodies and (self.binder is None or self.binder.form.many)):
             raise self.unfit("a body, and a tuple of variables as its binds() field")
-        options = dict.fromkeys((it.name for it in self.arguments), REQUIRED)
+        options = {it.name: it.default for it in self.arguments}
+        options |= {"name": REQUIRED} if "name" in options else {}
         return Decorator(partial(self._read_signature, statements), **options)
 
     def _read_signature(

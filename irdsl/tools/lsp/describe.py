@@ -13,9 +13,10 @@ from irdsl.dialects.tir.nodes.stmt import PrimFunc
 from irdsl.ir.attrs import describe
 from irdsl.ir.errors import shorten
 from irdsl.ir.expr import BaseFunc, Expr, Variable
-from irdsl.ir.fields import IRError
+from irdsl.ir.fields import REQUIRED, IRError
 from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import FuncType
+from irdsl.reader.functions import Decorator
 from irdsl.reader.scope import TYPE_VARIABLE, Pending
 from irdsl.reader.values import Contextual
 from irdsl.toolkit.calls import CallSyntax
@@ -37,14 +38,19 @@ def type_text(value: object) -> str | None:
         shape = ", ".join(map(_text, value.shape)) + "," * (len(value.shape) == 1)
         scope = f', scope="{value.ty.storage_scope}"' * (value.ty.storage_scope != "global")
         return f'T.Buffer(({shape}), "{value.dtype}"{scope})'
-    return _text(value.ty) if isinstance(value, Expr) else None
+    is_untyped = isinstance(value, Variable) and "ty" not in value.positional
+    return _text(value.ty) if isinstance(value, Expr) and not is_untyped else None
+
+
+def _annotated(name: str, value: object) -> str:
+    return f"{name}: {ty}" if (ty := type_text(value)) else name
 
 
 def value_text(name: str, value: object) -> str | None:
     if isinstance(value, BaseFunc) and "params" in value.positional:
         return _signature(name, value, attrgetter("params")(value))
     if isinstance(value, Expr):
-        return f"{name}: {type_text(value)}"
+        return _annotated(name, value)
     if isinstance(value, Node):
         return f"{name} = {_text(value)}"
     if isinstance(value, int | float | str) or _is_plain_sequence(value):
@@ -61,7 +67,7 @@ def _is_plain_sequence(value: object) -> bool:
 
 
 def _signature(name: str, function: BaseFunc, params: tuple[Variable, ...]) -> str:
-    lines = [f"    {it.name}: {type_text(it)},\n" for it in params[:MOST_PARAMETERS]]
+    lines = [f"    {_annotated(it.name, it)},\n" for it in params[:MOST_PARAMETERS]]
     if len(params) > MOST_PARAMETERS:
         lines.append(f"    # and {len(params) - MOST_PARAMETERS} more\n")
     ty = function.ty
@@ -77,6 +83,9 @@ def parameters_of(dialect: str, word: str) -> str | None:
         return repr(meaning.operator).partition("(")[2][:-1]
     if isinstance(meaning, Function):
         return meaning.params
+    if isinstance(meaning, Decorator):
+        options = meaning.options.items()
+        return ", ".join(f"{name}={'...' if it is REQUIRED else repr(it)}" for name, it in options)
     function = partial(meaning.function, None) if isinstance(meaning, Contextual) else meaning
     if not callable(function):
         return None

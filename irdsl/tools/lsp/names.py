@@ -10,7 +10,7 @@ import re
 from typing import NamedTuple
 
 from irdsl.api import Reading
-from irdsl.ir.expr import Variable
+from irdsl.ir.expr import BaseFunc, Variable
 from irdsl.ir.span import Source
 from irdsl.reader.context import Module
 from irdsl.reader.library import predefined
@@ -58,7 +58,10 @@ class _Index:
                 self.definitions.add(span.start)
         for span, value, definition in reading.uses:
             name = definition.name if definition else getattr(value, "name", "")
-            is_ours = span.source is source and (definition or isinstance(value, Variable))
+            if isinstance(value, BaseFunc) and not definition:  # it is imported
+                name = source.text[span.start : span.end]
+            is_named = definition or isinstance(value, Variable | BaseFunc)
+            is_ours = span.source is source and is_named
             if is_ours and self._note(span.start, name, value):
                 is_here = definition and definition.span.source is source
                 self.join(

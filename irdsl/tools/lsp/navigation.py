@@ -7,18 +7,21 @@ from keyword import iskeyword
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
+from pygls.uris import from_fs_path
 
 from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.ir.errors import shorten
-from irdsl.ir.expr import GlobalVar, Variable
+from irdsl.ir.expr import BaseFunc, GlobalVar, Variable
 
 from .describe import summary_of, type_text, value_text, word_text
 from .names import Occurrence, predefined_names
+from .text import ClientText
 from .view import View
 
 DOTTED_WORD = re.compile(r"(?<![\w.])(\w+)\.([\w.]*\w)")
 # Assignments whose right side all but spells the type.
 OBVIOUS = re.compile(r"= \w+\.(?:axis\.|\w+\(\))")
+IMPORTED_NAMES = re.compile(r"(?m)^(?:from +[\w.]+ +)?import +(\([^)]*|.*)")
 LONGEST_HINT = 80
 
 
@@ -51,8 +54,8 @@ def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHi
         is_variable = isinstance(found.value, Variable) and not isinstance(found.value, Buffer)
         if found.role == "target" and found.defines and is_variable:
             end = view.range_of(found).end
-            if not OBVIOUS.search(view.text.lines[end.line]):
-                label = shorten(f": {type_text(found.value)}", LONGEST_HINT)
+            if not OBVIOUS.search(view.text.lines[end.line]) and (ty := type_text(found.value)):
+                label = shorten(f": {ty}", LONGEST_HINT)
                 hints.append(types.InlayHint(end, label, kind=types.InlayHintKind.Type))
     return hints
 
@@ -64,6 +67,10 @@ def _locations(view: View, found: list[Occurrence]) -> list[types.Location]:
 def definition(view: View, params: types.DefinitionParams) -> list[types.Location]:
     if not (found := view.occurrence_at(params.position)):
         return []
+    span = found.value.span if isinstance(found.value, BaseFunc) else None
+    if span and span.filename != view.document.filename and (uri := from_fs_path(span.filename)):
+        text = ClientText(span.source.text, view.client.encoding)
+        return [types.Location(uri, text.range(span.line - 1, span.column - 1, 0))]
     home = view.document.occurrences([view.document.parts.by_name[found.symbol.part]])
     return _locations(view, [it for it in home if it.symbol == found.symbol and it.defines])
 
@@ -87,10 +94,17 @@ def rename(view: View, params: types.RenameParams) -> types.WorkspaceEdit | None
     if not name.isidentifier() or iskeyword(name):
         raise JsonRpcInvalidParams(f"'{shorten(name, 80)}' is not a valid name")
     related = view.related(found)
+    if not any(it.defines for it in related) and _is_imported(view, found.name):
+        raise JsonRpcInvalidParams(f"'{found.name}' is imported; rename it in its own file")
     if name != found.name and _is_taken(view, name, found, related):
         raise JsonRpcInvalidParams(f"'{name}' is already in use")
     edits = [types.TextEdit(view.range_of(it), name) for it in related]
     return types.WorkspaceEdit(changes={view.uri: edits})
+
+
+def _is_imported(view: View, name: str) -> bool:
+    imports = IMPORTED_NAMES.findall(view.document.text)
+    return any({name, "*"} & set(re.findall(r"\w+|\*", names)) for names in imports)
 
 
 def _is_taken(view: View, name: str, old: Occurrence, related: list[Occurrence]) -> bool:

@@ -308,7 +308,7 @@ def test_an_installed_dialect_gets_diagnostics_and_completion(
         assert editor.open(path.read_text()) == []
         assert [it.code for it in editor.replace(old, new)] == [code]
         details = {it.label: it.detail for it in editor.ask("completion", word)}
-        assert details[word[3:]] in ("A.pipelined(extent, stages=2)", "D.times(count)")
+        assert details[word[3:]] in ("A.pipelined(extent, stages=2, index=None)", "D.times(count)")
     finally:
         editor.close()
 
@@ -439,3 +439,25 @@ def test_the_server_ends_with_its_client():
         server.stdout.readline()  # it has started
         client.communicate(b"\n")
         assert server.wait(30) == 1
+
+
+def test_an_imported_function_stays_in_its_own_file(editor, tmp_path):
+    kernels = tmp_path / "kernels.tvms"
+    kernels.write_text(
+        '@T.prim_func(s_tir=True)\ndef fill(A: T.Buffer((4,), "int32")):\n    A[4] = 0\n'
+    )
+    text = (
+        "from kernels import fill\n@I.ir_module\nclass Module:\n    first = fill\n\n"
+        "    @R.function\n    def main(x: R.Tensor):\n        return x\n"
+    )
+    assert editor.open(text, uri=(tmp_path / "main.tvms").as_uri()) == []
+    [place] = editor.ask("definition", "= ‸fill")
+    assert (place.uri, place.range.start.line) == (kernels.as_uri(), 1)
+    assert "A: T.Buffer" in editor.ask("hover", "= ‸fill").contents.value
+    with pytest.raises(JsonRpcInvalidParams, match="is imported"):
+        editor.renamed("= ‸fill", "clear")
+
+
+def test_a_decorator_lists_its_options(editor):
+    editor.open(BRANCHES)
+    assert "private=False" in editor.ask("hover", "R.‸function").contents.value
