@@ -6,9 +6,10 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from irdsl.api import parse, script
+from irdsl.api import parse, read_unit, script
 from irdsl.dialects.relax.nodes import Constant
 from irdsl.ir.equality import structural_equal
+from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import BaseFunc, MetadataRef, Variable
 from irdsl.ir.node import Node
 from irdsl.ir.scope import free_variables
@@ -22,8 +23,11 @@ from .generic import Unit, functions_in, parameters_field, with_functions
 
 # Findings that say only that there is more to remove.
 HARMLESS = frozenset({"unused-binding"})
-# What the printer falls back on for IR that TVMScript cannot express. TVM cannot read these.
-FALLBACKS = re.compile(r"normalize=False|R\.with_type|I\.node|from_min_extent|vdevice=I\.vdevice")
+# What the printer falls back on for IR that TVMScript cannot express. TVM cannot read or
+# compile these.
+FALLBACKS = re.compile(
+    r"normalize=False|R\.with_type|I\.node|from_min_extent|vdevice=I\.vdevice|T\.call_intrin"
+)
 # Replacing such a node with a parameter must count as progress.
 WEIGHTS = {MetadataRef: 1000, Constant: 20}
 
@@ -74,8 +78,15 @@ class Candidates:
         text = re.sub(r"\A(?:# from (?:tvm|typing)\b.*\n)+\n?", "", candidate.text)
         if self.target or text == candidate.text:
             return None
-        is_same = structural_equal(parse(text), candidate.unit, True)
-        return Candidate(text, candidate.unit) if is_same else None
+        return as_written(text, candidate.unit)
+
+
+def as_written(text: str, unit: Unit) -> Candidate | None:
+    """A text for a unit, unless it needs an option or another file to mean the same."""
+    with suppress(ParseError):
+        if structural_equal(read_unit(text, None, None, None)[0], unit, True):
+            return Candidate(text, unit)
+    return None
 
 
 def _flaws(candidate: Candidate) -> set[str]:

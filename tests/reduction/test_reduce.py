@@ -101,3 +101,15 @@ def test_a_lone_function_stays_one():
 def test_an_uninteresting_original_is_refused():
     with pytest.raises(ValueError, match="not interesting"):
         reduce(irdsl.parse(MODEL), lambda unit: False)
+
+
+def test_an_intrinsic_keeps_its_operands():
+    text = "@T.prim_func(s_tir=True)\ndef f(A: T.Buffer((1,))):\n    A[0] = T.sqrt(A[0])\n"
+    assert "T.sqrt(" in reduced(text, "sqrt")[0].text
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_doubt_about_the_version_is_no_warning_of_a_candidate():
+    text = '@T.prim_func\ndef f():\n    B = T.alloc_buffer((4,), "int32")\n    B[0] = 1\n'
+    small = reduce(irdsl.parse(text, version="0.27"), lambda it: "alloc_buffer" in it.script())
+    assert "alloc_buffer" in small.script()

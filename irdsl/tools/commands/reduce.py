@@ -6,15 +6,11 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 
 from tqdm import tqdm
 
-from irdsl.api import parse
-from irdsl.ir.equality import structural_equal
-from irdsl.ir.errors import ParseError, counted, shorten
-from irdsl.reduction.candidates import Candidate
-from irdsl.reduction.generic import Unit
+from irdsl.ir.errors import counted, shorten
+from irdsl.reduction.candidates import Candidate, as_written
 from irdsl.reduction.search import Reducer
 from irdsl.tools.comparing import omits_metadata
 from irdsl.tools.console import UsageError, note
@@ -66,7 +62,7 @@ def run(options: argparse.Namespace) -> int:
     check_output(output)
     runs = _Runs(Command(options.command, options.timeout))
     reducer = Reducer(unit, version, runs, options.jobs or usable_cpus())
-    reducer.best = _as_written(unit) or reducer.best
+    reducer.best = (unit.span and as_written(unit.span.source.text, unit)) or reducer.best
     # A pipe or a terminal would get each result after the other, so it gets only the last.
     is_stream = output == "-" or output.startswith(("/dev/std", "/dev/fd/"))
     is_file = not is_stream and (os.path.isfile(output) or not os.path.exists(output))
@@ -98,14 +94,6 @@ def run(options: argparse.Namespace) -> int:
     lines, count = counted(reducer.best.lines, "line"), counted(runs.count, "run")
     print(f"reduced from {original.lines} to {lines} in {count}", file=sys.stderr)
     return 0
-
-
-def _as_written(unit: Unit) -> Candidate | None:
-    """The file's own text, unless it needs an option or another file to mean the same."""
-    with suppress(ParseError):
-        if unit.span and structural_equal(parse(text := unit.span.source.text), unit, True):
-            return Candidate(text, unit)
-    return None
 
 
 def _check_original(reducer: Reducer, runs: _Runs, name: str) -> None:
