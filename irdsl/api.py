@@ -6,13 +6,12 @@ import os
 import warnings
 from functools import partial
 
-from irdsl.ir.attrs import describe
 from irdsl.ir.collector import paused_gc
 from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
-from irdsl.ir.node import Node
+from irdsl.ir.node import Node, require_node
 from irdsl.printer import MetadataTable, Printer, render
 from irdsl.sources.text.kinds import declared_kind, kind_of
 from irdsl.sources.text.pasted import clean, decode
@@ -75,8 +74,7 @@ def script(node: Node, width: int | None = None, target: str | None = None) -> s
     the print is the newest version's, and keeps even what only older ones had. A print
     that would be read back as other IR starts with a comment that declares its version.
     """
-    if not isinstance(node, Node):
-        raise TypeError(f"expected a node, got {describe(node)}")
+    require_node(node)
     version = NEWEST if target is None else version_named(target)
     p = Printer(partial(_metadata_table, version))
     with paused_gc():

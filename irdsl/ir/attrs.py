@@ -58,7 +58,8 @@ def freeze(value: object) -> Any:
         return tuple([freeze(item) for item in value])
     if isinstance(value, Mapping):
         return Attrs.convert(value)
-    raise IRError(f"a node cannot hold {describe(value)}")
+    advice = "; irdsl.from_tvm converts it" * type(value).__module__.startswith("tvm.")
+    raise IRError(f"a node cannot hold {describe(value)}{advice}")
 
 
 class Described:

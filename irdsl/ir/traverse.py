@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 from .attrs import Attrs
 from .expr import Variable
 from .fields import SCALARS, Field
-from .node import AnyNode, Node
+from .node import AnyNode, Node, require_node
 
 N = TypeVar("N", bound=Node)
 K = TypeVar("K", bound=Node)
@@ -48,6 +48,7 @@ def walk(node: Node, prune: Callable[[Node], object] | None = None) -> Iterator[
 
     What lies inside a node for which `prune` is true is left out.
     """
+    require_node(node)
     stack, variables = [node], set()
     while stack:
         node = stack.pop()
@@ -62,6 +63,7 @@ def walk(node: Node, prune: Callable[[Node], object] | None = None) -> Iterator[
 
 def bottom_up(root: Node, inside: Callable[[Node], list[Node]] = children) -> Iterator[Node]:
     """Each distinct node once, after all that it holds."""
+    require_node(root)
     stack, entered = [(root, False)], set()
     while stack:
         node, finished = stack.pop()

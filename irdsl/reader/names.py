@@ -109,6 +109,8 @@ def _undefined(reader: Reader, name: str, span: Span) -> UndefinedName:
     hint = suggestion(name, known)
     if not hint and re.search(DIMENSION, span.source.text[max(span.start - 200, 0) : span.start]):
         hint = f'; a new symbolic dimension is written in quotes, as "{name}"'
+    if not hint and span.source.text.startswith(f"@{name}.", span.start - 1):
+        hint = "; no installed dialect has this prefix"
     return UndefinedName(f"undefined name '{name}'{hint}", span)
 
 

@@ -1,3 +1,5 @@
+import pytest
+
 import irdsl
 from irdsl import relax, tir
 
@@ -85,3 +87,11 @@ class Module:
     assert irdsl.free_variables(module) == []
     cast = next(it for it in irdsl.walk(module) if isinstance(it, relax.MatchCast))
     assert names(irdsl.free_variables(cast)) == ["y", "n"]
+
+
+@pytest.mark.parametrize(
+    "use", [irdsl.to_json, lambda it: [*irdsl.walk(it)], lambda it: irdsl.rewrite(it, print)]
+)
+def test_a_text_is_not_taken_for_a_node(use):
+    with pytest.raises(TypeError, match="expected a node, got a str"):
+        use(KERNEL.script())

@@ -104,8 +104,9 @@ def test_check_accepts_a_file_of_constants_that_another_imports(load, run):
     assert run("check", "a.tvms")[0] == 2
 
 
-def test_check_reports_a_mistake_in_an_imported_file_once(load, run):
+def test_an_imported_file_is_reported_on_once(load, run):
     wrong = '@T.prim_func(s_tir=True)\ndef g(A: T.Buffer((2,), "int32")):\n    A[0, 0] = 1\n'
     load("from a import g", "g", a=wrong)
     _, out, err = run("check", ".")
     assert (out.count("[buffer-rank]"), err[:8]) == (1, "1 error ")
+    assert run("find", "--count", "A[...] = 1", ".")[1] == "1\n"

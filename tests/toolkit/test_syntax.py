@@ -8,6 +8,7 @@ import pytest
 import irdsl
 from irdsl import tir
 from irdsl.toolkit import BaseFunc, Dialect, Expr, Statement, Variable, body_of, evaluate, tree
+from irdsl.tools.lsp.describe import value_text
 
 
 @pytest.fixture
@@ -224,3 +225,16 @@ def test_a_number_in_a_pattern_matches_the_node_that_it_converts_to(nodes):
 
     unit = irdsl.parse(kernel("S.wait(2)\nS.wait(3)"))
     assert [it.span.line for it in irdsl.find("S.wait(3)", unit)] == [4]
+
+
+def test_an_editor_shows_no_type_for_a_variable_that_has_none(nodes):
+    @irdsl.node("sample.Label")
+    class Label(Variable):
+        name: str = irdsl.ignored()
+
+    assert (value_text("a", Label("a")), value_text("i", tir.Var("i"))) == ("a", "i: T.int32")
+
+
+def test_a_decorator_of_a_dialect_that_is_missing_says_so():
+    with pytest.raises(irdsl.ParseError, match="no installed dialect has this prefix"):
+        irdsl.parse("@Z.circuit\ndef f():\n    pass\n")

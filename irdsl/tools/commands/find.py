@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterator
 from functools import cache, partial
@@ -56,17 +57,21 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError(f"there is no file with IR in {', '.join(options.paths)}")
     work = partial(_outcome, options.pattern, read_options(options), options.json)
     matches: list[Record] = []
+    seen: set[tuple[object, ...]] = set()
     operators, unreadable = set[str](), False
     for outcome in run_jobs(work, paths, options.jobs):
         if isinstance(outcome, Failure):
             outcome = Outcome([], [outcome], True, set())
         for problem in outcome.problems:
             print(problem, file=sys.stderr)
-        for match in () if options.count or options.json else outcome.matches:
+        # An imported function comes again with each file that imports it.
+        new = [it for it in outcome.matches if _place(it) not in seen]
+        seen.update(map(_place, new))
+        for match in () if options.count or options.json else new:
             place = printable("{file}:{line}:{column}:".format_map(match))
             line = shorten(str(match["text"]), LINE_WIDTH)
             print(paint(place, "bold", colour=use_colour()), line)
-        matches += outcome.matches
+        matches += new
         operators |= outcome.operators
         unreadable |= outcome.unreadable
     if not (matches or unreadable):
@@ -78,6 +83,10 @@ def run(options: argparse.Namespace) -> int:
     elif options.count:
         print(len(matches))
     return 2 if unreadable else int(not matches)
+
+
+def _place(match: Record) -> tuple[object, ...]:
+    return os.path.realpath(str(match["file"])), match["line"], match["column"]
 
 
 def _outcome(text: str, options: ReadOptions, with_holes: bool, path: str) -> Outcome:

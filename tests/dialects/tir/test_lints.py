@@ -84,3 +84,10 @@ def test_two_functions_with_one_symbol():
     function = irdsl.parse(HEADER + "    B[0] = 0")
     [found] = irdsl.check(irdsl.IRModule({"a": function, "b": function}))
     assert found.code == "duplicate-symbol"
+
+
+def test_an_intrinsic_that_lacks_its_operand_is_no_crash():
+    text = '@T.prim_func(s_tir=True)\ndef f():\n    if T.call_intrin("bool", "{}"):\n        pass\n'
+    assert irdsl.check(irdsl.parse(text.format("tirx.likely"))) == []
+    with pytest.raises(irdsl.ParseError, match="takes a buffer"):
+        irdsl.parse(text.format("tirx.buffer_data"))

@@ -98,7 +98,7 @@ class Terms:
             return self.negated(self.of(expr.a, depth + 1))
         if isinstance(expr, Cast) and expr.dtype != "bool" and expr.value.dtype in DTYPES:
             return self.of(expr.value, depth + 1)
-        if isinstance(expr, prim.Call) and prim.is_call(expr, "tirx.likely"):
+        if isinstance(expr, prim.Call) and prim.is_call(expr, "tirx.likely") and expr.args:
             return self.of(expr.args[0], depth + 1)
         return DATA
 

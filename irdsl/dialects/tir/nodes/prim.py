@@ -279,6 +279,8 @@ class Call(PrimExpr):
 
     def _settle(self) -> None:
         self.dtype = scalar_dtype(self.ty) or "void"
+        if not self.args and is_call(self, "tirx.buffer_data"):
+            raise IRError("tirx.buffer_data takes a buffer")
 
 
 @node("tirx.Verbatim")

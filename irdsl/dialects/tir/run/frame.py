@@ -168,11 +168,18 @@ class Frame:
             raise fault
         return value
 
+    def number(self, expr: Node) -> Array:
+        """A defined value that is no pointer and no string."""
+        value = self.defined(expr)
+        if not isinstance(value, np.ndarray | np.generic):
+            raise Unsupported("a number is needed here", expr)
+        return value
+
     def integer(self, expr: Expr) -> Integer:
         """An index, a size or a bound. It is a Python int if all lanes have the same."""
         if type(expr) is IntImm:
             return expr.value
-        value = self.defined(expr)
+        value = self.number(expr)
         return value.astype(np.int64, copy=False) if value.ndim else int(value)
 
     # Masks

@@ -88,14 +88,14 @@ def _attribute(frame: Frame, node: stmt.AttrStmt) -> None:
 
 @NODES.register(stmt.AssertStmt)
 def _assert(frame: Frame, node: stmt.AssertStmt) -> None:
-    if (fails := ~frame.defined(node.condition)).any():
+    if (fails := ~frame.number(node.condition)).any():
         text = "".join(it.value for it in node.message_parts if isinstance(it, StringImm))
         frame.fault_if(fails, f"an assertion fails: {text}".removesuffix(": "), "assertion")
 
 
 @NODES.register(stmt.IfThenElse)
 def _branch(frame: Frame, node: stmt.IfThenElse) -> None:
-    condition = frame.defined(node.condition).astype(bool, copy=False)
+    condition = frame.number(node.condition).astype(bool, copy=False)
     if condition.ndim > len(frame.shape):
         raise Unsupported("cannot branch on a vector")
     frame.execute_where(condition, node.then_case)

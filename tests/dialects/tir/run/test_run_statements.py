@@ -297,3 +297,10 @@ def f(B: T.Buffer((2,), "int32")):
 """
     irdsl.run(irdsl.parse(text, version="0.17"), b := np.zeros(2, "int32"))
     assert b.tolist() == [8, 6]
+
+
+def test_a_condition_that_is_no_number_is_refused():
+    condition = 'T.call_intrin("int32", "tirx.tvm_stack_make_shape")'
+    kernel = irdsl.parse(f"@T.prim_func\ndef f():\n    if {condition}:\n        T.evaluate(1)\n")
+    with pytest.raises(irdsl.RunError, match="a number is needed"):
+        irdsl.run(kernel)
