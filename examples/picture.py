@@ -1,6 +1,6 @@
 """Draw a script as irdsl prints and highlights it. This makes the README's picture:
 
-uv run python examples/picture.py examples/mlp.tvms > docs/highlight.svg
+python examples/picture.py examples/mlp.tvms > docs/highlight.svg
 """
 
 import sys

@@ -1,6 +1,6 @@
 """The reference pages follow the code.
 
-To write docs/nodes.md again: uv run python tests/test_reference.py > docs/nodes.md
+To write docs/nodes.md again: python tests/test_reference.py > docs/nodes.md
 """
 
 import inspect
@@ -16,7 +16,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 INTRODUCTION = """# Nodes
 
 This page lists each public node class with its fields, in the order of the constructor's arguments.
-It is generated from the declarations by `uv run python tests/test_reference.py > docs/nodes.md`.
+It is generated from the declarations by `python tests/test_reference.py > docs/nodes.md`.
 
 Nodes are immutable, and `node.replace(field=value)` gives a changed copy. Every node also has a
 `span`, and every expression a `ty` and a `dtype`. A constructor takes a Python literal for an

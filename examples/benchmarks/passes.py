@@ -1,6 +1,6 @@
 """Time `irdsl passes` on a log in which each pass changes one kernel, beside another installation.
 
-    uv run python examples/benchmarks/passes.py [--peer PYTHON] [--module FILE] [-- OPTION...]
+    python examples/benchmarks/passes.py [--peer PYTHON] [--module FILE] [-- OPTION...]
 
 The module is generated, unless one is given. The peer is the Python of another environment, such as
 one with an earlier release. A time is the least CPU time of a few runs, taken in turn.

@@ -1,6 +1,6 @@
 """Measure `irdsl.run` beside TVM, and print a Markdown table.
 
-    uv run python examples/benchmarks/run.py --tvm PYTHON_WITH_TVM [--size 256]
+    python examples/benchmarks/run.py --tvm PYTHON_WITH_TVM [--size 256]
 
 Each tool gets a process of its own for each program. It imports, reads the program and runs it
 once, and TVM compiles it for the CPU in between. A time is the least CPU time of several such
