@@ -92,7 +92,9 @@ def libraries(prefix: str) -> list[Library]:
 
 def is_prefix(name: str) -> bool:
     """Whether a dialect has this prefix, which may take loading an installed one."""
-    if not (libraries(name) or name in KNOWN_MODULES):
+    if libraries(name):
+        return True
+    if name not in KNOWN_MODULES:
         load_extensions(name)
     return bool(libraries(name))
 

@@ -38,6 +38,11 @@ _GROUPS = {
     "CONTINUATION": _IGNORED,
 }
 _CONSTANTS = {"True": True, "False": False, "None": None, "...": ...}
+# The group, terminal and value of each keyword and mark.
+_FIXED: dict[str, tuple[int, str, object]] = {
+    **{word: (_GROUPS.get(it, _WORD), it, word) for word, it in LITERALS.items()},
+    **{word: (_CONSTANT, LITERALS[word], value) for word, value in _CONSTANTS.items()},
+}
 _NOT_SIMPLE = {"==", *filter(str.isalpha, LITERALS)} - _CONSTANTS.keys()
 _COMMON_FIRST = [*dict.fromkeys(["NUMBER", "STRING", "NEWLINE", *PATTERNS])]
 _AFTER_SIGN = run(BOTTOM, [("-", None)])  # a stack on which an operand can be parsed by itself
@@ -133,7 +138,7 @@ def _terminal_pattern(terminal: str) -> re.Pattern[str]:
 
 
 def _classify(word: str, start: int) -> tuple[int, str, object]:
-    """The group, terminal and value of a piece without its spaces."""
+    """The group, terminal and value of a piece without its spaces that is not in `_FIXED`."""
     match terminal := terminal_of(word):
         case "NAME":
             return _WORD, terminal, literals.name(word, start)
@@ -147,8 +152,6 @@ def _classify(word: str, start: int) -> tuple[int, str, object]:
             raise ValueError(literals.NEVER_CLOSED)
         case "":
             raise literals.unexpected(word, start)
-    if word in _CONSTANTS:
-        return _CONSTANT, terminal, _CONSTANTS[word]
     return _GROUPS.get(terminal, _WORD), terminal, word
 
 
@@ -220,7 +223,9 @@ class Lexer:
         word, size = piece.lstrip(SPACES), len(piece)
         width = len(word)
         start += size - width
-        if word.isascii() and word.isidentifier() and word not in LITERALS:
+        if word in _FIXED:
+            return *_FIXED[word], size, width
+        if word.isascii() and word.replace(".", "_").isidentifier() and word[0] != ".":
             return _WORD, "NAME", intern(word), size, width
         if word[-1] in ")]" and width > 1 and _NAME_AND_BRACKET.match(word):
             return _SHARED, "SHARED", self._shared(word, start), size, width
