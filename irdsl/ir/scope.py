@@ -77,6 +77,12 @@ def _nodes(node: Node, fields: Iterable[Field]) -> list[Node]:
     return found
 
 
+def bound_variables(node: Node) -> list[Node]:
+    """What a node's own `binds()` fields hold."""
+    order = scoping(type(node))
+    return _nodes(node, order.binders) if order else []
+
+
 def pattern_variables(patterns: Iterable[Node]) -> Iterator[Variable]:
     """The variables that get their values when arguments are matched against some types.
 

@@ -166,6 +166,8 @@ class CallSyntax(Form):
             raise reader.error(part, "a parameter is a plain name, with no default")
         if part.annotation and "ty" not in self.variable_class.positional:
             raise reader.error(part.annotation, f"a parameter of a @{self.path} has no type")
+        if not part.annotation and self.needs_type():
+            raise reader.error(part, f"a parameter of a @{self.path} needs a type")
         written = part.annotation and evaluate(reader, part.annotation)
         ty = part.annotation and guarded(reader, part.annotation, as_type, written)
         param: Variable = guarded(reader, part, self.variable, ty)

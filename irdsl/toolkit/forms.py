@@ -7,7 +7,7 @@ from typing import cast
 
 from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import Expr, Statement, Variable
-from irdsl.ir.fields import REQUIRED, Field
+from irdsl.ir.fields import REQUIRED, Field, IRError
 from irdsl.ir.node import Node
 from irdsl.ir.scope import scoping
 from irdsl.ir.types import ANY, Type
@@ -44,8 +44,15 @@ class Form:
     def variable(self, ty: Type | None) -> Variable:
         """A nameless variable, which takes its name from its target."""
         build: Callable[..., Variable] = self.variable_class
+        if ty is None and self.binder and self.needs_type():
+            raise IRError(f"give the variable's type, as {self.binder.name}=TYPE")
         has_type = ty is not None and "ty" in self.variable_class.positional
         return build(name="", ty=ty) if has_type else build(name="")
+
+    def needs_type(self) -> bool:
+        return any(
+            it.name == "ty" and it.default is REQUIRED for it in self.variable_class.declared
+        )
 
     def usual_type(self, fields: Mapping[str, object]) -> Type | None:
         """A bound variable has the type of the first operand, unless the text says otherwise."""
@@ -72,9 +79,7 @@ class Form:
         names = [it.name for it in variable.compared]
         if type(variable) is not self.variable_class or set(names) - {"ty"}:
             return False
-        if ty is None and any(
-            it.name == "ty" and it.default is REQUIRED for it in variable.declared
-        ):
+        if ty is None and self.needs_type():
             return False
         return not names or structural_equal(variable.ty, self.variable(ty).ty)
 

@@ -238,3 +238,32 @@ def test_an_editor_shows_no_type_for_a_variable_that_has_none(nodes):
 def test_a_decorator_of_a_dialect_that_is_missing_says_so():
     with pytest.raises(irdsl.ParseError, match="no installed dialect has this prefix"):
         irdsl.parse("@Z.circuit\ndef f():\n    pass\n")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "with S.repeat(3) as j:\n    B[j] = B[j]",
+        "j = S.view()\nB[j] = B[j]",
+        "for j in range(8):\n    B[j] = S.sum(8, lambda k: B[k])",
+    ],
+)
+def test_a_block_around_a_bound_variable_covers_the_whole_axis(nodes, body):
+    block = f'with T.sblock("b"):\n    v = T.axis.spatial(1, 0)\n{indent(body, "    ")}'
+    unit = irdsl.parse(kernel(block), version="0.24")
+    assert "T.reads(B[0:8])\n        T.writes(B[0:8])" in unit.script()
+    assert irdsl.check(unit) == []
+    assert_reads_back(unit)
+
+
+def test_a_bound_buffer_needs_its_type(nodes):
+    @nodes.dialect.syntax("scratch")
+    @irdsl.node("sample.Scratch")
+    class Scratch(tir.Stmt):
+        buffer: tir.Buffer = irdsl.binds()
+        body: tir.Stmt
+
+    text = kernel("with S.scratch({}) as C:\n    C[0] = 1")
+    with pytest.raises(irdsl.ParseError, match="as buffer=TYPE"):
+        irdsl.parse(text.format(""))
+    assert_reads_back(irdsl.parse(text.format('buffer=T.Buffer((2,), "int32")')))

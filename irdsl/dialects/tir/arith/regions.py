@@ -13,6 +13,7 @@ from irdsl.dialects.tir.nodes.unknown import UnknownBuffer, UnknownScope
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Range, Var
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
+from irdsl.ir.scope import bound_variables
 from irdsl.ir.traverse import children
 from irdsl.ir.types import Type
 
@@ -106,8 +107,7 @@ class _AccessCollector:
             case stmt.AttrStmt():
                 return iter((node.value, node.body))
             case UnknownScope():
-                self.loops.update((it, None) for it in node.variables if isinstance(it, Var))
-                self.own.update(it for it in node.variables if isinstance(it, Buffer))
+                self.define_unknown(node.variables)
                 return iter((node.call, node.body))
             case UnknownBuffer():
                 self.own.add(node.buffer)
@@ -118,8 +118,16 @@ class _AccessCollector:
             case stmt.AllocBuffer() | stmt.DeclBuffer() | Type():
                 pass
             case _:
+                # For its own nodes, such as a `Let`, TVM leaves the variable in the region.
+                if not node.type_key.startswith(("tirx.", "s_tir.")):
+                    self.define_unknown(bound_variables(node))
                 return iter(children(node))
         return iter(())
+
+    def define_unknown(self, variables: Sequence[Node]) -> None:
+        """Another dialect's variables may have any value, and its buffers are the block's own."""
+        self.loops.update((it, None) for it in variables if isinstance(it, Var))
+        self.own.update(it for it in variables if isinstance(it, Buffer))
 
     def index_values(self, indices: Sequence[PrimExpr]) -> list[Values]:
         return [values(_inlined(index, self.lets), self.loops) for index in indices]
