@@ -190,3 +190,9 @@ def test_a_log_streams_and_survives_dumps_that_are_cut_off():
     assert (first.preface, first.source.first_line) == (("After pass 0",), 3)
     assert next(lines, None) is not None
     assert [next(passages).preface[-1][-1] for _ in range(3)] == ["1", "2", "3"]
+
+
+def test_a_json_export_is_named_where_a_script_is_needed(run):
+    export = run("print", "--json", "a.tvms", files={"a.tvms": "@T.prim_func\ndef f(): pass"})[1]
+    files = {"a.json": export}
+    assert "this is a JSON export" in run("check", "a.json", files=files)[1]

@@ -115,6 +115,9 @@ def _without_units(source: Source) -> Source:
         raise ParseError(
             "this is binary data, not TVMScript", Span(Source("", source.filename), 0, 0)
         )
+    if re.match(r'\s*\{\s*"format":\s*"irdsl"', text):
+        message = "this is a JSON export; `irdsl print` or irdsl.from_json reads it"
+        raise ParseError(message, Span(source, 0, 1))
     quoted = (it for it in re.finditer(r"\\n(@[\w.]+)", text) if starts_unit(it[1]))
     if found := next(quoted, None):
         message = r"the IR here is one quoted string, with '\n' for line ends; print() it first"
