@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, cast
 
 from .expr import (
     BaseFunc,
@@ -79,7 +79,7 @@ def _nodes(node: Node, fields: Iterable[Field]) -> list[Node]:
 
 def bound_variables(node: Node) -> list[Node]:
     """What a node's own `binds()` fields hold."""
-    order = scoping(type(node))
+    order = scoping(cast(type, type(node)))
     return _nodes(node, order.binders) if order else []
 
 
