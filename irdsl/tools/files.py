@@ -11,13 +11,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from irdsl.api import Reading, read_unit
+from irdsl.api import Reading, read, read_unit
 from irdsl.ir.attrs import describe
-from irdsl.ir.errors import suggestion
+from irdsl.ir.errors import ParseError, suggestion
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.sources.text.kinds import kind_of
-from irdsl.sources.text.pasted import decode
+from irdsl.sources.text.pasted import clean, decode
 
 from .console import BAD_INPUT, UsageError, note, printable
 from .settings import ReadOptions
@@ -132,6 +132,30 @@ def find_files(
         found += _walk(path, suffixes, to_rewrite) if os.path.isdir(path) else [path]
     protect(*found)  # here, since other processes may be the ones to read them
     return found
+
+
+def find_ir_files(paths: list[str], suffixes: tuple[str, ...] = SCRIPTS) -> list[str]:
+    """As `find_files`, but without a folder's scripts that hold no unit."""
+    named = set(paths)
+    return [it for it in find_files(paths, suffixes) if it in named or not is_unitless_file(it)]
+
+
+def is_unitless_file(path: str) -> bool:
+    with suppress(*BAD_INPUT):
+        return path.endswith(SCRIPTS) and is_unitless(read_text(path), path)
+    return False
+
+
+def is_unitless(text: str, path: str) -> bool:
+    """Whether a script has only comments, or constants and helpers for others to import.
+
+    An empty one is more likely a dump that failed.
+    """
+    from irdsl.sources.text.prefixes import has_unit
+
+    with suppress(ParseError):
+        return bool(text.strip()) and not (has_unit(text) or read(clean(text, path)).units)
+    return False
 
 
 def _walk(top: str, suffixes: tuple[str, ...], to_rewrite: bool) -> list[str]:

@@ -110,3 +110,11 @@ def test_an_imported_file_is_reported_on_once(load, run):
     _, out, err = run("check", ".")
     assert (out.count("[buffer-rank]"), err[:8]) == (1, "1 error ")
     assert run("find", "--count", "A[...] = 1", ".")[1] == "1\n"
+
+
+@pytest.mark.parametrize("command", [("hash", "."), ("diff", ".", "."), ("find", "A[_] = _", ".")])
+def test_a_walk_passes_over_a_file_of_constants(command, load, run):
+    load("from kernels import make\nfrom a import N", "make(N)", a="N = 2", b="# To do.")
+    assert run(*command)[::2] == (0, "")
+    assert run(*command, files={"cut.tvms": ""})[0] == 2
+    assert run("hash", "a.tvms")[0] == 2

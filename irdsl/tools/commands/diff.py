@@ -22,7 +22,7 @@ from irdsl.tools.comparing import Json
 from irdsl.tools.console import UsageError, note, printable, use_colour
 from irdsl.tools.files import (
     display_name,
-    find_files,
+    find_ir_files,
     protect,
     read_text,
     write_output,
@@ -142,7 +142,7 @@ def _pairs(left: str, right: str | None) -> Iterator[Pair]:
 
 
 def _scripts(folder: str) -> dict[str, str]:
-    paths = find_files([folder]) + dump_files(folder)
+    paths = find_ir_files([folder]) + dump_files(folder)
     protect(*paths)
     return {os.path.relpath(path, folder): path for path in paths}
 

@@ -20,7 +20,7 @@ from irdsl.patterns.pattern import Pattern
 from irdsl.patterns.search import Match, search
 from irdsl.sources.units.report import Report
 from irdsl.tools.console import UsageError, paint, printable, use_colour
-from irdsl.tools.files import IR_FILES, find_files, read_text, source_name
+from irdsl.tools.files import IR_FILES, find_ir_files, read_text, source_name
 from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
 from irdsl.tools.settings import ReadOptions, add_read_arguments, read_options
 
@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    pattern, paths = _compiled(options.pattern), find_files(options.paths, IR_FILES)
+    pattern, paths = _compiled(options.pattern), find_ir_files(options.paths, IR_FILES)
     if not paths:
         raise UsageError(f"there is no file with IR in {', '.join(options.paths)}")
     work = partial(_outcome, options.pattern, read_options(options), options.json)

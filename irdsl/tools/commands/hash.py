@@ -11,7 +11,7 @@ from irdsl.ir.errors import MESSAGE_WIDTH, shorten
 from irdsl.ir.expr import MetadataRef
 from irdsl.ir.traverse import walk
 from irdsl.tools.console import note
-from irdsl.tools.files import find_files, functions_of, load_unit
+from irdsl.tools.files import find_ir_files, functions_of, load_unit
 from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
 from irdsl.tools.settings import ReadOptions, add_read_arguments, read_options
 
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    status, paths = 0, find_files(options.files)
+    status, paths = 0, find_ir_files(options.files)
     work = partial(_hashes, options=read_options(options), each_function=options.functions)
     for path, result in zip(paths, run_jobs(work, paths, options.jobs), strict=True):
         if isinstance(result, Failure):

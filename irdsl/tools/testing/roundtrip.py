@@ -14,7 +14,7 @@ from irdsl.compare.places import Side
 from irdsl.compare.view import report
 from irdsl.ir.equality import structural_hash
 from irdsl.tools.console import BAD_INPUT, message_of
-from irdsl.tools.files import load_unit
+from irdsl.tools.files import is_unitless_file, load_unit
 
 NAME = "roundtrip"
 WIDTHS = (None, 60)
@@ -22,7 +22,8 @@ WIDTHS = (None, 60)
 
 class ScriptFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
-        yield RoundTrip.from_parent(self, name=NAME)
+        if not is_unitless_file(str(self.path)):
+            yield RoundTrip.from_parent(self, name=NAME)
 
 
 class BracketedPaths:
