@@ -293,7 +293,9 @@ def test_the_first_pass_that_changes_the_numbers(run, report):
     assert "not compared at pass 4: " in out
 
 
-@pytest.mark.parametrize(("last", "status"), [(SAME_NUMBERS, 0), (OPAQUE, 2)])
+@pytest.mark.parametrize(
+    ("last", "status"), [(SAME_NUMBERS, 0), (START, 0), (OPAQUE, 2), (START[:-30] + "(", 2)]
+)
 def test_numbers_that_stay_or_cannot_be_told(run, report, last, status):
     pytest.importorskip("numpy")
     assert report(log({"Start": START, "Last": last}), "--numbers")["first_numeric_change"] is None

@@ -137,12 +137,18 @@ class NumberSearch(Search):
         self._comparisons = follow_numbers(iter(self._waiting.popleft, None), options)
         self._function = options.function
         self._names: set[str] = set()  # the functions of the module that is being compiled
+        self._has_cut_off_dump = False
         self.agreeing: list[Position] = []
         self.not_compared: list[tuple[Position, str]] = []
 
     @property
     def is_conclusive(self) -> bool:
-        return len(self.agreeing) > bool(self.not_compared)
+        """One dump that ran is enough only if all the others repeat it."""
+        return len(self.agreeing) > bool(self.not_compared or self._has_cut_off_dump)
+
+    def visit(self, each: Pass) -> None:
+        self._has_cut_off_dump |= any(it and it.module is None for it in (each.before, each.after))
+        super().visit(each)
 
     def _new_snapshots(self, each: Pass) -> Iterator[tuple[str, Snapshot]]:
         """A module that a pass compiles on the side, as FoldConstant does, has other functions."""
