@@ -9,6 +9,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from operator import attrgetter
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from irdsl.api import Reading, read, read_unit
@@ -117,7 +118,8 @@ def function_named(unit: IRModule | BaseFunc, name: str) -> BaseFunc:
 def functions_of(unit: IRModule | BaseFunc) -> dict[str, BaseFunc]:
     if isinstance(unit, IRModule):
         return unit.functions
-    return {unit.attrs.get("global_symbol", "main"): unit}
+    name = attrgetter("name")(unit) if "name" in unit.positional else "main"
+    return {unit.attrs.get("global_symbol", name): unit}
 
 
 def find_files(

@@ -128,3 +128,7 @@ def test_the_turtle_needs_neither_tir_nor_relax(python, tmp_path):
 def test_only_public_names_are_imported(name):
     modules = re.findall(r"(?m)^(?:from|import) ([\w.]+)", (FOLDER / name).read_text())
     assert set(modules) == {"irdsl", "irdsl.toolkit"}
+
+
+def test_a_function_goes_by_its_field_name(command):
+    assert command("print", FOLDER / "turtle.tvms", "--function", "spiral").returncode == 0
