@@ -9,7 +9,7 @@ from irdsl.ir.errors import Severity
 from irdsl.ir.expr import BaseFunc, Statement, Variable
 from irdsl.ir.node import Node
 from irdsl.ir.operators import OPERATORS, Build
-from irdsl.ir.registry import dialects
+from irdsl.ir.registry import BUILT_IN, dialects
 from irdsl.printer import EXPRESSIONS, FUNCTIONS, STATEMENTS
 from irdsl.reader import file  # noqa: F401 (it defines the names under `I.`)
 from irdsl.reader.bodies import PLAIN_STATEMENTS
@@ -67,7 +67,9 @@ class Dialect(Library):
         package: str | None = None,
         evidence: Iterable[Evidence] = (),
     ) -> None:
-        dialects()  # the built-in ones come first
+        for other in dialects():  # which also puts the built-in ones first
+            if other.name == name and (other is IR or (other.package or "").startswith(BUILT_IN)):
+                raise ValueError(f"'{name}' is the name of a built-in dialect")
         super().__init__(
             name,
             prefix=prefix,
@@ -207,6 +209,8 @@ class Dialect(Library):
 
         Its docstring says what the code means.
         """
+        if not classes or severity not in ("error", "warning"):
+            raise ValueError('a lint takes node classes, and a severity of "error" or "warning"')
 
         def add(test: L) -> L:
             if test.__doc__ or code not in IR.codes:

@@ -267,3 +267,15 @@ def test_a_bound_buffer_needs_its_type(nodes):
     with pytest.raises(irdsl.ParseError, match="as buffer=TYPE"):
         irdsl.parse(text.format(""))
     assert_reads_back(irdsl.parse(text.format('buffer=T.Buffer((2,), "int32")')))
+
+
+def test_a_built_in_dialect_cannot_be_replaced(own_dialects):
+    with pytest.raises(ValueError, match="'tir' is the name of a built-in dialect"):
+        Dialect("tir", prefix="W")
+    assert irdsl.check(irdsl.parse(kernel("B[0] = B[1]"))) == []
+
+
+@pytest.mark.parametrize(("classes", "severity"), [((), "warning"), ((tir.For,), "note")])
+def test_a_lint_that_could_never_be_shown_is_refused(classes, severity, own_dialects):
+    with pytest.raises(ValueError, match="a lint takes node classes"):
+        Dialect("mine", prefix="M").lint("odd", *classes, severity=severity)
