@@ -112,6 +112,11 @@ def test_an_imported_file_is_reported_on_once(load, run):
     assert run("find", "--count", "A[...] = 1", ".")[1] == "1\n"
 
 
+def test_a_file_of_constants_is_formatted(run, tmp_path):
+    assert run("fmt", ".", files={"a.tvms": "N=2"})[0] == 0
+    assert (tmp_path / "a.tvms").read_text() == "N = 2\n"
+
+
 @pytest.mark.parametrize("command", [("hash", "."), ("diff", ".", "."), ("find", "A[_] = _", ".")])
 def test_a_walk_passes_over_a_file_of_constants(command, load, run):
     load("from kernels import make\nfrom a import N", "make(N)", a="N = 2", b="# To do.")

@@ -15,7 +15,7 @@ from irdsl.reader.library import unit_decorators
 from irdsl.sources.text.kinds import declared_kind
 from irdsl.sources.text.pasted import clean, decode
 from irdsl.tools.console import UsageError, paint, use_colour
-from irdsl.tools.files import display_name, find_files, read_bytes, write_atomically
+from irdsl.tools.files import display_name, find_files, is_unitless, read_bytes, write_atomically
 from irdsl.tools.formatter import LINE_END, format_source
 from irdsl.tools.jobs import Failure, add_jobs_argument, parse_count, run_jobs
 from irdsl.tools.settings import settings_for
@@ -90,7 +90,8 @@ def _format_script(text: str, name: str, width: int) -> str:
     if not re.search(DECORATOR, code):
         if {line.lstrip()[:1] for line in text.lstrip("\ufeff").splitlines()} - {""} == {"#"}:
             return text  # only comments, such as a placeholder
-        raise UsageError(f"{name} has no {unit_decorators()}; left alone")
+        if declared_kind(name) != "script" or not is_unitless(text, name):
+            raise UsageError(f"{name} has no {unit_decorators()}; left alone")
     if name.endswith(".log") or "\x1b[" in text or len(code.split()) != len(text.split()):
         pairs = enumerate(zip_longest(LINE_END.split(text), code.split("\n"), fillvalue=""), 1)
         stray = next((f" (see line {n})" for n, (a, b) in pairs if a.split() != b.split()), "")
