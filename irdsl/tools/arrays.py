@@ -105,6 +105,13 @@ def _for_parameter(array: Array, param: Parameter) -> object:
     return np.asarray(array, array.dtype.newbyteorder("="), order="C")
 
 
+def with_own_dtype(value: object, param: Parameter) -> object:
+    """A Python number would be shown with 64 bits."""
+    if isinstance(value, int | float) and isinstance(param.ty, PrimType):
+        return np.asarray(value).astype(numpy_dtype(param.ty.dtype))
+    return value
+
+
 def save(path: str, values: Mapping[str, object]) -> None:
     arrays = {name: _storable(it) for name, it in values.items() if it is not None}
     buffer = io.BytesIO()

@@ -118,3 +118,14 @@ def test_progress_appears_late_and_is_cleared(capsys):
         "running: 50 of at most 100 steps, 0 s",
         "",
     ]
+
+
+def test_a_scalar_is_shown_in_its_dtype(run):
+    out = run("run", "k.tvms", "-f", "scale", "--save-inputs", "in.npz", files=FILES)[1]
+    assert " int32[] " in out
+    assert run("run", "k.tvms", "in.npz", "-f", "scale")[1].splitlines()[1:] == out.splitlines()[1:]
+
+
+def test_two_outputs_cannot_share_a_file(run):
+    status, _, err = run("run", "m.tvms", "-o", "a.npz", "--save-inputs", "./a.npz", files=FILES)
+    assert (status, "name one file" in err) == (2, True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout
@@ -68,6 +69,9 @@ def run(options: argparse.Namespace) -> int:
     from irdsl.compare.numbers.trials import Program, best_run
     from irdsl.tools import arrays
 
+    outputs = [os.path.realpath(it) for it in (options.output, options.save_inputs) if it]
+    if len(set(outputs)) < len(outputs):
+        raise UsageError("-o and --save-inputs name one file; give each its own")
     unit = load_unit(options.file, read_options(options)).node
     name, entries = options.function, entry_points(unit)
     if name is not None:
@@ -101,7 +105,8 @@ def run(options: argparse.Namespace) -> int:
         arrays.save(options.output, results)
     _remark(len(done.inputs.constants), done.quality, done.written)
     if options.output != "-":
-        rows = {"inputs": arrays.summaries(inputs), "results": arrays.summaries(done.written)}
+        shown = {it.name: arrays.with_own_dtype(inputs[it.name], it) for it in program.params}
+        rows = {"inputs": arrays.summaries(shown), "results": arrays.summaries(done.written)}
         facts = {
             "function": name,
             "seed": options.seed,
@@ -128,7 +133,7 @@ def _remark(constants: int, quality: float, written: Mapping[str, object]) -> No
 
 
 def _report(error: RunError, as_json: bool) -> int:
-    print(error, file=sys.stderr)
+    print(error if error.span else f"irdsl: {error}", file=sys.stderr)
     if error.code in HINTS:
         note(HINTS[error.code])
     if as_json:
