@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import cast
 
@@ -16,6 +16,13 @@ from irdsl.ir.expr import Expr
 
 from ..frame import Frame
 from ..lanes import with_axes
+
+
+def require_numbers(operands: Iterable[Expr]) -> None:
+    """Strings have the dtype of pointers."""
+    for operand in operands:
+        if operand.dtype == "handle":
+            raise Unsupported("the operands of this intrinsic must be numbers", operand)
 
 
 def apply(frame: Frame, call: Call, function: str | Callable[..., object]) -> Array:
@@ -50,6 +57,7 @@ def multiply_add(numpy: ModuleType, x: Array, y: Array, z: Array) -> Array:
 
 def next_after(frame: Frame, call: Call) -> Array:
     """It depends on the precision, so it is not computed in a wider dtype."""
+    require_numbers(call.args)
     x, towards = (frame.evaluate(it) for it in call.args)
     return converted(np.nextafter(x, towards.astype(x.dtype)), call.dtype)
 
@@ -60,6 +68,7 @@ def popcount(numpy: ModuleType, x: Array) -> Array:
 
 
 def leading_zeros(frame: Frame, call: Call) -> Array:
+    require_numbers(call.args)
     x = frame.evaluate(call.args[0])
     if not frame.launch:  # a GPU gives the width
         frame.taint_if(x == 0, "T.clz of zero has no defined result", call)
@@ -111,6 +120,7 @@ def choose(frame: Frame, condition: Expr, if_true: Expr, if_false: Expr) -> Arra
 
 
 def if_then_else(frame: Frame, call: Call) -> Array:
+    require_numbers(call.args[:1] if call.dtype == "handle" else call.args)
     return choose(frame, *call.args)
 
 

@@ -11,12 +11,13 @@ from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.interpreter import Unsupported
 from irdsl.interpreter.arrays import Array, numpy_dtype
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import Expr
+from irdsl.ir.expr import Expr, IntImm
 
 from ..accesses import access_to, read, write
 from ..frame import Frame
 from ..lanes import along, both, with_axes
 from ..views import Access
+from .numbers import require_numbers
 
 
 def _lanes(expr: Expr) -> int:
@@ -30,6 +31,7 @@ def _lanes(expr: Expr) -> int:
 
 def rearranged(frame: Frame, vectors: Sequence[Expr], picks: Sequence[int]) -> Array:
     """Some of the components of the vectors, which are numbered through."""
+    require_numbers(vectors)
     values, taints, depth = [], [], len(frame.shape)
     for vector in vectors:
         value, taint = frame.tracked(vector)
@@ -64,7 +66,8 @@ def active_mask(frame: Frame, call: Call) -> Array:
 
 def dot_product(frame: Frame, call: Call) -> Array:
     """That of four bytes, which come as a vector or packed into a word."""
-    a, b, total = (frame.tracked(it) for it in call.args)
+    require_numbers(call.args)
+    a, b, total = (frame.tracked(it) for it in (*call.args, IntImm("int32", 0))[:3])
     depth, factors = len(frame.shape), []
     for value, _ in a, b:
         if value.itemsize == 4:
