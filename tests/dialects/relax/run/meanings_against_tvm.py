@@ -16,6 +16,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import ml_dtypes  # noqa: F401 (it teaches NumPy the names of its dtypes)
 import numpy as np
 
 HERE = Path(__file__).parent
@@ -146,7 +147,6 @@ def ask_tvm(python, calls):
 
 
 def ask_irdsl(call):
-    import ml_dtypes  # noqa: F401 (it teaches NumPy the names of its dtypes)
 
     import irdsl
     from irdsl.interpreter import RunError, run
