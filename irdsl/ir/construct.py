@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from types import NoneType
 from typing import TYPE_CHECKING, Any, cast
 
 from .attrs import describe, freeze
@@ -64,8 +65,7 @@ def constructor(cls: type) -> Callable[..., object]:
     head = ["_cls", *(_parameter(f, names) for f in given if not f.kw_only), "*"]
     head += [_parameter(f, names) for f in given if f.kw_only]
     lines = [f"def {cls.__name__}({', '.join(head)}):", " _self = _new(_twin)"]
-    for field in given:
-        lines += [*_conversion(cls, field, names), f" _self.{field.name} = {field.name}"]
+    lines += [f" _self.{field.name} = {_converted(cls, field, names)}" for field in given]
     if hasattr(cls, "_settle"):
         lines.append(" _self._settle()")
     return define(cls.__name__, [*lines, " _self.__class__ = _cls", " return _self"], names)
@@ -78,28 +78,22 @@ def _parameter(field: Field, names: dict[str, object]) -> str:
     return f"{field.name}=_default_{field.name}"
 
 
-def _conversion(cls: type, field: Field, names: dict[str, object]) -> list[str]:
-    """Lines that let a value of the declared class through, and convert any other."""
+def _converted(cls: type, field: Field, names: dict[str, object]) -> str:
+    """An expression that lets a value of the declared class through, and converts any other."""
     name = field.name
     if name == "span":
-        return []
+        return name
     item, many, optional = field.form
+    convert = f"_convert_{name}({name})"
     if field.converter or item is None:
         names[f"_convert_{name}"] = field.converter or freeze
-        return [f" {name} = _convert_{name}({name})"]
-    names[f"_class_{name}"] = item
+        return convert
     names[f"_convert_{name}"] = _converter(f"{cls.__name__}.{name}", item, many)
-    convert = f"{name} = _convert_{name}({name})"
-    present = f"{name} is not None" if optional or field.role == "inferred" else "True"
-    if not many:
-        return [f" if {present} and not isinstance({name}, _class_{name}): {convert}"]
-    return [
-        f" if {name}.__class__ is list: {name} = tuple({name})",
-        f" if {name}.__class__ is tuple:",
-        f"  for _item in {name}:",
-        f"   if not isinstance(_item, _class_{name}): {convert}; break",
-        f" elif {present}: {convert}",
-    ]
+    absent = (NoneType,) if optional or field.role == "inferred" else ()
+    if many and not absent:
+        return convert
+    names[f"_class_{name}"] = absent if many else (item, *absent) if absent else item
+    return f"{name} if isinstance({name}, _class_{name}) else {convert}"
 
 
 def _converter(place: str, item: type, many: bool) -> Callable[[object], object]:
@@ -115,7 +109,13 @@ def _converter(place: str, item: type, many: bool) -> Callable[[object], object]
         raise IRError(f"{place} takes {item.__name__}, not {describe(value)}")
 
     def each(values: object) -> object:
-        if not isinstance(values, Iterable) or isinstance(values, str | bytes | dict):
+        if type(values) is tuple:
+            for value in values:
+                if not isinstance(value, item):
+                    break
+            else:
+                return values
+        elif not isinstance(values, Iterable) or isinstance(values, (str, bytes, dict)):
             raise IRError(f"{place} takes a list, not {describe(values)}")
         return tuple([one(value) for value in values])
 

@@ -21,7 +21,6 @@ from irdsl.verify.checker import LINTS, WAIVERS, Lint, lints_for
 
 from .calls import CallSyntax, print_undeclared, read_undeclared
 from .evidence import Evidence
-from .keywords import KEYWORDS, OPERATOR_SIGNS, OperatorSyntax
 
 if TYPE_CHECKING:
     from irdsl.interpreter.arrays import Array
@@ -90,6 +89,8 @@ class Dialect(Library):
         functions one of "=", "return", "if" and "while". A statement with a body opens a `with`,
         or with `form="for"` a `for`.
         """
+        from .keywords import KEYWORDS, OPERATOR_SIGNS, OperatorSyntax
+
         if form not in ("with", "for"):
             raise ValueError(f'a form is "with" or "for", not {form!r}')
 

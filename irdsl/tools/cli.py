@@ -66,7 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         flush_or_discard(sys.stderr)
 
 
-def _run(arguments: list[str]) -> int:
+def _overview() -> _Parser:
+    """For arguments that name no command. It prints help, the version or an error."""
     parser = _Parser(
         prog="irdsl",
         formatter_class=_Help,
@@ -76,25 +77,24 @@ def _run(arguments: list[str]) -> int:
     )
     parser.add_argument("--version", action="version", version=f"irdsl {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    asked = [name for name in COMMANDS if arguments[:1] == [name]]
-    for name in asked or COMMANDS:
-        summary = COMMANDS[name]
-        command = commands.add_parser(
-            name,
-            formatter_class=_Help,
-            help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}.",
-        )
-        if asked:
-            module = import_module(f"{__package__}.commands.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
-    options, unknown = parser.parse_known_args(arguments)
-    if unknown:  # the command's own usage line shows what it takes
-        command.error(f"unrecognized arguments: {' '.join(unknown)}")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _run(arguments: list[str]) -> int:
+    if not arguments or arguments[0] not in COMMANDS:
+        (overview := _overview()).parse_args(arguments)
+        overview.error("the command comes first")
+    command, summary = arguments[0], COMMANDS[arguments[0]]
+    description = f"{summary[0].upper()}{summary[1:]}."
+    parser = _Parser(f"irdsl {command}", description=description, formatter_class=_Help)
+    module = import_module(f"{__package__}.commands.{command}")
+    module.add_arguments(parser)
+    options = parser.parse_args(arguments[1:])
     from .files import forget_inputs, note_unused_values
 
     forget_inputs()
-    status: int = options.run(options)
+    status: int = module.run(options)
     note_unused_values(name for name, _ in vars(options).get("values", ()))
     return status

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import shutil
 import sys
 
 from irdsl.compare import Change
@@ -62,7 +61,11 @@ def add_style_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def style_of(options: argparse.Namespace, colour: bool) -> Style:
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH
+    width = WIDTH
+    if sys.stdout.isatty():
+        from shutil import get_terminal_size
+
+        width = get_terminal_size().columns
     return Style(options.width or width, options.context, options.paths, paint if colour else None)
 
 

@@ -15,7 +15,6 @@ from irdsl.ir.errors import ParseError, suggestion
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source, Span
-from irdsl.sources.units.extract import find_units
 from irdsl.sources.units.script import Reading
 from irdsl.versions.detect import common_version
 
@@ -154,6 +153,8 @@ class _Units:
         return self._read[path]
 
     def _extracted(self, path: str) -> Iterator[_Unit]:
+        from irdsl.sources.units.extract import find_units
+
         text, version = self.texts(path), self.options.version_for(path)
         for unit, reading, _ in find_units(
             text, source_name(path), version, values=self.options.values

@@ -15,7 +15,9 @@ from irdsl.syntax.parser import parse_tree
 
 from .lines import STATEMENT, plain, without_underlines
 
-_STRAY_LINE = re.compile(rf"(?m)\n(?![ \t\n]|\Z|{STATEMENT})")
+_STRAY_LINE = rf"(?m)\n(?![ \t\n]|\Z|{STATEMENT})"
+# A dump has no such line, which spares its reading the compilation of the long pattern above.
+_UNLIKE_A_DUMP = re.compile(r"\n(?![ \t\n#]|\Z|@\w+\.|(?:def|class) \w+[(:]|[^\W\d]\w* = \w)")
 # A text is taken whole only if its first two lines of code start at the margin or open a block.
 _ODD_START = re.compile(r"(?:#.*\n|[ \t]*\n)*(?:[ \t]+\S|[^#\n].*(?<![:(\[{,\\])\n+[ \t]+[^\s#])")
 
@@ -73,11 +75,11 @@ def clean(text: str, filename: str | None = None) -> Source:
 def _is_all_code(text: str) -> bool:
     """A quick test that spares clean text the scan of each line."""
     has_decorator = text.startswith("@") or "\n@" in text
-    starts_well = not _STRAY_LINE.match("\n" + text[:4096]) and not _ODD_START.match(text)
-    if not (has_decorator and starts_well):
+    if not has_decorator or _ODD_START.match(text):
         return False
-    stray = _STRAY_LINE.search(text)
-    return not stray or _strays_are_in_brackets(text, stray.start())
+    lines = f"\n{text}"
+    stray = _UNLIKE_A_DUMP.search(lines) and re.search(_STRAY_LINE, lines)
+    return not stray or (stray.start() > 0 and _strays_are_in_brackets(text, stray.start() - 1))
 
 
 def _strays_are_in_brackets(text: str, first: int) -> bool:
@@ -89,7 +91,7 @@ def _strays_are_in_brackets(text: str, first: int) -> bool:
         body = parse_tree(Source(text)).body
     except ParseError:
         return False
-    return not any(_STRAY_LINE.match(text, it.start - 1) for it in body if it.start)
+    return not any(re.compile(_STRAY_LINE).match(text, it.start - 1) for it in body if it.start)
 
 
 def joined(sources: list[Source]) -> Source:
@@ -123,7 +125,7 @@ def _without_units(source: Source) -> Source:
         message = r"the IR here is one quoted string, with '\n' for line ends; print() it first"
         raise ParseError(message, Span(source, *found.span()))
     defines = re.search(r"(?m)^[ \t]*(?:@\w|def \w+[(\[]|class \w+[(:])", text)
-    if defines or not _STRAY_LINE.search(f"\n{text.lstrip()}"):
+    if defines or not re.search(_STRAY_LINE, f"\n{text.lstrip()}"):
         return source
     start = len(text) - len(text.lstrip())
     decorators = (f"@{it.prefix}.{name}" for it in dialects() for name in it.decorators)

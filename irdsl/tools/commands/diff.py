@@ -13,7 +13,6 @@ from typing import NamedTuple
 from irdsl.compare import Change, view
 from irdsl.compare.changes import changes_between
 from irdsl.compare.modules import name_of
-from irdsl.compare.numbers import compare_numbers
 from irdsl.compare.places import Side
 from irdsl.ir.errors import MESSAGE_WIDTH, ParseError, shorten
 from irdsl.ir.expr import BaseFunc
@@ -30,7 +29,6 @@ from irdsl.tools.files import (
 from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
 from irdsl.tools.line_diff import unified_diff
 from irdsl.tools.operands import ABSENT, Operand, load_operands
-from irdsl.tools.passes.dumps import dump_files
 from irdsl.tools.running import add_run_options, run_options
 from irdsl.tools.settings import add_read_arguments, read_options
 
@@ -142,6 +140,8 @@ def _pairs(left: str, right: str | None) -> Iterator[Pair]:
 
 
 def _scripts(folder: str) -> dict[str, str]:
+    from irdsl.tools.passes.dumps import dump_files
+
     paths = find_ir_files([folder]) + dump_files(folder)
     protect(*paths)
     return {os.path.relpath(path, folder): path for path in paths}
@@ -188,6 +188,8 @@ def _one_sided(options: argparse.Namespace, pair: Pair) -> Outcome:
 
 
 def _compare_numbers(options: argparse.Namespace) -> int:
+    from irdsl.compare.numbers import compare_numbers
+
     if options.html or options.stat:
         raise UsageError("--numbers prints its own report; leave out --html and --stat")
     if next(_pairs(options.left, options.right)).name:
