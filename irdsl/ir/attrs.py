@@ -21,7 +21,7 @@ class Attrs(dict[Any, Any]):
     def convert(cls, value: object) -> Attrs:
         if value is None:
             return EMPTY
-        if not isinstance(value, Mapping):
+        if not isinstance(value, (dict, Mapping)):
             raise IRError(f"expected a dict, got {describe(value)}")
         return cls({freeze(key): freeze(item) for key, item in value.items()})
 
@@ -43,6 +43,7 @@ class Attrs(dict[Any, Any]):
 
 
 EMPTY = Attrs()
+_FROZEN = (*SCALARS, Attrs)
 
 
 def _order(item: tuple[object, object]) -> tuple[str, str]:
@@ -52,9 +53,9 @@ def _order(item: tuple[object, object]) -> tuple[str, str]:
 
 def freeze(value: object) -> Any:
     """A value as a node may hold it: lists become tuples, and dicts Attrs."""
-    if value is None or isinstance(value, (*SCALARS, Attrs)) or hasattr(type(value), "type_key"):
+    if value is None or isinstance(value, _FROZEN) or hasattr(type(value), "type_key"):
         return value
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, (list, tuple, range)):
         return tuple([freeze(item) for item in value])
     if isinstance(value, Mapping):
         return Attrs.convert(value)

@@ -58,7 +58,7 @@ class Expr(Node):
 
     @classmethod
     def convert(cls, value: object) -> Node:
-        if isinstance(value, int | float | str) and isinstance(made := literal(value), cls):
+        if isinstance(value, (int, float, str)) and isinstance(made := literal(value), cls):
             return made
         if cls is Expr and isinstance(value, Node) and (operand := value.as_operand()):
             return operand
@@ -287,7 +287,7 @@ def as_prim(value: object) -> PrimExpr:
     """A value as an operand. Any expression of a scalar type serves, such as a tuple's field."""
     if isinstance(value, PrimExpr):
         return value
-    if isinstance(value, int | float | str):
+    if isinstance(value, (int, float, str)):
         return literal(value)
     if isinstance(value, Expr) and scalar_dtype(value.ty):
         return cast(PrimExpr, value)

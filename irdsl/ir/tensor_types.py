@@ -17,12 +17,14 @@ Dims: TypeAlias = Iterable[Expr | int]
 
 def as_dims(values: object) -> tuple[PrimExpr, ...]:
     """Relax counts in int64."""
-    if not isinstance(values, Iterable) or isinstance(values, str):
+    if not isinstance(values, (tuple, list, Iterable)) or isinstance(values, str):
         raise IRError("a shape is a list of dimensions")
     return tuple([v if isinstance(v, PrimExpr) and v.dtype == "int64" else _dim(v) for v in values])
 
 
 def _dim(value: object) -> PrimExpr:
+    if type(value) is int:
+        return IntImm("int64", value)
     dim = as_prim(value)
     if not data_type(dim.dtype).is_integer:
         raise IRError(f"a dimension is an integer, not {dim.dtype}")

@@ -92,10 +92,11 @@ def libraries(prefix: str) -> list[Library]:
 
 def is_prefix(name: str) -> bool:
     """Whether a dialect has this prefix, which may take loading an installed one."""
+    if name in KNOWN_MODULES:
+        return False
     if libraries(name):
         return True
-    if name not in KNOWN_MODULES:
-        load_extensions(name)
+    load_extensions(name)
     return bool(libraries(name))
 
 
@@ -129,9 +130,8 @@ def unit_decorators(*apart_from: DialectInfo) -> str:
 
 def lookup_path(path: str) -> object:
     """The value at a dotted path, or else the Namespace there."""
-    root = path.partition(".")[0]
     if path not in ALIASES:
-        is_prefix(root)
+        is_prefix(path.partition(".")[0])
     path = ALIASES.get(path, path)
     prefix, _, name = path.partition(".")
     for library in libraries(prefix) if name else ():

@@ -64,12 +64,13 @@ def _names_outside_dialect(reader: Reader, first: str, member: str) -> bool:
     value = reader.scope.values.get(first, MISSING)
     if value is MISSING or value is RUN_TIME:
         return is_prefix(first)
-    if not isinstance(value, Node) or first in predefined():
+    if not isinstance(value, Node) or (type(value), member) in ATTRIBUTES:
         return False
     try:
         attribute(reader, value, member)
     except BAD_VALUE:
-        return is_prefix(first) and member in {it.split(".")[0] for it in names_under(first)}
+        is_outside = first not in predefined() and is_prefix(first)
+        return is_outside and member in {it.split(".")[0] for it in names_under(first)}
     return False
 
 
@@ -124,6 +125,8 @@ def attribute(reader: Reader, value: object, name: str) -> object:
     """`value.name`. Only what a table lists can be reached, and a node's declared fields."""
     if type(value) is Namespace:
         return reader.lookup(f"{value.path}.{name}")
+    if type(value) is Module:
+        return value.member(reader, name)
     for cls in type(value).__mro__:
         if getter := ATTRIBUTES.get((cls, name)):
             return getter(value)
@@ -132,7 +135,7 @@ def attribute(reader: Reader, value: object, name: str) -> object:
             return found
         if name in value.positional or (name in ("ty", "dtype") and isinstance(value, Expr)):
             return getattr(value, name)
-    elif isinstance(value, Value | Module):
+    elif isinstance(value, Value):
         return value.member(reader, name)
     elif type(value) in PLAIN and not name.startswith("_") and name in dir(type(value)):
         message = f"only running Python can give the '{name}' of {describe(value)}"

@@ -32,15 +32,15 @@ def items_of(reader: Reader, value: object, count: int | None = None) -> Sequenc
         return [MetaVar(item) for item in items_of(reader, value.value)]
     if isinstance(value, Node):
         value = reader.frame.items(reader, value, count)
-    if not isinstance(value, tuple | list | range | str | dict):
+    if not isinstance(value, (tuple, list, range, str, dict)):
         raise IRError(f"{describe(value)} has no items to go through")
     reader.spend(len(value))
-    return value if isinstance(value, tuple | list) else list(value)
+    return value if isinstance(value, (tuple, list)) else list(value)
 
 
 def plain(value: object) -> Any:
     """A value that must be known now. A constant node gives its number."""
-    if isinstance(value, IntImm | FloatImm):
+    if isinstance(value, (IntImm, FloatImm)):
         return value.value
     if type(value) not in PLAIN:
         raise IRError(f"the value of {describe(value)} is not known while the text is read")
@@ -50,7 +50,7 @@ def plain(value: object) -> Any:
 def _on_numbers(function: Callable[..., object]) -> Callable[..., object]:
     def call(*values: object) -> object:
         for value in values:
-            if isinstance(value, PrimExpr) and not isinstance(value, IntImm | FloatImm):
+            if isinstance(value, PrimExpr) and not isinstance(value, (IntImm, FloatImm)):
                 name = IN_TIR.get(function.__name__)
                 hint = f"; use {name}" if name else ""
                 raise IRError(f"this takes constants, not {describe(value)}{hint}")
@@ -85,7 +85,7 @@ def _extreme(choose: Callable[..., object]) -> Contextual:
             return choose(items)
         if not (build := builder_for(choose.__name__, *items)):
             raise IRError(f"{choose.__name__} takes numbers or scalar expressions")
-        if not all(isinstance(item, int | float | IntImm | FloatImm) for item in items):
+        if not all(isinstance(item, (int, float, IntImm, FloatImm)) for item in items):
             name = choose.__name__
             message = f"TVM refuses Python's {name} on values of the program; write T.{name}(a, b)"
             reader.note(reader.at, "refused-spelling", message)

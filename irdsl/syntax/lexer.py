@@ -22,8 +22,9 @@ SPACES = " \t\f"
 CUT_OFF = "; is the text cut off?"
 _GAP = re.compile(f"{PATTERNS['SPACE']}*(?:{PATTERNS['NEWLINE']})?")
 _FSTRING_START = re.compile(f"{PATTERNS['SPACE']}*({PATTERNS['FSTRING']})")
-_NAME_AND_BRACKET = re.compile(r"""[^\n#"'(\[]+[(\[]""")
+_NAME_AND_BRACKET = re.compile(r"""([^\n#"'(\[]+)([(\[])""")
 _LARGEST_BATCH = 1 << 15
+_LONGEST_WORD = 1000
 _LOOKAHEAD = 4  # how many pieces a cut through a token can spoil, as in `1`, `e`, `+`
 
 # `Lexer.tokens` tests the first five by number, which is faster than by name.
@@ -227,25 +228,33 @@ class Lexer:
             return *_FIXED[word], size, width
         if word.isascii() and word.replace(".", "_").isidentifier() and word[0] != ".":
             return _WORD, "NAME", intern(word), size, width
-        if word[-1] in ")]" and width > 1 and _NAME_AND_BRACKET.match(word):
-            return _SHARED, "SHARED", self._shared(word, start), size, width
+        if word[-1] in ")]" and (head := _NAME_AND_BRACKET.match(word)):
+            return _SHARED, "SHARED", self._shared(head, start), size, width
         try:
             return *_classify(word, start), size, width
         except ValueError as error:
             raise InvalidSyntax(str(error), start, min(start + width, len(self.text))) from None
 
-    def _shared(self, word: str, start: int) -> Expr | None:
+    def _shared(self, head: re.Match[str], start: int) -> Expr | None:
         """The tree of a simple call or subscript, or None if a keyword makes it something else."""
-        if word not in self._trees:
-            unclosed = word[:-1].rstrip(" ")  # which cannot match whole again
-            parts = [*_piece_pattern(True).findall(unclosed), word[len(unclosed) :]]
+        word, name = head.string, head[1]
+        # `B[i, j]` takes the index of `A[i, j]`, since far fewer indices differ than buffers.
+        is_access = head[2] == "[" and name.isascii() and name.isidentifier() and name not in _FIXED
+        key = word[len(name) :] if is_access else word
+        if key not in self._trees:
+            parts = [*head.groups(), *_piece_pattern(True).findall(word, head.end())]
             is_simple = _NOT_SIMPLE.isdisjoint(map(str.strip, parts))
-            self._trees[word] = _operand(self.tokens(parts, start)) if is_simple else None
-        return self._trees[word]
+            self._trees[key] = _operand(self.tokens(parts, start)) if is_simple else None
+        first = self._trees[key]
+        if is_access and isinstance(first, Subscript):
+            end = first.value.end
+            return Subscript(Name(intern(name), end - len(name), end), first.index)
+        return first
 
     def words(self) -> str:
-        """Each distinct token so far, run together."""
-        return " ".join([piece for piece, entry in self._known.items() if entry[0] != _SHARED])
+        """Each distinct token so far, run together, but for long ones such as a metadata table."""
+        known = self._known.items()
+        return " ".join([it for it, of in known if of[0] != _SHARED and of[3] < _LONGEST_WORD])
 
     def taken_apart(self, start: int, end: int, depth: int = 0) -> Iterator[Token]:
         """The tokens of a SHARED piece that is no expression, as in `def f(x)`."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import cache
 from sys import intern
 
 from irdsl.syntax.limits import MAX_DIGITS, MAX_FIELDS
@@ -73,15 +74,18 @@ def _unescaped(text: str, prefix: str) -> str:
     if "r" in prefix or "\\" not in text:
         return text
 
-    def character(found: re.Match[str]) -> str:
-        if found[0][1].isdigit():  # the codec would warn above \377
-            return chr(int(found[0][1:], 8) % (256 if "b" in prefix else 512))
+    @cache  # a metadata table has thousands of the same few
+    def character(escape: str) -> str:
+        if escape[1].isdigit():  # the codec would warn above \377
+            return chr(int(escape[1:], 8) % (256 if "b" in prefix else 512))
         try:
-            return found[0].encode().decode("unicode_escape")
+            return escape.encode().decode("unicode_escape")
         except UnicodeError:
-            raise ValueError(f"this string has an invalid escape, '{found[0]}'") from None
+            raise ValueError(f"this string has an invalid escape, '{escape}'") from None
 
-    return re.sub(_BYTES_ESCAPE if "b" in prefix else _ESCAPE, character, text)
+    parts = re.split(f"({_BYTES_ESCAPE if 'b' in prefix else _ESCAPE})", text)
+    parts[1::2] = map(character, parts[1::2])
+    return "".join(parts)
 
 
 def fstring(text: str, start: int, parse: Callable[[int, int], Expr], level: int = 0) -> FString:

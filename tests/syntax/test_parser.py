@@ -180,6 +180,7 @@ def test_a_function_may_have_no_name():
     [
         "x = T.int64(1) + (T.int64(1)) * T.int64(1)",
         "A[i, j] = A[i, j] + f((1, -2), [g(3)], k={'a': \"b)\"})",
+        "A[i], long_name[i], a.b[i], None[i], \N{LATIN SMALL LIGATURE FI}[i], x in[i], not[i]",
         "f((4,), ), A[i if j else k], A[i==j], A[not i], f( )",
         "def f(a): return f(a)\nclass f(a): pass",
         "x = g(1)[0].g(1), not(1), g(1) . g(1), a if(1)else[1]",

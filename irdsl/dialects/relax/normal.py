@@ -15,7 +15,7 @@ COMPOUND = frozenset({Call, prim.Call, TupleGetItem, If, SeqExpr, Function})
 
 
 def operands(value: Expr) -> Sequence[Expr]:
-    if isinstance(value, Call | prim.Call):
+    if isinstance(value, (Call, prim.Call)):
         return (value.op, *value.args)
     if isinstance(value, Tuple):
         return value.fields

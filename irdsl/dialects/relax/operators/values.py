@@ -30,21 +30,21 @@ def as_expr(value: object) -> Expr:
         return FloatImm("float64", value)
     if isinstance(value, str):
         return StringImm(value)
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return Tuple(tuple([as_expr(item) for item in value]))
     raise refuse("a Relax expression", value)
 
 
 def as_value(value: object) -> Expr:
     """As `as_expr`, but a boolean stays one: TVM prints it as `True`, which must read back."""
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return Tuple(tuple([as_value(item) for item in value]))
     return IntImm("bool", value) if isinstance(value, bool) else as_expr(value)
 
 
 def as_scalar(value: object) -> Expr:
     """What `R.prim_value` makes."""
-    if isinstance(value, Expr | int | float):
+    if isinstance(value, (Expr, int, float)):
         return as_value(value)
     raise refuse("a number", value)
 
@@ -53,19 +53,19 @@ def as_tensor(value: object) -> Expr:
     """A bare number passes, since that is how TVM prints a scalar operand."""
     if isinstance(value, Expr):
         return value
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return FloatImm("float32", value) if isinstance(value, float) else as_value(value)
     raise refuse("a tensor", value)
 
 
 def as_tuple(value: object) -> Expr:
-    if isinstance(value, Expr | tuple | list):
+    if isinstance(value, (Expr, tuple, list)):
         return as_value(value)
     raise refuse("a tuple", value)
 
 
 def as_shape(value: object) -> Expr:
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return ShapeExpr(as_dims(value))
     if isinstance(value, Expr) and not isinstance(value, PrimExpr):
         return value
@@ -74,7 +74,7 @@ def as_shape(value: object) -> Expr:
 
 def as_function(value: object) -> Expr:
     """A string names a packed function."""
-    if isinstance(value, str | Expr):
+    if isinstance(value, (str, Expr)):
         return ExternFunc(value) if isinstance(value, str) else value
     raise refuse("a function or its name", value)
 
@@ -98,7 +98,7 @@ def as_types(value: object) -> tuple[Type, ...]:
 
 def as_list(value: object) -> Sequence[object]:
     """One value stands for a list of one."""
-    return value if isinstance(value, tuple | list | range) else (value,)
+    return value if isinstance(value, (tuple, list, range)) else (value,)
 
 
 def as_int(value: object) -> int:
@@ -132,19 +132,19 @@ def as_float(value: object) -> float:
         return value
     if value in ("inf", "-inf", "nan"):  # as TVM prints them
         return float(str(value))
-    if isinstance(value, int | IntImm):
+    if isinstance(value, (int, IntImm)):
         return float(as_int(value))
     raise refuse("a number", value)
 
 
 def as_bool(value: object) -> bool:
-    if isinstance(value, int | IntImm):
+    if isinstance(value, (int, IntImm)):
         return bool(as_int(value))
     raise refuse("True or False", value)
 
 
 def as_text(value: object) -> str:
-    if isinstance(value, str | StringImm):
+    if isinstance(value, (str, StringImm)):
         return value if isinstance(value, str) else value.value
     raise refuse("a string", value)
 

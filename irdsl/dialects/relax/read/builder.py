@@ -45,7 +45,7 @@ from irdsl.reader.limits import MAX_TYPE_DEPTH, MAX_TYPE_SIZE, Refusal
 
 def variable(name: str, ty: Type, span: Span | None = None) -> Variable:
     """A scalar is TIR's kind of variable, so that it can stand in shapes and arithmetic."""
-    kind = ScalarVar if isinstance(ty, PrimType | PointerType) else Var
+    kind = ScalarVar if isinstance(ty, (PrimType, PointerType)) else Var
     return kind(name, ty, span=span)
 
 
@@ -204,7 +204,7 @@ class Builder:
 
     def _measure(self, ty: Type) -> tuple[int, int]:
         """A type's size and depth. Each of a few bindings such as `t = (t, t)` can double it."""
-        if not isinstance(ty, TupleType | FuncType):
+        if not isinstance(ty, (TupleType, FuncType)):
             return 1, 0
         if ty not in self.measures:
             parts = ty.fields if isinstance(ty, TupleType) else (*(ty.params or ()), ty.ret)

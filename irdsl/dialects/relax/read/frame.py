@@ -112,7 +112,7 @@ class Body(Frame):
         if name is None or not any(map(_may_be_tensor, operands)):
             return super().operate(reader, op, *operands)
         for operand in operands:
-            if isinstance(operand, int | float):
+            if isinstance(operand, (int, float)):
                 raise IRError(
                     f"'{op}' takes tensors; write the number as R.const({operand}, dtype)"
                 )
@@ -135,18 +135,18 @@ class Body(Frame):
         if isinstance(ty, TupleType) and -len(ty.fields) <= position < 0:
             position += len(ty.fields)
         annotated = reader.at is self.value and self.annotation is not None
-        if not (isinstance(ty, TupleType | AnyType) or annotated) or position < 0:
+        if not (isinstance(ty, (TupleType, AnyType)) or annotated) or position < 0:
             raise IRError(f"only a tuple has a field {position}, and this is {describe(ty)}")
         return TupleGetItem(value, position)
 
     def items(self, reader: Reader, value: object, count: int | None = None) -> object:
-        if isinstance(value, ShapeExpr | Tuple):
+        if isinstance(value, (ShapeExpr, Tuple)):
             return value.values if isinstance(value, ShapeExpr) else value.fields
-        if isinstance(value, Expr) and isinstance(value.ty, AnyType | TupleType):
+        if isinstance(value, Expr) and isinstance(value.ty, (AnyType, TupleType)):
             whole, span = self.builder.operand(value), reader.span(reader.at)
             if isinstance(whole.ty, TupleType):
                 count = len(whole.ty.fields)
-            if count is not None and isinstance(whole.ty, AnyType | TupleType):
+            if count is not None and isinstance(whole.ty, (AnyType, TupleType)):
                 return [TupleGetItem(whole, n, span=span) for n in range(count)]
         return value
 
@@ -192,7 +192,7 @@ def _astype(reader: Reader, value: Node, dtype: object) -> object:
 
 
 def _is_tensor(value: object) -> bool:
-    return isinstance(value, Expr) and isinstance(value.ty, TensorType | DTensorType)
+    return isinstance(value, Expr) and isinstance(value.ty, (TensorType, DTensorType))
 
 
 def _may_be_tensor(value: object) -> bool:

@@ -59,7 +59,7 @@ def _augmented(reader: Reader, part: tree.AugAssign) -> None:
 def _expression(reader: Reader, part: tree.ExprStmt) -> None:
     """A call that stands alone gives nothing. If its operator says otherwise, `check` tells."""
     value = _value(reader, body_of(reader), part.value, VOID)
-    if isinstance(value, Expr | Cast):
+    if isinstance(value, (Expr, Cast)):
         ty = VOID if isinstance(value, Expr) else None
         _emit(reader, "_", value, ty, reader.span(part), reader.span(part))
     elif value is not None and not isinstance(value, str):
@@ -71,7 +71,7 @@ def bind(reader: Reader, name: tree.Name, value: object, ty: Type | None, whole:
         if isinstance(value, Variable) and _is_declaration(name, value, whole):
             return _declare(reader, name, value)
         value = _as_bound(value, ty)
-        if not isinstance(value, Expr | Cast) or body_of(reader).is_alias(value):
+        if not isinstance(value, (Expr, Cast)) or body_of(reader).is_alias(value):
             return name_value(reader, name, value.value if isinstance(value, MetaVar) else value)
     var = _emit(reader, name.id, value, ty, reader.span(name), reader.span(whole))
     reader.define(name.id, var, name)
@@ -87,7 +87,7 @@ def _as_bound(value: object, ty: Type | None) -> object:
     """The expression that a value is in a binding. A list, a string or a type stays as it is."""
     if type(value) is tuple:
         return as_value(value)
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         from irdsl.dialects.relax.constants import const
 
         return fold.const(value, ty.dtype) if isinstance(ty, PrimType) else const(value)

@@ -42,7 +42,7 @@ class TypeName(Contextual):
 
 def dimensions(reader: Reader, shape: object) -> Any:
     """A shape with each string in it read as an expression."""
-    if not isinstance(shape, tuple | list):
+    if not isinstance(shape, (tuple, list)):
         return shape
     return [_symbolic(reader, dim) if isinstance(dim, str) else dim for dim in shape]
 
@@ -159,7 +159,7 @@ def _device_mesh(shape: object, device_ids: object) -> DeviceMesh:
     if isinstance(device_ids, Range):
         first = as_int(device_ids.min)
         ids, span = range(first, first + as_int(device_ids.extent)), device_ids
-    elif isinstance(device_ids, tuple | list | range):
+    elif isinstance(device_ids, (tuple, list, range)):
         ids, span = device_ids, None
     else:
         raise IRError(f"expected device numbers or an I.Range, got {describe(device_ids)}")

@@ -23,7 +23,7 @@ def access(reader: Reader, buffer: Buffer, index: object) -> BufferLoad | Buffer
             break
     else:
         return BufferLoad(buffer, tuple(parts))
-    ranges = [part for part in parts if isinstance(part, slice | Range)]
+    ranges = [part for part in parts if isinstance(part, (slice, Range))]
     if not ranges or any(isinstance(part, slice) and not _is_dense(part) for part in ranges):
         return BufferLoad(buffer, vector_indices(reader, parts))
     return _region(reader, buffer, parts)

@@ -67,7 +67,7 @@ def _is_storable(value: object) -> bool:
         return False
     if isinstance(value, Buffer):
         return value.is_cell and value.ty.layout is not None
-    return isinstance(value, int | float) or (
+    return isinstance(value, (int, float)) or (
         isinstance(value, PrimExpr) and value.dtype != "handle"
     )
 
@@ -89,13 +89,13 @@ def bind_target(reader: Reader, target: tree.Name, value: object) -> None:
         reader.define(target.id, buffer, target)
     elif isinstance(value, MetaVar):
         name_value(reader, target, value.value)
-    elif isinstance(value, int | float) or isinstance(getattr(value, "ty", None), PrimType):
+    elif isinstance(value, (int, float)) or isinstance(getattr(value, "ty", None), PrimType):
         stored = as_prim(value)
         _new_local(reader, target, stored.dtype, stored)
-    elif isinstance(value, str | Expr):
+    elif isinstance(value, (str, Expr)):
         _let(reader, target, value, None)
     else:
-        for n, item in enumerate(value if isinstance(value, tuple | list) else ()):
+        for n, item in enumerate(value if isinstance(value, (tuple, list)) else ()):
             if isinstance(item, Variable) and not item.name:
                 reader.define(f"{target.id}_{n}", item, target)
         name_value(reader, target, value)
@@ -120,7 +120,7 @@ def _declared(reader: Reader, name: str, value: Variable) -> Variable:
 def _is_bound(reader: Reader) -> bool:
     """Whether the current assignment's value is more than declarations such as `T.int64()`."""
     value = getattr(reader.at, "value", None)
-    items = value.items if isinstance(value, tree.Tuple | tree.List) else [value]
+    items = value.items if isinstance(value, (tree.Tuple, tree.List)) else [value]
     return not all(isinstance(item, tree.Call) and not item.args for item in items)
 
 
@@ -141,7 +141,7 @@ def _let(reader: Reader, target: tree.Name, value: object, ty: Type | None) -> N
 
 
 def _expression(value: object) -> Expr:
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return Tuple(tuple(map(_expression, value)))
     return value if isinstance(value, Expr) else as_prim(value)
 

@@ -11,7 +11,7 @@ from irdsl.dialects.tir.nodes.prim import IterVar, require_boolean
 from irdsl.dialects.tir.nodes.stmt import SBlock, SBlockRealize, Stmt
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import IntImm, PrimExpr, Var, as_prim
+from irdsl.ir.expr import IntImm, PrimExpr, Range, Var, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.span import Span
 from irdsl.ir.types import prim_type
@@ -95,7 +95,7 @@ def _unset(reader: Reader, what: str, field: str) -> BlockParts:
 
 
 def _regions(reader: Reader, items: tuple[object, ...]) -> tuple[BufferRegion, ...]:
-    if len(items) == 1 and isinstance(items[0], tuple | list):
+    if len(items) == 1 and isinstance(items[0], (tuple, list)):
         items = tuple(items[0])
     return tuple([as_region(reader, item) for item in items])
 
@@ -141,13 +141,25 @@ def _merged(old: dict[str, object], new: dict[str, object]) -> Attrs:
 
 
 def _axis(kind: str, reader: Reader, dom: object, binding: Operand, dtype: str = "int32") -> Var:
-    parts, domain, value = _parts(reader, "T.axis"), range_of(dom), operand(reader, binding)
-    if not (dtype == domain.min.dtype == domain.extent.dtype):
+    parts, domain, value = _parts(reader, "T.axis"), _domain(reader, dom), operand(reader, binding)
+    if dtype == "int32" and domain.min.dtype == domain.extent.dtype == "int64":
+        dtype = "int64"
+    elif not (dtype == domain.min.dtype == domain.extent.dtype):
         bits = max(data_type(each).bits for each in (dtype, domain.min.dtype, domain.extent.dtype))
         dtype = f"{data_type(dtype).kind}{bits}"
     if value.dtype != dtype and not data_type(value.dtype).is_integer:
         raise IRError(f"an axis is bound to an integer, not to a {value.dtype}")
     return _add_axis(parts, IterVar(domain, Var("", prim_type(dtype)), kind), value)
+
+
+def _domain(reader: Reader, dom: object) -> Range:
+    """The axes of one constant extent share their range."""
+    if type(dom) is not IntImm:
+        return range_of(dom)
+    if (0, dom) not in reader.shared:
+        reader.shared[0, dom] = range_of(dom)
+    domain: Range = reader.shared[0, dom]
+    return domain
 
 
 def _add_axis(parts: BlockParts, axis: IterVar, value: PrimExpr) -> Var:
@@ -159,7 +171,7 @@ def _add_axis(parts: BlockParts, axis: IterVar, value: PrimExpr) -> Var:
 @TIR.contextual("axis.remap")
 def _remap(reader: Reader, kinds: str, bindings: list[object], dtype: str = "int32") -> object:
     parts, loops = _parts(reader, "T.axis"), builder_of(reader).loops
-    if not (isinstance(kinds, str) and isinstance(bindings, list | tuple)):
+    if not (isinstance(kinds, str) and isinstance(bindings, (list, tuple))):
         raise IRError('T.axis.remap takes a string and a list, as in T.axis.remap("SR", [i, k])')
     if len(kinds) != len(bindings) or kinds.strip("SR"):
         raise IRError("T.axis.remap takes a letter, S or R, for each loop variable")

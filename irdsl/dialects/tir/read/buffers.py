@@ -71,7 +71,7 @@ def new_buffer(
     if elem_offset is None and offset_factor:
         elem_offset = Var("elem_offset", dims[0].ty if dims else prim_type("int32"))
     steps = [Var(s, prim_type(stride_dtype)) if isinstance(s, str) else s for s in strides or ()]
-    addresses = allocated_addr if isinstance(allocated_addr, list | tuple) else [allocated_addr]
+    addresses = allocated_addr if isinstance(allocated_addr, (list, tuple)) else [allocated_addr]
     fields = (
         *(dims, dtype, scope or "global", tuple(steps), elem_offset),
         *(align if align > 0 else DEFAULT_ALIGNMENT, offset_factor or 1),
@@ -85,7 +85,7 @@ def new_buffer(
 
 def _dims(reader: Reader, shape: object) -> tuple[PrimExpr, ...]:
     dims = []
-    for dim in shape if isinstance(shape, tuple | list) else (shape,):
+    for dim in shape if isinstance(shape, (tuple, list)) else (shape,):
         if not isinstance(dim, PrimExpr):
             dim = operand(reader, evaluate_text(reader, dim) if isinstance(dim, str) else dim)
         dims.append(dim)
@@ -120,7 +120,7 @@ def alloc_buffer(reader: Reader, *args: Any, annotations: object = None, **optio
     builder, at = builder_of(reader), reader.at
     buffer = new_buffer(reader, *args, **options)
     notes = Attrs.convert(annotations).items()
-    boxed = {key: literal(v) if isinstance(v, int | float) else v for key, v in notes}
+    boxed = {key: literal(v) if isinstance(v, (int, float)) else v for key, v in notes}
     builder.emit(reader, AllocBuffer(buffer, Attrs(boxed)), at)
     builder.visible.add(buffer)
     return buffer
@@ -179,7 +179,7 @@ def _match_buffer(
 ) -> Buffer:
     """A handle parameter becomes the buffer. A region is viewed by the enclosing block."""
     builder = builder_of(reader)
-    is_param = isinstance(param, Var | Buffer) and param in builder.params
+    is_param = isinstance(param, (Var, Buffer)) and param in builder.params
     if isinstance(param, Var) and not is_param:
         raise IRError("T.match_buffer takes a parameter, or a part of a buffer")
     source = None if is_param else as_region(reader, param)
@@ -220,7 +220,7 @@ def store(reader: Reader, buffer: object, value: object, index: object) -> Buffe
         buffer = buffer.buffer
     if not isinstance(buffer, Buffer):
         raise IRError(f"only a buffer can be stored to, not {describe(buffer)}")
-    indices = vector_indices(reader, index if isinstance(index, tuple | list) else (index,))
+    indices = vector_indices(reader, index if isinstance(index, (tuple, list)) else (index,))
     stored, dtype = as_prim(value), access_dtype(buffer, indices)
     if stored.dtype != dtype:
         if data_type(stored.dtype)[3:] != data_type(dtype)[3:] or stored.dtype == "handle":

@@ -165,7 +165,7 @@ def _loops(reader: Reader, part: tree.For) -> tuple[Loop, ...] | Header:
     except ParseError as typo:  # the body is still read
         recover(reader, tree.Blank(), typo)
         return ()
-    if isinstance(header, Loop | Grid | Header):
+    if isinstance(header, (Loop, Grid, Header)):
         return (header,) if isinstance(header, Loop) else header
     if header is not BROKEN:
         problem = unexpected("a loop such as range, T.grid or T.parallel", header)

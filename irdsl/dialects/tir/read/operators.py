@@ -24,11 +24,11 @@ def _unfolded(build: type[prim.Comparison]) -> Binary:
 def _ordering(build: type[prim.Comparison]) -> Binary:
     """As in TVM, `<` and the like behave as `==` does when a literal stands on their left."""
     folded, unfolded = fold.BUILDERS[build], _unfolded(build)
-    return lambda a, b: unfolded(a, b) if isinstance(a, int | float) else folded(a, b)
+    return lambda a, b: unfolded(a, b) if isinstance(a, (int, float)) else folded(a, b)
 
 
 def _adapted(value: Operand, other: Operand) -> PrimExpr:
-    if not isinstance(value, int | float):
+    if not isinstance(value, (int, float)):
         return as_prim(value)
     like = data_type(as_prim(other).dtype)
     if like.is_float:

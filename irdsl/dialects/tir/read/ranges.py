@@ -12,7 +12,7 @@ def range_of(domain: object) -> Range:
     """A Range, a pair of ends, or an extent from zero."""
     if isinstance(domain, Range):
         return domain
-    if isinstance(domain, tuple | list):
+    if isinstance(domain, (tuple, list)):
         if len(domain) != 2:
             raise IRError("a range has two ends")
         return Range(as_prim(domain[0]), extent(*domain))

@@ -26,7 +26,7 @@ from .unknown import unknown_header
 
 def _expression(reader: Reader, part: tree.ExprStmt) -> None:
     value = evaluate(reader, part.value)
-    if value is None or isinstance(value, str | Variable) or value is ...:
+    if value is None or isinstance(value, (str, Variable)) or value is ...:
         return
     builder = builder_of(reader)
     if isinstance(value, Header):
@@ -34,7 +34,7 @@ def _expression(reader: Reader, part: tree.ExprStmt) -> None:
         builder.open(reader, value, None)
     elif isinstance(value, Stmt):
         builder.emit(reader, value, part)
-    elif isinstance(value, Expr | int):
+    elif isinstance(value, (Expr, int)):
         builder.emit(reader, _evaluate(value), part)
     else:
         raise IRError(f"{describe(value)} is not a statement")
@@ -44,7 +44,7 @@ def _expression(reader: Reader, part: tree.ExprStmt) -> None:
 def _evaluate(value: object) -> Stmt:
     if isinstance(value, Return):  # T.ret was once an expression
         return value
-    if isinstance(value, Expr) and not isinstance(value, BufferRegion | Buffer):
+    if isinstance(value, Expr) and not isinstance(value, (BufferRegion, Buffer)):
         return Evaluate(value)
     return Evaluate(as_prim(value))
 
@@ -96,7 +96,7 @@ def _assert(reader: Reader, part: tree.Assert) -> None:
 
 
 def _assertion(condition: object, message: object, error_kind: str | StringImm) -> AssertStmt:
-    parts = tuple(message) if isinstance(message, list | tuple) else (message,)
+    parts = tuple(message) if isinstance(message, (list, tuple)) else (message,)
     return AssertStmt(
         as_prim(condition),
         error_kind.value if isinstance(error_kind, StringImm) else error_kind,
