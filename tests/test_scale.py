@@ -30,7 +30,7 @@ def test_a_long_chain_goes_through_every_step(shape):
     assert irdsl.diff(unit, irdsl.parse(CHAINS[shape](LONGER_THAN_THE_STACK + 1)))
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it needs the module resource")
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak memory from /proc")
 def test_the_benchmark_measures_every_step():
     command = [sys.executable, BENCHMARK, "--shrink=500", "--runs=1", "--earlier", sys.executable]
     *_, ours, earlier = subprocess.check_output([*command, "terms"], text=True).splitlines()

@@ -4,7 +4,8 @@
 
 With no files, it generates three dumps. Each tool works on a file in a process of its own, and the
 tools take turns. A time is the least CPU time of several runs, on nodes that were just parsed.
-Memory is the peak after one parse. TVM executes the files, so give it trusted ones only.
+Memory is the peak after one parse, as Linux reports it. TVM executes the files, so give it trusted
+ones only.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import gc
 import json
 import os
 import random
-import resource
+import re
 import subprocess
 import sys
 import tempfile
@@ -111,7 +112,8 @@ def functions_of(tool):
 
 
 def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """Linux's own figure, because that of getrusage starts at the parent's peak."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def serve(tool, path):
