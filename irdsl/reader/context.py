@@ -231,6 +231,8 @@ class Reader:
             raise problem
         self.failures += 1
         if isinstance(problem, ParseError):
+            # Its frames would keep the syntax tree alive, in a cycle through this reader.
+            problem.__traceback__ = problem.__context__ = None
             self.errors.append(problem)
 
     def define(self, name: str, value: object, part: tree.Tree, level: int = -1) -> None:

@@ -136,15 +136,17 @@ def test_threads_share_nothing_and_settings_are_kept(request):
     assert (gc.isenabled(), sys.getrecursionlimit()) == before
 
 
-def test_a_parse_leaves_no_syntax_tree_for_the_collector(request):
+@pytest.mark.parametrize("mistake", ["R.matmul", "undefined + R.matmul", "R.matmul.x"])
+def test_a_reading_leaves_no_syntax_tree_for_the_collector(request, mistake):
     text = (request.config.rootpath / "examples" / "mlp.tvms").read_text()
     gc.collect()
     gc.set_debug(gc.DEBUG_SAVEALL)
     try:
         irdsl.parse(text).script()
+        errors = len(read(Source(text.replace("R.matmul", mistake)), recover=True).errors)
         gc.collect()
         kept = [it for it in gc.garbage if isinstance(it, tree.Stmt)]
     finally:
         gc.set_debug(0)
         gc.garbage.clear()
-    assert kept == []
+    assert (kept, errors) == ([], mistake != "R.matmul")
