@@ -5,7 +5,7 @@
 FILE holds a module; with none, one is made. Each edit puts an undefined name into one function, or
 takes it out again. As an editor does, the client asks for semantic tokens, the outline, folds and
 inlay hints after each edit, and cancels what is unanswered at the next. The time of an edit runs
- from the client's message to the diagnostics that arrive, so it includes the protocol.
+from the client's message to the diagnostics that arrive, so it includes the protocol.
 """
 
 import argparse

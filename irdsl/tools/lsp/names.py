@@ -24,6 +24,7 @@ from .mentions import Mention, Role, branch_results, mentions
 from .parts import Parts, Place
 
 HEADER_SIZE = 10_000  # characters in which imports are looked for
+_WORD = re.compile(r"\w")
 
 
 class Occurrence(NamedTuple):
@@ -70,9 +71,8 @@ class _Index:
 
     def _note(self, start: int, name: str, value: object) -> bool:
         """A name that the reader made up, as for a nested call, is not in the text."""
-        if not name or not re.match(
-            rf"{re.escape(name)}\b", self.source.text[start : start + len(name) + 1]
-        ):
+        text = self.source.text
+        if not (name and text.startswith(name, start)) or _WORD.match(text, start + len(name)):
             return False
         self.names[start] = name
         self.values.setdefault(start, value)

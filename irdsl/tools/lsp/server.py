@@ -28,6 +28,8 @@ from .view import Client, View
 SETTLING_TIME = 0.005
 # Long work pauses for a moment this often, so that an edit or a cancellation is seen.
 WORKING_TIME, PAUSE = 0.02, 0.002
+# The work on one function cannot pause, so after a slow edit it waits to see if typing goes on.
+SLOW_EDIT, TYPING_GAP = 0.2, 1.0
 
 
 class Request(NamedTuple):
@@ -47,9 +49,14 @@ class Params(Protocol):
     def text_document(self) -> types.TextDocumentIdentifier: ...
 
 
+def _no_steps(view: View) -> Iterable[None]:
+    """For a request that only has to give way to edits."""
+    return ()
+
+
 REQUESTS = {
     types.TEXT_DOCUMENT_HOVER: Request(navigation.hover, in_python=True),
-    types.TEXT_DOCUMENT_INLAY_HINT: Request(navigation.inlay_hints),
+    types.TEXT_DOCUMENT_INLAY_HINT: Request(navigation.inlay_hints, prepare=_no_steps),
     types.TEXT_DOCUMENT_DEFINITION: Request(navigation.definition, in_python=True),
     types.TEXT_DOCUMENT_REFERENCES: Request(navigation.references, in_python=True),
     types.TEXT_DOCUMENT_PREPARE_RENAME: Request(navigation.prepare_rename),
@@ -65,7 +72,9 @@ REQUESTS = {
     ),
     types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: Request(outline.symbols, prepare=outline.prepare),
     types.TEXT_DOCUMENT_FOLDING_RANGE: Request(outline.folding_ranges, prepare=outline.prepare),
-    types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE: Request(colours.range_tokens, colours.LEGEND),
+    types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE: Request(
+        colours.range_tokens, colours.LEGEND, prepare=_no_steps
+    ),
     types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL: Request(
         colours.all_tokens, colours.LEGEND, prepare=colours.prepare
     ),
@@ -131,7 +140,9 @@ class Server(LanguageServer):
 
         async def pause() -> float:
             await asyncio.sleep(PAUSE)
-            while view.uri in self._timers:
+            while view.uri in self._timers or (
+                view.version == version and time.monotonic() < view.idle_from
+            ):
                 await asyncio.sleep(SETTLING_TIME)
             if view.version != version:
                 raise JsonRpcContentModified()
@@ -180,11 +191,17 @@ class Server(LanguageServer):
     def _schedule(self, view: View) -> None:
         self._cancel(view.uri)
         loop = asyncio.get_running_loop()
-        self._timers[view.uri] = loop.call_later(SETTLING_TIME, self._publish, view)
+        self._timers[view.uri] = loop.call_later(SETTLING_TIME, self._catch_up, view)
 
     def _cancel(self, uri: str) -> None:
         if timer := self._timers.pop(uri, None):
             timer.cancel()
+
+    def _catch_up(self, view: View) -> None:
+        start = time.monotonic()
+        self._publish(view)
+        if (end := time.monotonic()) - start > SLOW_EDIT:
+            view.idle_from = end + TYPING_GAP
 
     def _publish(self, view: View) -> None:
         self._cancel(view.uri)

@@ -45,6 +45,7 @@ class View:
         self.text = ClientText(item.text, client.encoding)
         self.tokens: list[int] = []  # the latest answer, and its id
         self.tokens_id = "0"
+        self.idle_from = 0.0  # the time before which colours and hints are not worked out
         self._document = Document(str(Path(self.path or "document").with_suffix(suffix)))
         self._ignored: set[str] = set()
         self._is_stale = True
