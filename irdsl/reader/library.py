@@ -92,11 +92,10 @@ def libraries(prefix: str) -> list[Library]:
 
 def is_prefix(name: str) -> bool:
     """Whether a dialect has this prefix, which may take loading an installed one."""
-    if name in KNOWN_MODULES:
-        return False
     if libraries(name):
         return True
-    load_extensions(name)
+    if name not in KNOWN_MODULES:
+        load_extensions(name)
     return bool(libraries(name))
 
 

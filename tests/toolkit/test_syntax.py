@@ -279,3 +279,13 @@ def test_a_built_in_dialect_cannot_be_replaced(own_dialects):
 def test_a_lint_that_could_never_be_shown_is_refused(classes, severity, own_dialects):
     with pytest.raises(ValueError, match="a lint takes node classes"):
         Dialect("mine", prefix="M").lint("odd", *classes, severity=severity)
+
+
+def test_a_prefix_may_be_the_name_of_a_python_module(own_dialects):
+    @Dialect("fences", prefix="math").syntax("fence")
+    @irdsl.node("fences.Fence")
+    class Fence(tir.Stmt):
+        level: int
+
+    body = irdsl.parse("@T.prim_func(s_tir=True)\ndef f():\n    math.fence(1)\n").body
+    assert (type(body), body.level) == (Fence, 1)
