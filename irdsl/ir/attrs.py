@@ -21,7 +21,7 @@ class Attrs(dict[Any, Any]):
     def convert(cls, value: object) -> Attrs:
         if value is None:
             return EMPTY
-        if not isinstance(value, (dict, Mapping)):
+        if not isinstance(value, (dict, Mapping)):  # a dict skips the slow abstract check
             raise IRError(f"expected a dict, got {describe(value)}")
         return cls({freeze(key): freeze(item) for key, item in value.items()})
 

@@ -17,6 +17,7 @@ Dims: TypeAlias = Iterable[Expr | int]
 
 def as_dims(values: object) -> tuple[PrimExpr, ...]:
     """Relax counts in int64."""
+    # Naming tuple and list spares them the slow abstract check.
     if not isinstance(values, (tuple, list, Iterable)) or isinstance(values, str):
         raise IRError("a shape is a list of dimensions")
     return tuple([v if isinstance(v, PrimExpr) and v.dtype == "int64" else _dim(v) for v in values])

@@ -91,7 +91,8 @@ def _strays_are_in_brackets(text: str, first: int) -> bool:
         body = parse_tree(Source(text)).body
     except ParseError:
         return False
-    return not any(re.compile(_STRAY_LINE).match(text, it.start - 1) for it in body if it.start)
+    stray_line = re.compile(_STRAY_LINE)
+    return not any(stray_line.match(text, it.start - 1) for it in body if it.start)
 
 
 def joined(sources: list[Source]) -> Source:

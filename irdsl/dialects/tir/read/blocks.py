@@ -142,9 +142,7 @@ def _merged(old: dict[str, object], new: dict[str, object]) -> Attrs:
 
 def _axis(kind: str, reader: Reader, dom: object, binding: Operand, dtype: str = "int32") -> Var:
     parts, domain, value = _parts(reader, "T.axis"), _domain(reader, dom), operand(reader, binding)
-    if dtype == "int32" and domain.min.dtype == domain.extent.dtype == "int64":
-        dtype = "int64"
-    elif not (dtype == domain.min.dtype == domain.extent.dtype):
+    if not (dtype == domain.min.dtype == domain.extent.dtype):
         bits = max(data_type(each).bits for each in (dtype, domain.min.dtype, domain.extent.dtype))
         dtype = f"{data_type(dtype).kind}{bits}"
     if value.dtype != dtype and not data_type(value.dtype).is_integer:

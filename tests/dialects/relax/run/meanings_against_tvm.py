@@ -147,7 +147,6 @@ def ask_tvm(python, calls):
 
 
 def ask_irdsl(call):
-
     import irdsl
     from irdsl.interpreter import RunError, run
 
