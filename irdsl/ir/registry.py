@@ -64,6 +64,10 @@ class DialectInfo:
                     raise
             self._loaded.add(stage)
 
+    @property
+    def is_built_in(self) -> bool:
+        return (self.package or "").startswith(BUILT_IN)
+
     def owns(self, cls: type) -> bool:
         """Whether its package declares the class, or one of its bases."""
         return any(f"{it.__module__}.".startswith(f"{self.package}.") for it in cls.__mro__)

@@ -11,7 +11,7 @@ from irdsl.ir.dtype import as_dtype
 from irdsl.ir.elements import STRUCT_CODES, Number, pack, unpack
 from irdsl.ir.fields import IRError
 
-from .context import NeedsRuntime, Reader
+from .context import Reader
 from .values import Contextual, Value
 
 
@@ -33,9 +33,7 @@ class Array(Value):
             return lambda dtype: Array(self.values, self.shape, as_dtype(dtype))
         if name == "reshape":
             return self._reshaped
-        raise NeedsRuntime(
-            f"only running Python can give an array's {name}", reader.span(reader.at)
-        )
+        raise reader.needs_python(f"give an array's {name}")
 
     def _reshaped(self, *sizes: object) -> Array:
         shape = _shape(sizes[0] if len(sizes) == 1 else sizes)
@@ -69,7 +67,7 @@ def _array(reader: Reader, value: object, dtype: object = None) -> Array:
         shape, level = [*shape, len(first)], [item for row in rows for item in row]
     numbers = [it for it in level if isinstance(it, int | float)]
     if len(numbers) < len(level):
-        raise NeedsRuntime("only running Python can make this array", reader.span(reader.at))
+        raise reader.needs_python("make this array")
     kinds = set(map(type, numbers))
     usual = "bool" if kinds == {bool} else "int64" if kinds and float not in kinds else "float64"
     return Array(numbers, tuple(shape), as_dtype(dtype or usual))
@@ -80,14 +78,14 @@ def _filled(value: Number, reader: Reader, shape: object, dtype: object = "float
     if min(sizes, default=0) < 0:
         raise IRError("an array's dimensions cannot be negative")
     if prod(sizes) > reader.steps:
-        raise NeedsRuntime("only running Python can make so large an array", reader.span(reader.at))
+        raise reader.needs_python("make so large an array")
     reader.spend(prod(sizes))
     return Array([value] * prod(sizes), sizes, as_dtype(dtype))
 
 
 def _range(reader: Reader, *bounds: int, dtype: object = None) -> Array:
     if not all(type(it) is int for it in bounds):
-        raise NeedsRuntime("only running Python can make this array", reader.span(reader.at))
+        raise reader.needs_python("make this array")
     return _array(reader, range(*bounds), dtype)
 
 

@@ -101,11 +101,8 @@ class Body(Frame):
 
     def nested(self, reader: Reader, statements: list[tree.Stmt]) -> list[Node]:
         """Read a body in a scope of its own."""
-        reader.scope.enter()
-        try:
+        with reader.scope.enter():
             return self.collect(reader, statements)
-        finally:
-            reader.scope.leave()
 
     def read_block(
         self,
@@ -119,12 +116,9 @@ class Body(Frame):
         if not header.wrap or header.keyword != ("for" if type(whole) is tree.For else "with"):
             form = f"in the header of a `{header.keyword}`" if header.wrap else "in an assignment"
             raise IRError(f"this call stands {form}")
-        reader.scope.enter()
-        try:
+        with reader.scope.enter():
             header.enter(reader, target)
             self.emit(reader, header.wrap(self.collect(reader, statements)), whole)
-        finally:
-            reader.scope.leave()
 
 
 def body_of(reader: Reader) -> Body:

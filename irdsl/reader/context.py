@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from irdsl.ir.attrs import Attrs, Described, describe
 from irdsl.ir.errors import Diagnostic, ParseError, Unreadable, suggestion
@@ -19,6 +20,7 @@ from irdsl.syntax import tree
 from .limits import MAX_STEPS, Refusal
 from .scope import MISSING, Definition, Scope, Use
 
+F = TypeVar("F", bound=Callable[..., object])
 Handler = Callable[["Reader", Any], None]
 
 # What building a node from values of the wrong kind can raise.
@@ -161,6 +163,17 @@ class Module(Frame):
             reader.definitions.append(Definition(name.id, reader.span(name), function))
 
 
+class Memos(dict[Callable[..., object], object]):
+    """`memos[f]` is the function `f` with a cache, so that equal calls share one result."""
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, function: F) -> F: ...
+
+    def __missing__(self, function: Callable[..., object]) -> object:
+        return self.setdefault(function, cache(function))
+
+
 def _no_file(module: str, statement: tree.Import) -> None:
     return None
 
@@ -197,7 +210,7 @@ class Reader:
         self.in_string = False
         self.steps = MAX_STEPS
         self.call_depth = 0
-        self.shared: dict[object, Any] = {}
+        self.shared = Memos()
         self.recording = record
         self.definitions: list[Definition] = []
         self.uses: list[Use] = []
@@ -209,6 +222,10 @@ class Reader:
 
     def error(self, part: tree.Tree, message: str) -> ParseError:
         return ParseError(message, self.span(part))
+
+    def needs_python(self, action: str) -> NeedsRuntime:
+        """The error for something at the current place that takes more than the reader can run."""
+        return NeedsRuntime(f"only running Python can {action}", self.span(self.at))
 
     def note(self, part: tree.Tree, code: str, message: str) -> None:
         """A warning for `check` about something that the nodes will not show."""

@@ -19,7 +19,7 @@ from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.tree import Binary, Call, Constant, Name, Starred, Tuple
 from irdsl.syntax.walk import walk
 
-from .context import BAD_VALUE, NeedsRuntime, Reader
+from .context import BAD_VALUE, Reader
 from .library import libraries, names_under, overloaded
 from .macros import Closure
 from .names import attribute, resolve
@@ -184,7 +184,7 @@ def call(reader: Reader, callee: object, args: list[object], options: dict[str, 
         raise IRError(f"{describe(callee)} cannot be called")
     prefix, _, name = callee.path.partition(".")
     if not (found := libraries(prefix)):
-        raise NeedsRuntime(f"only running Python can call {callee.path}", reader.span(reader.at))
+        raise reader.needs_python(f"call {callee.path}")
     if not (name and (generic := found[0].generic)):
         raise IRError(f"unknown function {callee.path}{suggestion(name, names_under(prefix))}")
     return generic(reader, name, args, options)
@@ -318,13 +318,10 @@ def _field(reader: Reader, part: tree.Field) -> str:
 
 def _comprehension(reader: Reader, part: tree.Comprehension) -> object:
     items = []
-    reader.scope.enter()
-    try:
+    with reader.scope.enter():
         for _ in _iterations(reader, part, part.clauses):
             key = part.key and evaluate(reader, part.key)
             items.append((key, evaluate(reader, part.element)))
-    finally:
-        reader.scope.leave()
     return guarded(reader, part, dict, items) if part.key else [item for _, item in items]
 
 

@@ -9,16 +9,16 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
 from irdsl.ir.registry import dialects
 from irdsl.syntax import tree
+from irdsl.syntax.walk import called_name, targets_of
 
 from . import module  # noqa: F401 (it defines the names under `I.`)
 from .context import Abandoned, Frame, Handler, Reader, Signature, Unit
 from .evaluate import closure, evaluate, name_value, truth, unpack
-from .functions import called_name, decorated, define
+from .functions import decorated, define
 from .library import imported_prefixes, is_prefix, predefined
 from .members import PartlyKnown
 from .scope import BROKEN, Namespace
-from .statements import COMMON, run
-from .unread import targets_of
+from .statements import COMMON, read_augmented, run
 from .values import MetaVar
 
 
@@ -132,11 +132,6 @@ def _annotated(reader: Reader, part: tree.AnnAssign) -> None:
         _assign(reader, tree.Assign([part.target], part.value, part.start, part.end))
 
 
-def _augmented(reader: Reader, part: tree.AugAssign) -> None:
-    value = tree.Binary(part.op, part.target, part.value, part.start, part.end)
-    _assign(reader, tree.Assign([part.target], value, part.start, part.end))
-
-
 def _expression(reader: Reader, part: tree.ExprStmt) -> None:
     value = evaluate(reader, part.value)
     if value is not None and not isinstance(value, str):
@@ -158,7 +153,7 @@ STATEMENTS: dict[type, Handler] = {
     tree.ClassDef: _definition,
     tree.Assign: _assign,
     tree.AnnAssign: _annotated,
-    tree.AugAssign: _augmented,
+    tree.AugAssign: read_augmented,
     tree.ExprStmt: _expression,
     tree.If: _if,
     tree.Assert: _assert,

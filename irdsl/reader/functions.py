@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import ClassVar
 
 from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.errors import suggestion
@@ -11,6 +12,7 @@ from irdsl.ir.expr import BaseFunc
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import stamp
 from irdsl.syntax import tree
+from irdsl.syntax.walk import called_name
 
 from .context import Frame, NeedsRuntime, Reader, Signature
 from .evaluate import evaluate
@@ -26,6 +28,7 @@ class Decorator(Value):
     """
 
     kind_name = "decorator"
+    target: ClassVar[type[tree.Stmt]] = tree.FunctionDef
 
     def __init__(self, read: Callable[..., object], **options: object) -> None:
         self.read, self.options = read, options
@@ -33,13 +36,11 @@ class Decorator(Value):
     def __call__(self, **options: object) -> Decorator:
         for name in options.keys() - self.options.keys():
             raise IRError(f"unknown option '{name}'{suggestion(name, self.options)}")
-        return Decorator(self.read, **(self.options | options))
+        return type(self)(self.read, **(self.options | options))
 
 
-def called_name(part: tree.Expr) -> str:
-    """The dotted name that an expression is or calls, or else ""."""
-    name = part.func if isinstance(part, tree.Call) else part
-    return name.id if isinstance(name, tree.Name) else ""
+class ClassDecorator(Decorator):
+    target = tree.ClassDef
 
 
 def decorated(reader: Reader, definition: tree.FunctionDef | tree.ClassDef) -> object:
@@ -47,6 +48,9 @@ def decorated(reader: Reader, definition: tree.FunctionDef | tree.ClassDef) -> o
     part = definition.decorators[-1]
     decorator = evaluate(reader, part)
     if isinstance(decorator, Decorator):
+        if not isinstance(definition, decorator.target):
+            what = "class" if decorator.target is tree.ClassDef else "function"
+            raise IRError(f"{called_name(part) or 'this'} decorates a {what}")
         errors = [] if reader.errors is None else reader.errors
         before, made = len(errors), decorator.read(reader, definition, decorator.options)
         lacks_values = any(isinstance(it, NeedsRuntime) for it in errors[before:])

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from irdsl.ir.errors import suggestion
 from irdsl.ir.fields import IRError
 
-from .context import NeedsRuntime, Reader
+from .context import Reader
 from .values import ATTRIBUTES, Contextual, Value
 
 
@@ -33,12 +33,11 @@ class PartlyKnown(Members, Contextual):
         Contextual.__init__(self, self._call)
 
     def _call(self, reader: Reader, /, *args: object, **options: object) -> object:
-        raise NeedsRuntime(f"only running Python can call {self.name}", reader.span(reader.at))
+        raise reader.needs_python(f"call {self.name}")
 
     def member(self, reader: Reader, name: str) -> object:
         if name not in self.members:
-            message = f"only running Python can give '{self.name}.{name}'"
-            raise NeedsRuntime(message, reader.span(reader.at))
+            raise reader.needs_python(f"give '{self.name}.{name}'")
         return self.members[name]
 
 

@@ -13,10 +13,11 @@ from irdsl.ir.module import DummyGlobalInfo, IRModule, VDevice
 from irdsl.ir.targets import as_target
 from irdsl.ir.types import STRING, PointerType, PrimType, TupleType
 from irdsl.syntax import tree
+from irdsl.syntax.walk import called_name
 
 from .context import Abandoned, Handler, Module, NeedsRuntime, Reader, Signature
 from .evaluate import evaluate
-from .functions import Decorator, called_name, decorated, define
+from .functions import ClassDecorator, Decorator, decorated, define
 from .library import IR, as_type, libraries, names_under, type_or_dtype, unexpected, unit_decorators
 from .members import Members
 from .omitted import OMITTED
@@ -26,10 +27,10 @@ from .statements import COMMON, recover, run
 from .values import ATTRIBUTES, Builtin, Contextual, MetaVar
 
 
-def _read_module(reader: Reader, definition: tree.Stmt, options: Mapping[str, object]) -> IRModule:
+def _read_module(
+    reader: Reader, definition: tree.ClassDef, options: Mapping[str, object]
+) -> IRModule:
     """Signatures are read before bodies, so that functions can call later ones."""
-    if not isinstance(definition, tree.ClassDef):
-        raise IRError("I.ir_module decorates a class")
     outer = reader.frame, reader.module
     reader.frame = reader.module = module = Module(STATEMENTS)
     reader.scope.enter()
@@ -204,7 +205,7 @@ def _function_names(reader: Reader, names: dict[str, str]) -> None:
     current_module(reader).true_names = dict(names)
 
 
-def _python_function(reader: Reader, part: tree.Stmt, options: Mapping[str, object]) -> None:
+def _python_function(reader: Reader, part: tree.FunctionDef, options: Mapping[str, object]) -> None:
     raise NeedsRuntime("the body of an @I.pyfunc is Python, not IR", reader.span(part))
 
 
@@ -217,7 +218,7 @@ def _global_of(module: IRModule, name: str) -> GlobalVar:
 ATTRIBUTES[IRModule, "get_global_var"] = lambda module: partial(_global_of, module)
 IR.define(
     {
-        "ir_module": Decorator(_read_module, check_well_formed=True, s_tir=False),
+        "ir_module": ClassDecorator(_read_module, check_well_formed=True, s_tir=False),
         "module_get_attr": Contextual(lambda reader, key: current_module(reader).attrs.get(key)),
         "dummy_global_info": lambda: DummyGlobalInfo(),
         "meta_var": MetaVar,

@@ -138,6 +138,5 @@ def attribute(reader: Reader, value: object, name: str) -> object:
     elif isinstance(value, Value):
         return value.member(reader, name)
     elif type(value) in PLAIN and not name.startswith("_") and name in dir(type(value)):
-        message = f"only running Python can give the '{name}' of {describe(value)}"
-        raise NeedsRuntime(message, reader.span(reader.at))
+        raise reader.needs_python(f"give the '{name}' of {describe(value)}")
     raise IRError(f"{describe(value)} has no attribute '{name}'")

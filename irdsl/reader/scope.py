@@ -59,8 +59,16 @@ class Scope:
         self.ended: dict[str, object] = {}  # the last value of each name whose level has closed
         self._paths: list[str] = []
 
-    def enter(self) -> None:
+    def enter(self) -> Scope:
+        """Open a level. `with scope.enter():` also closes it."""
         self.levels.append({})
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self.leave()
 
     def leave(self) -> dict[str, object]:
         """Close a level, and return what it defined."""

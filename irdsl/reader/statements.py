@@ -5,13 +5,12 @@ from __future__ import annotations
 from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import Variable
 from irdsl.syntax import tree
-from irdsl.syntax.walk import bound_names, walk
+from irdsl.syntax.walk import bound_names, targets_of, walk
 
 from .context import BAD_VALUE, Abandoned, Handler, Reader, Undecided
 from .evaluate import evaluate
 from .imports import read_import
 from .scope import BROKEN, MISSING
-from .unread import check_unread, targets_of
 
 STATEMENT_NAMES = {
     tree.AnnAssign: "an annotated assignment",
@@ -38,6 +37,8 @@ def run(reader: Reader, statements: list[tree.Stmt]) -> None:
 def recover(reader: Reader, statement: tree.Stmt, problem: ParseError | Abandoned) -> None:
     """Report a problem, check the rest of the statement, and mark what it would have defined."""
     _report(reader, problem)
+    from .unread import check_unread
+
     if reader.function_level is not None and not isinstance(statement, tree.Skipped):
         if isinstance(statement, SIMPLE) and statement.value:
             spoil_dimensions(reader, statement.value)
@@ -75,6 +76,8 @@ def attempt(reader: Reader, part: tree.Expr) -> object:
         raise
     except (ParseError, Abandoned) as problem:
         _report(reader, problem)
+        from .unread import check_unread
+
         check_unread(reader, part, problem, is_header=True)
         return BROKEN
 
@@ -88,6 +91,13 @@ def _misplaced(reader: Reader, statement: tree.Stmt) -> None:
 def only_pass(reader: Reader, statement: tree.Word) -> None:
     if statement.word != "pass":
         _misplaced(reader, statement)
+
+
+def read_augmented(reader: Reader, part: tree.AugAssign) -> None:
+    """`a += b` is whatever `a = a + b` is in the current frame."""
+    value = tree.Binary(part.op, part.target, part.value, part.start, part.end)
+    assign = reader.frame.statements[tree.Assign]
+    assign(reader, tree.Assign([part.target], value, part.start, part.end))
 
 
 def _skipped(reader: Reader, statement: tree.Skipped) -> None:

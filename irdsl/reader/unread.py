@@ -6,14 +6,13 @@ access to a buffer is left in `reader.fragments` for `check`.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 from irdsl.ir.errors import ParseError, suggestion
 from irdsl.ir.expr import Expr, PrimExpr, Variable
 from irdsl.ir.node import stamp
 from irdsl.syntax import tree
-from irdsl.syntax.walk import walk
+from irdsl.syntax.walk import called_name, targets_of, walk
 
 from .context import BAD_VALUE, Abandoned, NeedsRuntime, Reader, UndefinedName
 from .evaluate import evaluate
@@ -30,40 +29,10 @@ def check_unread(
 ) -> None:
     """Check a statement or an expression whose reading stopped at a problem."""
     parts = list(walk(whole))
-    reader.scope.enter()
-    try:
+    with reader.scope.enter():
         targets = _define_own_names(reader, whole, parts)
         check = _Check(reader, problem, {whole} if is_header else set())
         check.run([it for it in parts if it not in targets])
-    finally:
-        reader.scope.leave()
-
-
-def targets_of(part: tree.Tree) -> Iterator[tree.Name]:
-    """The names that a part binds itself."""
-    patterns: list[tree.Expr] = []
-    match part:
-        case tree.Assign():
-            patterns += part.targets
-        case tree.AnnAssign() | tree.For() | tree.Clause():
-            patterns.append(part.target)
-        case tree.With():
-            patterns += (target for _, target in part.items if target)
-        case tree.FunctionDef() | tree.ClassDef():
-            patterns.append(part.name)
-        case tree.Parameter():
-            patterns.append(tree.Name(part.name.lstrip("*"), part.start, part.end))
-        case tree.Import():
-            patterns += (tree.Name(alias or name) for name, alias in part.names)
-        case tree.Skipped():
-            patterns += map(tree.Name, part.names)
-    for pattern in patterns:
-        if isinstance(pattern, tree.Name) and "." not in pattern.id:
-            yield pattern
-        elif isinstance(pattern, tree.Tuple | tree.List):
-            patterns += pattern.items
-        elif isinstance(pattern, tree.Starred):
-            patterns.append(pattern.value)
 
 
 def _define_own_names(reader: Reader, whole: tree.Tree, parts: list[tree.Tree]) -> set[tree.Tree]:
@@ -76,7 +45,7 @@ def _define_own_names(reader: Reader, whole: tree.Tree, parts: list[tree.Tree]) 
                 reader.define(name.id, BROKEN, name)
         if isinstance(part, tree.Tuple | tree.List):
             dimensions = [it.value for it in part.items if isinstance(it, tree.Constant)]
-        elif isinstance(part, tree.Call) and _word(part) == "match_cast":
+        elif isinstance(part, tree.Call) and called_name(part).rpartition(".")[2] == "match_cast":
             inside = (it for pattern in part.args[1:] for it in walk(pattern))
             dimensions = [it.id for it in inside if isinstance(it, tree.Name) and "." not in it.id]
         else:
@@ -90,8 +59,9 @@ def _define_own_names(reader: Reader, whole: tree.Tree, parts: list[tree.Tree]) 
     return targets
 
 
-def _word(call: tree.Call) -> str:
-    return call.func.id.rpartition(".")[2] if isinstance(call.func, tree.Name) else ""
+def _checked_macros() -> set[tree.Tree]:
+    """The definitions whose bodies one reading has checked."""
+    return set()
 
 
 class _Check:
@@ -159,19 +129,16 @@ class _Check:
     def _macro(self, macro: Closure) -> None:
         reader, definition = self.reader, macro.part
         is_macro = isinstance(definition, tree.FunctionDef) and definition.decorators
-        if not is_macro or definition in reader.shared:
+        if not is_macro or definition in (checked := reader.shared[_checked_macros]()):
             return
-        reader.shared[definition] = True  # once is enough, and it may be recursive
-        reader.scope.enter()
-        try:
+        checked.add(definition)  # once is enough, and it may be recursive
+        with reader.scope.enter():
             for name, value in macro.captured.items():
                 reader.scope.define(name, value)
             for parameter in macro.parameter_names:
                 reader.scope.define(parameter.lstrip("*"), BROKEN)
             assert isinstance(definition, tree.FunctionDef)
             check_unread(reader, tree.File(definition.body, []), self.problem)
-        finally:
-            reader.scope.leave()
 
     def _subscript(self, part: tree.Subscript, base: object) -> None:
         """The same access with every index 0, if the number of indices is certain."""

@@ -86,3 +86,36 @@ def bound_names(statements: Iterable[Stmt]) -> list[str]:
 def target_names(targets: Iterable[Expr]) -> list[str]:
     patterns = (target for target in targets if not isinstance(target, t.Subscript))
     return [part.id for whole in patterns for part in walk(whole) if isinstance(part, Name)]
+
+
+def targets_of(part: Tree) -> Iterator[Name]:
+    """The names that a part binds itself."""
+    patterns: list[Expr] = []
+    match part:
+        case t.Assign():
+            patterns += part.targets
+        case t.AnnAssign() | t.For() | t.Clause():
+            patterns.append(part.target)
+        case t.With():
+            patterns += (target for _, target in part.items if target)
+        case t.FunctionDef() | t.ClassDef():
+            patterns.append(part.name)
+        case t.Parameter():
+            patterns.append(Name(part.name.lstrip("*"), part.start, part.end))
+        case t.Import():
+            patterns += (Name(alias or name) for name, alias in part.names)
+        case t.Skipped():
+            patterns += map(Name, part.names)
+    for pattern in patterns:
+        if isinstance(pattern, Name) and "." not in pattern.id:
+            yield pattern
+        elif isinstance(pattern, t.Tuple | t.List):
+            patterns += pattern.items
+        elif isinstance(pattern, t.Starred):
+            patterns.append(pattern.value)
+
+
+def called_name(part: Tree) -> str:
+    """The dotted name that an expression is or calls, or else ""."""
+    name = part.func if isinstance(part, t.Call) else part
+    return name.id if isinstance(name, Name) else ""

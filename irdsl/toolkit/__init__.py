@@ -1,5 +1,7 @@
 """All that the author of a dialect imports. `Dialect` is the place to start."""
 
+from typing import TYPE_CHECKING
+
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import BaseFunc, Expr, Statement, Variable
 from irdsl.ir.types import Type
@@ -9,7 +11,6 @@ from irdsl.reader.context import Reader
 from irdsl.reader.evaluate import evaluate
 from irdsl.reader.values import Value
 from irdsl.syntax import tree
-from irdsl.verify.checker import Checker
 
 from .dialect import Dialect, Frame
 
@@ -32,3 +33,15 @@ __all__ = [
     "evaluate",
     "tree",
 ]
+
+if TYPE_CHECKING:
+    from irdsl.verify.checker import Checker
+else:
+
+    def __getattr__(name: str) -> object:
+        """Only checking needs the checker, and every start loads this package."""
+        if name != "Checker":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from irdsl.verify.checker import Checker
+
+        return Checker

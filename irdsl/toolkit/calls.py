@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -135,11 +135,9 @@ class CallSyntax(Form):
         self,
         statements: Mapping[type, Handler],
         reader: Reader,
-        part: tree.Stmt,
+        part: tree.FunctionDef,
         options: dict[str, object],
     ) -> Signature:
-        if not isinstance(part, tree.FunctionDef):
-            raise IRError(f"{self.path} decorates a function")
         if part.returns or (part.parameters and not self.binder):
             what = "result type" if part.returns else "parameters"
             raise reader.error(part.returns or part.name, f"a @{self.path} has no {what}")
@@ -236,27 +234,10 @@ def _is_set(field: Field, fields: Mapping[str, object]) -> bool:
     return default is not REQUIRED and (type(value), value) != (type(default), default)
 
 
-def _undeclared(cls: type[Node]) -> CallSyntax | None:
+def undeclared_syntax(cls: type[Node]) -> CallSyntax | None:
     """The syntax `with I.node("key", ...)` of a statement that has a body, if that fits it."""
     try:
         syntax = CallSyntax(cls, "I.node")
     except TypeError:
         return None
     return syntax if issubclass(cls, Statement) and syntax.bodies else None
-
-
-def read_undeclared(reader: Reader, type_key: str, /, *args: object, **fields: object) -> object:
-    from irdsl.ir.serialize import node_class
-
-    cls = node_class(type_key)
-    syntax = _undeclared(cls)
-    if syntax and syntax.bodies[0].name not in fields:
-        return syntax(reader, *args, **fields)
-    build: Callable[..., Node] = cls
-    return build(*args, **fields)
-
-
-def print_undeclared(p: Printer, node: Node) -> None:
-    if syntax := _undeclared(type(node)):
-        return syntax.print_statement(p, node, tree.Constant(node.type_key))
-    p.emit(tree.ExprStmt(p.expr(node)))

@@ -9,21 +9,21 @@ from irdsl.ir.errors import Severity
 from irdsl.ir.expr import BaseFunc, Statement, Variable
 from irdsl.ir.node import Node
 from irdsl.ir.operators import OPERATORS, Build
-from irdsl.ir.registry import BUILT_IN, dialects
-from irdsl.printer import EXPRESSIONS, FUNCTIONS, STATEMENTS
+from irdsl.ir.registry import dialects
+from irdsl.printer import EXPRESSIONS, FUNCTIONS, STATEMENTS, Printer
 from irdsl.reader import file  # noqa: F401 (it defines the names under `I.`)
 from irdsl.reader.bodies import PLAIN_STATEMENTS
-from irdsl.reader.context import Handler
+from irdsl.reader.context import Handler, Reader
 from irdsl.reader.library import IR, Library
 from irdsl.reader.values import ATTRIBUTES, Contextual
 from irdsl.syntax import tree
-from irdsl.verify.checker import LINTS, WAIVERS, Lint, lints_for
 
-from .calls import CallSyntax, print_undeclared, read_undeclared
 from .evidence import Evidence
 
 if TYPE_CHECKING:
     from irdsl.interpreter.arrays import Array
+
+    from .calls import CallSyntax
 
 N = TypeVar("N", bound=type[Node])
 F = TypeVar("F", bound=Callable[..., object])
@@ -67,7 +67,7 @@ class Dialect(Library):
         evidence: Iterable[Evidence] = (),
     ) -> None:
         for other in dialects():  # which also puts the built-in ones first
-            if other.name == name and (other is IR or (other.package or "").startswith(BUILT_IN)):
+            if other.name == name and (other is IR or other.is_built_in):
                 raise ValueError(f"'{name}' is the name of a built-in dialect")
         super().__init__(
             name,
@@ -80,7 +80,6 @@ class Dialect(Library):
         )
         self.evidence = list(evidence)
         self.statements = dict(PLAIN_STATEMENTS)  # of the functions that `syntax` declares
-        lints_for.cache_clear()
 
     def syntax(self, word: str, form: str = "with") -> Callable[[N], N]:
         """Read and print a node class in the way that follows from its fields.
@@ -89,6 +88,7 @@ class Dialect(Library):
         functions one of "=", "return", "if" and "while". A statement with a body opens a `with`,
         or with `form="for"` a `for`.
         """
+        from .calls import CallSyntax
         from .keywords import KEYWORDS, OPERATOR_SIGNS, OperatorSyntax
 
         if form not in ("with", "for"):
@@ -196,6 +196,7 @@ class Dialect(Library):
         It takes the variable, or the operator's path, and the checker. The codes that can be
         waived are "undefined-variable", "out-of-scope" and "unknown-operator".
         """
+        from irdsl.verify.checker import WAIVERS
 
         def add(test: F) -> F:
             WAIVERS.update({(self.name, code): test for code in codes})
@@ -210,6 +211,8 @@ class Dialect(Library):
 
         Its docstring says what the code means.
         """
+        from irdsl.verify.checker import LINTS, Lint, lints_for
+
         if not classes or severity not in ("error", "warning"):
             raise ValueError('a lint takes node classes, and a severity of "error" or "warning"')
 
@@ -223,5 +226,25 @@ class Dialect(Library):
         return add
 
 
-IR.contextual("node")(read_undeclared)
-STATEMENTS.add({Statement: print_undeclared})
+@IR.contextual("node")
+def _read_undeclared(reader: Reader, type_key: str, /, *args: object, **fields: object) -> object:
+    """Any node by its key and its fields. A statement with a body may open a `with` instead."""
+    from irdsl.ir.serialize import node_class
+
+    from .calls import undeclared_syntax
+
+    cls = node_class(type_key)
+    syntax = undeclared_syntax(cls)
+    if syntax and syntax.bodies[0].name not in fields:
+        return syntax(reader, *args, **fields)
+    build: Callable[..., Node] = cls
+    return build(*args, **fields)
+
+
+@STATEMENTS.register(Statement)
+def _print_undeclared(p: Printer, node: Node) -> None:
+    from .calls import undeclared_syntax
+
+    if syntax := undeclared_syntax(type(node)):
+        return syntax.print_statement(p, node, tree.Constant(node.type_key))
+    p.emit(tree.ExprStmt(p.expr(node)))

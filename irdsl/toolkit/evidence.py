@@ -17,11 +17,10 @@ from typing import Literal, NamedTuple
 from irdsl.ir.registry import ALIASES, dialects
 from irdsl.reader.library import predefined
 from irdsl.syntax import tree
-from irdsl.syntax.walk import blocks, children
+from irdsl.syntax.walk import blocks, called_name, children
 
 MOST_USES = 200  # of one spelling that are tested; a dump repeats itself
 
-Definition = tree.FunctionDef | tree.ClassDef
 Ancestry = list[tree.Tree]  # a part of a unit, last, and the parts around it
 
 
@@ -53,18 +52,18 @@ class Units:
 
     def _is_unit(self, statement: tree.Stmt) -> bool:
         """It also learns a prefix that only a decorator reveals, as in `@Q.prim_func`."""
-        if not isinstance(statement, Definition):
+        if not isinstance(statement, tree.Definition):
             return False
         for member in (statement, *statement.body * isinstance(statement, tree.ClassDef)):
-            for part in member.decorators if isinstance(member, Definition) else ():
-                head, _, word = _callee_name(part).partition(".")
+            for part in member.decorators if isinstance(member, tree.Definition) else ():
+                head, _, word = called_name(part).partition(".")
                 if word in self._decorators:
                     self._names.setdefault(head, self._decorators[word])
         return any(self.path(it).partition(".")[0] in self._prefixes for it in statement.decorators)
 
     def path(self, part: tree.Tree) -> str:
         """The name that a part is or calls, with the usual prefix, such as `T.block`."""
-        head, *rest = _callee_name(part).split(".")
+        head, *rest = called_name(part).split(".")
         path, *words = [*self._names.get(head, f"?{head}").split("."), *rest]
         for word in words:
             path = ALIASES.get(f"{path}.{word}", f"{path}.{word}")
@@ -88,12 +87,9 @@ def _pattern(word: str, followed_by: str) -> re.Pattern[str]:
 
 def start_of(part: tree.Tree) -> int:
     """Where a part starts, with its decorators."""
-    return (part.decorators[0] if isinstance(part, Definition) and part.decorators else part).start
-
-
-def _callee_name(part: tree.Tree) -> str:
-    name = part.func if isinstance(part, tree.Call) else part
-    return name.id if isinstance(name, tree.Name) else ""
+    return (
+        part.decorators[0] if isinstance(part, tree.Definition) and part.decorators else part
+    ).start
 
 
 def _ancestry(part: tree.Tree, offset: int) -> Ancestry:

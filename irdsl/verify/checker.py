@@ -11,7 +11,7 @@ from irdsl.ir.errors import Diagnostic, Severity, suggestion
 from irdsl.ir.expr import GlobalVar, Variable
 from irdsl.ir.module import IRModule, Target, VDevice
 from irdsl.ir.node import Node
-from irdsl.ir.registry import BUILT_IN, Table, dialects
+from irdsl.ir.registry import Table, dialects
 from irdsl.ir.scope import ScopeWalker, Visit
 from irdsl.ir.span import Span
 from irdsl.ir.traverse import gather
@@ -58,7 +58,7 @@ WAIVERS: dict[tuple[str, str], Callable[..., object]] = {}  # by the dialect's n
 @cache
 def lints_for(cls: type) -> list[Lint]:
     for dialect in dialects():
-        if dialect.owns(cls) or not (dialect.package or "").startswith(BUILT_IN):
+        if dialect.owns(cls):
             dialect.load("check")
     return [lint for lint in LINTS.values() if issubclass(cls, lint.classes)]
 

@@ -30,6 +30,9 @@ def findings(
 ) -> list[Diagnostic]:
     """`incomplete` nodes lack some definitions. A GlobalVar among them could not be read."""
     load_extensions()  # their lints may be about any dialect's nodes
+    for dialect in dialects():
+        if not dialect.is_built_in:
+            dialect.load("check")
     if not isinstance(node, IRModule):
         return CHECKERS[type(node)](None, node not in incomplete).run(node)
     outside = Checker(node)

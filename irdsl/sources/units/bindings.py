@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Iterable, Iterator
-from typing import cast
 
-from irdsl.reader.functions import called_name
 from irdsl.syntax import tree
-from irdsl.syntax.walk import blocks, bound_names, walk
+from irdsl.syntax.walk import blocks, bound_names, called_name, walk
 
 _MUTATORS = {
     *("append", "extend", "insert", "pop", "remove", "clear"),
@@ -84,8 +82,7 @@ def changed_names(statement: tree.Stmt) -> list[str]:
         targets = [target for _, target in statement.items if target]
     elif isinstance(statement, tree.Assign):
         if any(
-            isinstance(part, tree.Subscript | tree.Attribute)
-            or "." in called_name(cast(tree.Expr, part))
+            isinstance(part, tree.Subscript | tree.Attribute) or "." in called_name(part)
             for target in statement.targets
             for part in walk(target)
         ):

@@ -15,14 +15,13 @@ from typing import NamedTuple
 from irdsl.ir.registry import ALIASES, dialects
 from irdsl.ir.span import Source
 from irdsl.reader.file import is_constant
-from irdsl.reader.functions import called_name
 from irdsl.reader.imports import SCRIPT_SUFFIX
 from irdsl.reader.library import KNOWN_MODULES, at_path, libraries, names_under
 from irdsl.reader.python import MODULE_MEMBERS
 from irdsl.reader.scope import Namespace
 from irdsl.sources.text.prefixes import is_unit_decorator, starts_unit
 from irdsl.syntax import tree
-from irdsl.syntax.walk import blocks, bound_names, target_names, walk
+from irdsl.syntax.walk import blocks, bound_names, called_name, target_names, walk
 
 from .bindings import Binding, Names, all_needs, changed_names, last_word, statements_in
 

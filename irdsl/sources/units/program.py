@@ -16,15 +16,13 @@ from irdsl.ir.node import Node
 from irdsl.ir.span import Source, Span
 from irdsl.reader.context import NeedsRuntime, UndefinedName
 from irdsl.reader.evaluate import Evaluated
-from irdsl.reader.functions import called_name
 from irdsl.reader.scope import RUN_TIME
-from irdsl.reader.unread import targets_of
 from irdsl.sources.text.documents import Section
 from irdsl.sources.text.pasted import joined
 from irdsl.sources.text.prefixes import DUMP_START, HEADER
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
-from irdsl.syntax.walk import rewrite, walk
+from irdsl.syntax.walk import called_name, rewrite, targets_of, walk
 
 from .bindings import Binding
 from .findings import check_reading

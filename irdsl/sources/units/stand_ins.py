@@ -19,13 +19,12 @@ from irdsl.ir.expr import Expr, IntImm, Var
 from irdsl.ir.types import prim_type
 from irdsl.reader.context import Abandoned, NeedsRuntime, Reader, Undecided
 from irdsl.reader.evaluate import Evaluated, evaluate
-from irdsl.reader.functions import called_name
 from irdsl.reader.macros import Closure
 from irdsl.reader.scope import Definition, Pending, Use
 from irdsl.reader.unread import check_unread
 from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
-from irdsl.syntax.walk import rewrite, walk
+from irdsl.syntax.walk import called_name, rewrite, walk
 
 from .script import Reading
 

@@ -21,9 +21,10 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import gather, walk
 from irdsl.ir.types import PrimType
+from irdsl.reader import bodies
 from irdsl.reader.bodies import Header
 from irdsl.reader.context import Handler, Reader
-from irdsl.reader.evaluate import evaluate, name_value, unpack
+from irdsl.reader.evaluate import evaluate, name_value
 from irdsl.reader.library import as_type
 from irdsl.reader.values import Value
 from irdsl.syntax import tree
@@ -204,13 +205,9 @@ def _realize(
 
 
 def _assign(reader: Reader, part: tree.Assign) -> None:
-    if len(part.targets) > 1 or type(part.targets[0]) is tree.Subscript:
+    if type(part.targets[0]) is tree.Subscript:
         return read_assign(reader, part)
-    value = evaluate(reader, part.value)
-    reader.at = part
-    if isinstance(value, Header):
-        return builder_of(reader).open(reader, value, part.targets[0])
-    unpack(reader, part.targets[0], value, _bind)
+    bodies.read_assign(reader, part, _bind)
 
 
 def _bind(reader: Reader, target: tree.Name, value: object) -> None:
@@ -237,17 +234,11 @@ def _annotated(reader: Reader, part: tree.AnnAssign) -> None:
     name_value(reader, target, bind(reader, value, as_type(annotation)))
 
 
-def _augmented(reader: Reader, part: tree.AugAssign) -> None:
-    value = tree.Binary(part.op, part.target, part.value, part.start, part.end)
-    _assign(reader, tree.Assign([part.target], value, part.start, part.end))
-
-
 # Every assignment to a name is a let.
 LETS: dict[type, Handler] = {
     **STATEMENTS,
     tree.Assign: _assign,
     tree.AnnAssign: _annotated,
-    tree.AugAssign: _augmented,
 }
 
 

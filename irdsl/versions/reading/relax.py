@@ -109,9 +109,13 @@ def _kernel_call(
     if not isinstance(inputs, Tuple):
         raise IRError("with tir_vars, the kernel's other arguments must be written out")
     if isinstance(kernel, GlobalVar):
-        calls = reader.shared.setdefault(_kernel_call, {})
-        calls[start] = kernel.name, len(inputs.fields), len(scalars)
+        reader.shared[_kernel_calls]()[start] = kernel.name, len(inputs.fields), len(scalars)
     return made.replace(args=(kernel, Tuple(inputs.fields + scalars)))
+
+
+def _kernel_calls() -> dict[int, tuple[str, int, int]]:
+    """By the offset of each call with scalars: its kernel, and how many inputs and scalars."""
+    return {}
 
 
 def _scalars(given: object) -> tuple[PrimExpr, ...]:
@@ -124,7 +128,7 @@ def _scalars(given: object) -> tuple[PrimExpr, ...]:
 
 def with_early_scalars(reader: Reader, unit: U) -> U:
     """A kernel once took scalars after its outputs, and now takes them before."""
-    calls = reader.shared.get(_kernel_call)
+    calls = reader.shared[_kernel_calls]()
     if not (calls and isinstance(unit, IRModule) and unit.span):
         return unit
     kernels = {}

@@ -32,15 +32,14 @@ def _prim_func(version: Version, newest: Decorator) -> Decorator:
 
 
 def _signature(
-    version: Version, reader: Reader, part: tree.Stmt, options: dict[str, object]
+    version: Version, reader: Reader, part: tree.FunctionDef, options: dict[str, object]
 ) -> Signature:
     s_tir, statements = bool(options["s_tir"]), LETS if version.only_s_tir else STATEMENTS
     builder = NestingBuilder(s_tir) if version.nested_definitions else Builder(statements, s_tir)
     builder.statements = with_size_variables(builder.statements, builder.attrs)
     builder.methods = {"vload": partial(_load, reader), "vstore": partial(_store, reader)}
     signature = read_signature(reader, part, options, builder)
-    written = part.parameters if isinstance(part, tree.FunctionDef) else []
-    for variable, parameter in zip(builder.params, written, strict=False):
+    for variable, parameter in zip(builder.params, part.parameters, strict=False):
         record_size_variable(builder.attrs, variable, parameter.annotation)
 
     def define() -> BaseFunc:

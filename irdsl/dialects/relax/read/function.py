@@ -13,7 +13,6 @@ from irdsl.dialects.relax.operators.values import as_value
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import Expr, Variable
-from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import FuncType
 from irdsl.ir.traverse import rewrite
 from irdsl.ir.types import ANY, Type
@@ -95,10 +94,8 @@ def _declarations(part: tree.FunctionDef) -> dict[str, tuple[tree.Tree, tree.Exp
 
 
 def read_signature(
-    reader: Reader, part: tree.Stmt, options: dict[str, object], frame: type[Body] = Body
+    reader: Reader, part: tree.FunctionDef, options: dict[str, object], frame: type[Body] = Body
 ) -> Signature:
-    if not isinstance(part, tree.FunctionDef):
-        raise IRError("R.function decorates a function")
     nested, pure = isinstance(reader.frame, Body), bool(options["pure"])
     body, header = (
         frame(STATEMENTS, reader.frame, bool(options["normalize"])),
@@ -167,9 +164,7 @@ def _func_attr(reader: Reader, attrs: dict[str, object]) -> None:
     add_attrs(body_of(reader).attrs, attrs)
 
 
-def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, object]) -> Closure:
-    if not isinstance(part, tree.FunctionDef):
-        raise IRError("R.macro decorates a function")
+def _read_macro(reader: Reader, part: tree.FunctionDef, options: dict[str, object]) -> Closure:
     *statements, last = part.body
     if not isinstance(last, tree.Return) or last.value is None:
         raise reader.error(last, "a Relax macro must end by returning a value")

@@ -16,6 +16,7 @@ from irdsl.ir.types import VOID, PrimType, Type, scalar_dtype
 from irdsl.reader.context import Handler, Reader
 from irdsl.reader.evaluate import evaluate, guarded, name_value, unpack
 from irdsl.reader.library import as_type
+from irdsl.reader.statements import read_augmented
 from irdsl.reader.values import MetaVar
 from irdsl.syntax import tree
 
@@ -49,11 +50,6 @@ def _annotated(reader: Reader, part: tree.AnnAssign) -> None:
     if part.value is None:
         return _declare(reader, name, variable("", ty))
     bind(reader, name, _value(reader, body_of(reader), part.value, ty), ty, part)
-
-
-def _augmented(reader: Reader, part: tree.AugAssign) -> None:
-    value = tree.Binary(part.op, part.target, part.value, part.start, part.end)
-    _assign(reader, tree.Assign([part.target], value, part.start, part.end))
 
 
 def _expression(reader: Reader, part: tree.ExprStmt) -> None:
@@ -138,7 +134,7 @@ def _return(reader: Reader, part: tree.Return) -> None:
 BINDINGS: dict[type, Handler] = {
     tree.Assign: _assign,
     tree.AnnAssign: _annotated,
-    tree.AugAssign: _augmented,
+    tree.AugAssign: read_augmented,
     tree.ExprStmt: _expression,
     tree.Return: _return,
 }

@@ -44,7 +44,7 @@ def dimensions(reader: Reader, shape: object) -> Any:
     """A shape with each string in it read as an expression."""
     if not isinstance(shape, (tuple, list)):
         return shape
-    return [_symbolic(reader, dim) if isinstance(dim, str) else dim for dim in shape]
+    return tuple([_symbolic(reader, dim) if isinstance(dim, str) else dim for dim in shape])
 
 
 def _symbolic(reader: Reader, text: str, is_dimension: bool = True) -> object:
@@ -66,29 +66,17 @@ def _tensor(
     ndim: int = -1,
 ) -> TensorType:
     """A model has few distinct types, so one reading shares them."""
-    if type(shape) is tuple:
-        if str in map(type, shape):
-            shape = tuple(dimensions(reader, shape))
-        key = (shape, dtype, vdevice, ndim, reader.module)
-        try:
-            found: TensorType = reader.shared[key]
-        except KeyError:
-            found = reader.shared[key] = _new_tensor(reader, shape, dtype, vdevice, ndim)
-        except TypeError:  # there is a list among them
-            found = _new_tensor(reader, shape, dtype, vdevice, ndim)
-        return found
     if isinstance(shape, str) and dtype is None:
         shape, dtype = None, shape
-    return _new_tensor(reader, dimensions(reader, shape), dtype, vdevice, ndim)
-
-
-def _new_tensor(
-    reader: Reader, shape: Any, dtype: str | None, vdevice: VDevice | str | None, ndim: int
-) -> TensorType:
+    if type(shape) is not tuple or str in map(type, shape):
+        shape = dimensions(reader, shape)
     if isinstance(vdevice, str):
         vdevice = ReadingContext(reader).vdevice(vdevice)
-    shape = shape.fields if isinstance(shape, Tuple) else shape
-    return TensorType(shape, dtype, vdevice, ndim)
+    dims: Any = shape.fields if isinstance(shape, Tuple) else shape
+    try:
+        return reader.shared[TensorType](dims, dtype, vdevice, ndim)
+    except TypeError:  # there is a list among them, or else the error comes again
+        return TensorType(dims, dtype, vdevice, ndim)
 
 
 def _shape(reader: Reader, values: object = None, ndim: int = -1) -> ShapeType:

@@ -18,7 +18,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import ShapeExpr
 from irdsl.ir.types import Type
 from irdsl.reader.arrays import Array
-from irdsl.reader.context import NeedsRuntime, Reader
+from irdsl.reader.context import Reader
 from irdsl.reader.library import as_type
 
 from .frame import body_of
@@ -115,7 +115,7 @@ def _emit_match_cast(reader: Reader, value: object, ty: object) -> Variable:
 
 @RELAX.contextual("emit_te")
 def _emit_te(reader: Reader, *args: object, **options: object) -> None:
-    raise NeedsRuntime("only running Python can build an R.emit_te kernel", reader.span(reader.at))
+    raise reader.needs_python("build an R.emit_te kernel")
 
 
 @RELAX.contextual("inline")

@@ -10,7 +10,7 @@ from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad, BufferRegion
 from irdsl.dialects.tir.nodes.prim import Ramp
 from irdsl.ir.attrs import describe
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import IntImm, PrimExpr, Range, as_prim
+from irdsl.ir.expr import IntImm, PrimExpr, Range, as_prim, literal
 from irdsl.ir.fields import IRError
 from irdsl.reader.context import Reader
 from irdsl.reader.values import SUBSCRIPTS
@@ -37,12 +37,7 @@ def _is_dense(part: slice) -> bool:
 
 def operand(reader: Reader, value: object) -> PrimExpr:
     """`as_prim`, with one node for each small literal of a reading."""
-    if type(value) is not int:
-        return as_prim(value)
-    found: PrimExpr | None = reader.shared.get(value)
-    if found is None:
-        found = reader.shared[value] = as_prim(value)
-    return found
+    return reader.shared[literal](value) if type(value) is int else as_prim(value)
 
 
 def vector_indices(reader: Reader, parts: Sequence[object]) -> tuple[PrimExpr, ...]:
@@ -86,12 +81,11 @@ def _region(
 
 
 def _point(reader: Reader, index: PrimExpr) -> Range:
-    found: Range | None = reader.shared.get(index)
-    if found is None:
-        if (one := reader.shared.get(index.dtype)) is None:
-            one = reader.shared[index.dtype] = IntImm(data_type(index.dtype).element, 1)
-        found = reader.shared[index] = Range(index, one)
-    return found
+    return reader.shared[Range](index, reader.shared[_one](index.dtype))
+
+
+def _one(dtype: str) -> IntImm:
+    return IntImm(data_type(dtype).element, 1)
 
 
 def _range(reader: Reader, part: slice, size: PrimExpr | None) -> Range:

@@ -39,15 +39,7 @@ TIR.values["let"] = LetAnnotation()
 def read_assign(reader: Reader, part: tree.Assign) -> None:
     if len(part.targets) > 1:
         raise reader.error(part, "assign one target at a time")
-    _assign(reader, part, part.targets[0], evaluate(reader, part.value))
-
-
-def read_augmented(reader: Reader, part: tree.AugAssign) -> None:
-    value = tree.Binary(part.op, part.target, part.value, part.start, part.end)
-    _assign(reader, part, part.target, evaluate(reader, value))
-
-
-def _assign(reader: Reader, part: tree.Stmt, target: tree.Expr, value: object) -> None:
+    target, value = part.targets[0], evaluate(reader, part.value)
     if type(target) is tree.Subscript:
         buffer, index = evaluate(reader, target.value), evaluate(reader, target.index)
         return builder_of(reader).emit(reader, store(reader, buffer, value, index), part)

@@ -152,12 +152,7 @@ def _axis(kind: str, reader: Reader, dom: object, binding: Operand, dtype: str =
 
 def _domain(reader: Reader, dom: object) -> Range:
     """The axes of one constant extent share their range."""
-    if type(dom) is not IntImm:
-        return range_of(dom)
-    if (0, dom) not in reader.shared:
-        reader.shared[0, dom] = range_of(dom)
-    domain: Range = reader.shared[0, dom]
-    return domain
+    return reader.shared[range_of](dom) if type(dom) is IntImm else range_of(dom)
 
 
 def _add_axis(parts: BlockParts, axis: IterVar, value: PrimExpr) -> Var:

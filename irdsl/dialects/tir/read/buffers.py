@@ -78,9 +78,7 @@ def new_buffer(
         _layout(reader, layout, dims, scope),
         () if allocated_addr is None else tuple(addresses),
     )
-    if (ty := reader.shared.get(fields)) is None:
-        ty = reader.shared[fields] = BufferType(*fields)
-    return Buffer("", ty)
+    return Buffer("", reader.shared[BufferType](*fields))
 
 
 def _dims(reader: Reader, shape: object) -> tuple[PrimExpr, ...]:

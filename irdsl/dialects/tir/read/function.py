@@ -35,10 +35,8 @@ from .statements import STATEMENTS
 
 
 def read_signature(
-    reader: Reader, part: tree.Stmt, options: dict[str, object], frame: Builder | None = None
+    reader: Reader, part: tree.FunctionDef, options: dict[str, object], frame: Builder | None = None
 ) -> Signature:
-    if not isinstance(part, tree.FunctionDef):
-        raise IRError("T.prim_func decorates a function")
     builder = frame or Builder(STATEMENTS, bool(options["s_tir"]))
     scope = FunctionScope(reader, part, builder)
     with scope.entered():
@@ -127,9 +125,7 @@ def _func_attr(reader: Reader, attrs: dict[str, object]) -> None:
     add_attrs(builder_of(reader).attrs, attrs)
 
 
-def _read_macro(reader: Reader, part: tree.Stmt, options: dict[str, object]) -> Closure:
-    if not isinstance(part, tree.FunctionDef):
-        raise IRError("a macro is a function")
+def _read_macro(reader: Reader, part: tree.FunctionDef, options: dict[str, object]) -> Closure:
 
     def expand(reader: Reader) -> None:
         builder_of(reader)

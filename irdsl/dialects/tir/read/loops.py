@@ -72,7 +72,7 @@ def _domain(reader: Reader, start: Operand, stop: Operand | None, dtype: str | N
         start, stop = _whole(start), stop and _whole(stop)
     if stop is None:
         last = operand(reader, start)
-        first = _zero(reader, last.dtype)
+        first = reader.shared[_zero](last.dtype)
     else:
         first, last = operand(reader, start), operand(reader, stop)
     if dtype or first.dtype != last.dtype:
@@ -86,13 +86,10 @@ def _whole(bound: Operand) -> Operand:
     return int(bound) if type(bound) is float and bound.is_integer() else bound
 
 
-def _zero(reader: Reader, dtype: str) -> PrimExpr:
-    if (dtype, 0) not in reader.shared:
-        if not data_type(dtype).is_integer:
-            raise IRError(f"a loop counts in integers, not in {dtype}")
-        reader.shared[dtype, 0] = IntImm(dtype, 0)
-    zero: PrimExpr = reader.shared[dtype, 0]
-    return zero
+def _zero(dtype: str) -> PrimExpr:
+    if not data_type(dtype).is_integer:
+        raise IRError(f"a loop counts in integers, not in {dtype}")
+    return IntImm(dtype, 0)
 
 
 def _common_dtype(first: PrimExpr, last: PrimExpr) -> str:
@@ -128,11 +125,11 @@ def _grid(reader: Reader, *extents: object, dtype: str | None = None) -> Grid:
     """An extent, or a pair of a start and an extent, for each loop. They are not simplified."""
     if not extents:
         raise IRError("T.grid needs at least one extent")
-    loops = []
+    loops, zero = [], reader.shared[_zero]
     for size in extents:
         start, size = size if type(size) is tuple else (None, size)
         size = operand(reader, size)
-        first = _zero(reader, dtype or size.dtype) if start is None else operand(reader, start)
+        first = zero(dtype or size.dtype) if start is None else operand(reader, start)
         counts_in = dtype or first.dtype
         loops.append(Loop(Range(_bound(first, counts_in), _bound(size, counts_in))))
     return Grid(loops)
@@ -178,14 +175,11 @@ def read_for(reader: Reader, part: tree.For) -> None:
     if isinstance(loops, Header):  # another dialect's loop
         return builder.read_block(reader, loops, part.target, part.body, part)
     variables = [Var("", prim_type(loop.domain.min.dtype)) for loop in loops]
-    reader.scope.enter()
-    try:
+    with reader.scope.enter():
         _bind_variables(reader, part.target, variables)
         for variable, loop in zip(variables, loops, strict=True):
             builder.loops[variable] = loop.domain
         body = builder.body(reader, part.body)
-    finally:
-        reader.scope.leave()
     span = reader.span(part)
     for variable, loop in zip(reversed(variables), reversed(loops), strict=True):
         domain, kind, thread, notes, step = loop

@@ -11,14 +11,14 @@ from irdsl.ir.expr import Expr, IntImm, Op, PrimExpr, StringImm, Variable, as_pr
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import prim_type
 from irdsl.reader.bodies import Header, read_with
-from irdsl.reader.context import Handler, NeedsRuntime, Reader, Signature
+from irdsl.reader.context import Handler, Reader, Signature
 from irdsl.reader.evaluate import Evaluated, evaluate, guarded, truth
 from irdsl.reader.functions import decorated
 from irdsl.reader.scope import BROKEN
-from irdsl.reader.statements import COMMON, attempt, run
+from irdsl.reader.statements import COMMON, attempt, read_augmented, run
 from irdsl.syntax import tree
 
-from .assignments import read_annotated, read_assign, read_augmented
+from .assignments import read_annotated, read_assign
 from .builder import builder_of, header, joined
 from .loops import read_for
 from .unknown import unknown_header
@@ -148,7 +148,7 @@ STATEMENTS: dict[type, Handler] = {
 
 @TIR.contextual("call_kernel")
 def _call_kernel(reader: Reader, *args: object, **options: object) -> None:
-    raise NeedsRuntime("only running Python can compile an outside kernel", reader.span(reader.at))
+    raise reader.needs_python("compile an outside kernel")
 
 
 TIR.define(dict.fromkeys(("Return", "ret"), lambda value, dtype=None: Return(value)))
