@@ -7,30 +7,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from irdsl.dialects.relax.nodes import Call, ExternFunc
-from irdsl.dialects.relax.operators.algebra import Fit, fit
-from irdsl.dialects.relax.operators.meaning import (
-    Array,
-    BoundFunction,
-    Control,
-    Frame,
-    OperandError,
-    Shape,
-)
-from irdsl.dialects.relax.operators.operator import Parts, Spelling
-from irdsl.dialects.relax.operators.parameters import (
-    FUNCTION,
-    INTS,
-    TEXT,
-    TYPES,
-    VALUE,
-    VALUES,
-    Parameter,
-    attribute,
-    operand,
-)
-from irdsl.dialects.relax.operators.shapes import same_shape
-from irdsl.dialects.relax.operators.table import from_ty_args, row
-from irdsl.dialects.relax.operators.values import as_list, as_types, as_value, refuse
 from irdsl.dialects.relax.types import DTensorType
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.display import show
@@ -38,6 +14,14 @@ from irdsl.ir.expr import Expr, GlobalVar, Op, StringImm, Tuple
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import FuncType, TensorType
 from irdsl.ir.types import ANY, VOID, PrimType, TupleType, Type
+
+from ..algebra import Fit, fit
+from ..meaning import Array, BoundFunction, Control, Frame, OperandError, Shape
+from ..operator import Parts, Spelling
+from ..parameters import FUNCTION, INTS, TEXT, TYPES, VALUE, VALUES, Parameter, attribute, operand
+from ..shapes import same_shape
+from ..table import from_ty_args, row
+from ..values import as_list, as_types, as_value, refuse
 
 DICT_ATTRS = "ir.DictAttrs"
 

@@ -6,26 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial, reduce
 from math import prod
 
-from irdsl.dialects.relax.operators.layouts import Layout
-from irdsl.dialects.relax.operators.meaning import (
-    Array,
-    CallInfo,
-    OperandError,
-    divide,
-    lowest,
-    np,
-    widened,
-)
-from irdsl.dialects.relax.operators.parameters import (
-    BOOL,
-    COUNT,
-    DTYPE,
-    TENSOR,
-    TEXT,
-    ints,
-    padding,
-)
-from irdsl.dialects.relax.operators.shapes import (
+from irdsl.dialects.tir.arith import fold
+from irdsl.ir.expr import PrimExpr
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.types import Type
+
+from ..layouts import Layout
+from ..meaning import Array, CallInfo, OperandError, divide, lowest, np, widened
+from ..parameters import BOOL, COUNT, DTYPE, TENSOR, TEXT, ints, padding
+from ..shapes import (
     Dims,
     common_device,
     common_dtype,
@@ -36,12 +26,7 @@ from irdsl.dialects.relax.operators.shapes import (
     simplified,
     tensor,
 )
-from irdsl.dialects.relax.operators.table import Shared, row
-from irdsl.dialects.tir.arith import fold
-from irdsl.ir.expr import PrimExpr
-from irdsl.ir.fields import IRError
-from irdsl.ir.tensor_types import TensorType
-from irdsl.ir.types import Type
+from ..table import Shared, row
 
 
 def _spatial(count: int) -> str:

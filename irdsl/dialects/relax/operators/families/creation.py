@@ -5,14 +5,18 @@ from __future__ import annotations
 from functools import partial
 from math import ceil, isfinite
 
-from irdsl.dialects.relax.operators.meaning import (
-    Array,
-    CallInfo,
-    np,
-)
-from irdsl.dialects.relax.operators.operator import Parts
-from irdsl.dialects.relax.operators.parameters import COUNT, DTYPE, INT, SCALAR, SHAPE, TENSOR
-from irdsl.dialects.relax.operators.shapes import (
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.nodes import prim
+from irdsl.ir.dtype import data_type
+from irdsl.ir.expr import Expr, FloatImm, Op, PrimExpr
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import ShapeExpr, TensorType
+from irdsl.ir.types import Type
+
+from ..meaning import Array, CallInfo, np
+from ..operator import Parts
+from ..parameters import COUNT, DTYPE, INT, SCALAR, SHAPE, TENSOR
+from ..shapes import (
     ONE,
     ZERO,
     axis_of,
@@ -26,14 +30,7 @@ from irdsl.dialects.relax.operators.shapes import (
     tensor,
     with_dtype,
 )
-from irdsl.dialects.relax.operators.table import row
-from irdsl.dialects.tir.arith import fold
-from irdsl.dialects.tir.nodes import prim
-from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import Expr, FloatImm, Op, PrimExpr
-from irdsl.ir.fields import IRError
-from irdsl.ir.tensor_types import ShapeExpr, TensorType
-from irdsl.ir.types import Type
+from ..table import row
 
 
 def _filled(shape: Expr, dtype: str | None) -> Type:

@@ -5,30 +5,6 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from irdsl.dialects.relax.operators.meaning import (
-    ALIAS,
-)
-from irdsl.dialects.relax.operators.operator import Parts
-from irdsl.dialects.relax.operators.parameters import (
-    BOOL,
-    COUNT,
-    INT,
-    TENSOR,
-    VALUE,
-    attribute,
-    choice,
-    one_of,
-)
-from irdsl.dialects.relax.operators.shapes import (
-    axis_of,
-    known_dims,
-    replaced,
-    require_multiple,
-    shaped,
-)
-from irdsl.dialects.relax.operators.sharding import replicated, same_axes
-from irdsl.dialects.relax.operators.table import row
-from irdsl.dialects.relax.operators.values import as_text
 from irdsl.dialects.relax.types import DTensorType
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.display import show
@@ -38,6 +14,13 @@ from irdsl.ir.module import DeviceMesh
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import Type
 
+from ..meaning import ALIAS
+from ..operator import Parts
+from ..parameters import BOOL, COUNT, INT, TENSOR, VALUE, attribute, choice, one_of
+from ..shapes import axis_of, known_dims, replaced, require_multiple, shaped
+from ..sharding import replicated, same_axes
+from ..table import row
+from ..values import as_text
 from .elementwise import unchanged
 
 

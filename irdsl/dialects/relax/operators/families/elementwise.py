@@ -5,7 +5,13 @@ from __future__ import annotations
 from functools import partial
 
 from irdsl.dialects.relax.nodes import Call
-from irdsl.dialects.relax.operators.meaning import (
+from irdsl.ir.display import show
+from irdsl.ir.expr import Expr, IntImm
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.types import PrimType, Type, prim_type
+
+from ..meaning import (
     ALIAS,
     Array,
     Meaning,
@@ -18,9 +24,9 @@ from irdsl.dialects.relax.operators.meaning import (
     require_all,
     widened,
 )
-from irdsl.dialects.relax.operators.operator import Parts, Rule, Spelling
-from irdsl.dialects.relax.operators.parameters import DTYPE, SCALAR, TENSOR, operand
-from irdsl.dialects.relax.operators.shapes import (
+from ..operator import Parts, Rule, Spelling
+from ..parameters import DTYPE, SCALAR, TENSOR, operand
+from ..shapes import (
     ONE,
     UNKNOWN,
     Dims,
@@ -37,14 +43,9 @@ from irdsl.dialects.relax.operators.shapes import (
     tensor,
     with_dtype,
 )
-from irdsl.dialects.relax.operators.sharding import broadcast_axes, same_axes
-from irdsl.dialects.relax.operators.table import row
-from irdsl.dialects.relax.operators.values import as_int, as_tensor
-from irdsl.ir.display import show
-from irdsl.ir.expr import Expr, IntImm
-from irdsl.ir.fields import IRError
-from irdsl.ir.tensor_types import TensorType
-from irdsl.ir.types import PrimType, Type, prim_type
+from ..sharding import broadcast_axes, same_axes
+from ..table import row
+from ..values import as_int, as_tensor
 
 
 def _as_operand(value: object) -> object:

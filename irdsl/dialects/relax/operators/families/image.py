@@ -6,41 +6,18 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from itertools import product
 
-from irdsl.dialects.relax.operators.layouts import Layout
-from irdsl.dialects.relax.operators.meaning import (
-    Array,
-    Shape,
-    along,
-    np,
-    widened,
-)
-from irdsl.dialects.relax.operators.parameters import (
-    BOOL,
-    DTYPE,
-    FLOAT,
-    INT,
-    SHAPE,
-    TENSOR,
-    TEXT,
-    Parameter,
-    attribute,
-)
-from irdsl.dialects.relax.operators.shapes import (
-    Dims,
-    dim,
-    require_rank,
-    require_same_dims,
-    shape_type,
-    shaped,
-    with_dtype,
-)
-from irdsl.dialects.relax.operators.table import row
-from irdsl.dialects.relax.operators.values import as_float, as_list, as_shape
 from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, FloatImm, PrimExpr
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import ShapeExpr, TensorType
 from irdsl.ir.types import Type
+
+from ..layouts import Layout
+from ..meaning import Array, Shape, along, np, widened
+from ..parameters import BOOL, DTYPE, FLOAT, INT, SHAPE, TENSOR, TEXT, Parameter, attribute
+from ..shapes import Dims, dim, require_rank, require_same_dims, shape_type, shaped, with_dtype
+from ..table import row
+from ..values import as_float, as_list, as_shape
 
 
 def _resize(

@@ -6,17 +6,16 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from math import prod
 
-from irdsl.dialects.relax.operators.meaning import (
-    Array,
-    CallInfo,
-    OperandError,
-    along,
-    divide,
-    in_range,
-    nonzero,
-    np,
-)
-from irdsl.dialects.relax.operators.parameters import (
+from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
+from irdsl.ir.dtype import data_type
+from irdsl.ir.expr import Expr, IntImm, PrimExpr, Tuple, as_prim
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.types import AnyType, TupleType, Type, prim_type
+
+from ..meaning import Array, CallInfo, OperandError, along, divide, in_range, nonzero, np
+from ..parameters import (
     BOOL,
     INT,
     SCALAR,
@@ -28,7 +27,7 @@ from irdsl.dialects.relax.operators.parameters import (
     tensor_type,
     tensor_types,
 )
-from irdsl.dialects.relax.operators.shapes import (
+from ..shapes import (
     ONE,
     UNKNOWN,
     ZERO,
@@ -54,15 +53,8 @@ from irdsl.dialects.relax.operators.shapes import (
     simplified,
     without_shape_variable,
 )
-from irdsl.dialects.relax.operators.table import row
-from irdsl.dialects.relax.operators.values import as_ints
-from irdsl.dialects.tir.arith import fold
-from irdsl.ir.display import show
-from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import Expr, IntImm, PrimExpr, Tuple, as_prim
-from irdsl.ir.fields import IRError
-from irdsl.ir.tensor_types import TensorType
-from irdsl.ir.types import AnyType, TupleType, Type, prim_type
+from ..table import row
+from ..values import as_ints
 
 
 def _take(x: TensorType, indices: TensorType, axis: int | None, mode: str) -> Type:

@@ -6,21 +6,16 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
 
-from irdsl.dialects.relax.operators.meaning import (
-    Array,
-    np,
-)
-from irdsl.dialects.relax.operators.parameters import (
-    FLOAT,
-    INT,
-    INTS,
-    TENSOR,
-    TENSORS,
-    TEXT,
-    attribute,
-    optional,
-)
-from irdsl.dialects.relax.operators.shapes import (
+from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
+from irdsl.ir.expr import PrimExpr
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.types import TupleType, Type
+
+from ..meaning import Array, np
+from ..parameters import FLOAT, INT, INTS, TENSOR, TENSORS, TEXT, attribute, optional
+from ..shapes import (
     ONE,
     UNKNOWN,
     ZERO,
@@ -43,14 +38,8 @@ from irdsl.dialects.relax.operators.shapes import (
     tensor,
     without_shape_variable,
 )
-from irdsl.dialects.relax.operators.table import row
-from irdsl.dialects.relax.operators.values import as_count, as_int, as_ints, as_text
-from irdsl.dialects.tir.arith import fold
-from irdsl.ir.display import show
-from irdsl.ir.expr import PrimExpr
-from irdsl.ir.fields import IRError
-from irdsl.ir.tensor_types import TensorType
-from irdsl.ir.types import TupleType, Type
+from ..table import row
+from ..values import as_count, as_int, as_ints, as_text
 
 MOST_SECTIONS = 1_000_000
 

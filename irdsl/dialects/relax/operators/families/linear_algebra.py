@@ -7,15 +7,17 @@ from collections.abc import Iterable, Sequence
 from math import prod
 
 from irdsl.dialects.relax.nodes import Call
-from irdsl.dialects.relax.operators.meaning import (
-    Array,
-    CallInfo,
-    np,
-    widened,
-)
-from irdsl.dialects.relax.operators.operator import Mismatch, Parts, abbreviation
-from irdsl.dialects.relax.operators.parameters import DTYPE, TENSOR, TENSORS, TEXT
-from irdsl.dialects.relax.operators.shapes import (
+from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
+from irdsl.ir.expr import Expr, IntImm, PrimExpr
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.types import Type
+
+from ..meaning import Array, CallInfo, np, widened
+from ..operator import Mismatch, Parts, abbreviation
+from ..parameters import DTYPE, TENSOR, TENSORS, TEXT
+from ..shapes import (
     ONE,
     UNKNOWN,
     Dims,
@@ -27,14 +29,8 @@ from irdsl.dialects.relax.operators.shapes import (
     shared_dtype,
     tensor,
 )
-from irdsl.dialects.relax.operators.sharding import matmul_axes
-from irdsl.dialects.relax.operators.table import build, row
-from irdsl.dialects.tir.arith import fold
-from irdsl.ir.display import show
-from irdsl.ir.expr import Expr, IntImm, PrimExpr
-from irdsl.ir.fields import IRError
-from irdsl.ir.tensor_types import TensorType
-from irdsl.ir.types import Type
+from ..sharding import matmul_axes
+from ..table import build, row
 
 
 def _matmul(x1: TensorType, x2: TensorType, out_dtype: str | None) -> Type:

@@ -7,8 +7,17 @@ from functools import partial
 from math import prod
 
 from irdsl.dialects.relax.nodes import Call, DataTypeImm
-from irdsl.dialects.relax.operators.devices import Device
-from irdsl.dialects.relax.operators.meaning import (
+from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
+from irdsl.ir.dtype import SMALL_FLOATS, data_type
+from irdsl.ir.expr import Expr, IntImm, Op, Tuple, as_prim
+from irdsl.ir.fields import IRError
+from irdsl.ir.module import VDevice
+from irdsl.ir.tensor_types import ShapeType, TensorType
+from irdsl.ir.types import AnyType, PrimType, TupleType, Type, prim_type
+
+from ..devices import Device
+from ..meaning import (
     ALIAS,
     Array,
     Control,
@@ -21,39 +30,12 @@ from irdsl.dialects.relax.operators.meaning import (
     identity,
     np,
 )
-from irdsl.dialects.relax.operators.operator import Parts, Spelling
-from irdsl.dialects.relax.operators.parameters import (
-    INT,
-    SCALAR,
-    SHAPE,
-    TENSOR,
-    TEXT,
-    VALUE,
-    Parameter,
-    one_of,
-    operand,
-)
-from irdsl.dialects.relax.operators.shapes import (
-    ZERO,
-    alike,
-    holds,
-    known_dims,
-    product,
-    shape_type,
-    tensor,
-)
-from irdsl.dialects.relax.operators.sharding import same_axes
-from irdsl.dialects.relax.operators.table import row
-from irdsl.dialects.relax.operators.values import as_dtype_value, as_scalar, as_shape
-from irdsl.dialects.tir.arith import fold
-from irdsl.ir.display import show
-from irdsl.ir.dtype import SMALL_FLOATS, data_type
-from irdsl.ir.expr import Expr, IntImm, Op, Tuple, as_prim
-from irdsl.ir.fields import IRError
-from irdsl.ir.module import VDevice
-from irdsl.ir.tensor_types import ShapeType, TensorType
-from irdsl.ir.types import AnyType, PrimType, TupleType, Type, prim_type
-
+from ..operator import Parts, Spelling
+from ..parameters import INT, SCALAR, SHAPE, TENSOR, TEXT, VALUE, Parameter, one_of, operand
+from ..shapes import ZERO, alike, holds, known_dims, product, shape_type, tensor
+from ..sharding import same_axes
+from ..table import row
+from ..values import as_dtype_value, as_scalar, as_shape
 from .calling import anything, nothing
 from .elementwise import unchanged
 

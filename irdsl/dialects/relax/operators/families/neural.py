@@ -7,28 +7,17 @@ from functools import partial
 from math import pi, prod
 
 from irdsl.dialects.relax.nodes import Call
-from irdsl.dialects.relax.operators.meaning import (
-    Array,
-    CallInfo,
-    along,
-    arrays,
-    divide,
-    lowest,
-    np,
-    widened,
-)
-from irdsl.dialects.relax.operators.operator import Parts, Spelling, abbreviation
-from irdsl.dialects.relax.operators.parameters import (
-    BOOL,
-    COUNT,
-    FLOAT,
-    INT,
-    INTS,
-    TENSOR,
-    TEXT,
-    attribute,
-)
-from irdsl.dialects.relax.operators.shapes import (
+from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
+from irdsl.ir.expr import Expr, FloatImm, Op
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.types import TupleType, Type
+
+from ..meaning import Array, CallInfo, along, arrays, divide, lowest, np, widened
+from ..operator import Parts, Spelling, abbreviation
+from ..parameters import BOOL, COUNT, FLOAT, INT, INTS, TENSOR, TEXT, attribute
+from ..shapes import (
     UNKNOWN,
     axes_of,
     axis_of,
@@ -43,16 +32,9 @@ from irdsl.dialects.relax.operators.shapes import (
     shaped,
     tensor,
 )
-from irdsl.dialects.relax.operators.sharding import same_axes, unreduced_axes
-from irdsl.dialects.relax.operators.table import Shared, build, row
-from irdsl.dialects.relax.operators.values import as_float
-from irdsl.dialects.tir.arith import fold
-from irdsl.ir.display import show
-from irdsl.ir.expr import Expr, FloatImm, Op
-from irdsl.ir.fields import IRError
-from irdsl.ir.tensor_types import TensorType
-from irdsl.ir.types import TupleType, Type
-
+from ..sharding import same_axes, unreduced_axes
+from ..table import Shared, build, row
+from ..values import as_float
 from .elementwise import floating, maximum, sigmoid, unchanged
 from .reduction import mean, variance
 

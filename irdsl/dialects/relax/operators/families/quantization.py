@@ -4,28 +4,15 @@ from __future__ import annotations
 
 from functools import partial
 
-from irdsl.dialects.relax.operators.meaning import (
-    Array,
-    CallInfo,
-    along,
-    np,
-    saturated,
-    widened,
-)
-from irdsl.dialects.relax.operators.parameters import DTYPE, INT, TENSOR
-from irdsl.dialects.relax.operators.shapes import (
-    ONE,
-    axis_of,
-    known_dims,
-    require_dtype,
-    same,
-    with_dtype,
-)
-from irdsl.dialects.relax.operators.table import row
 from irdsl.ir.display import show
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import Type
+
+from ..meaning import Array, CallInfo, along, np, saturated, widened
+from ..parameters import DTYPE, INT, TENSOR
+from ..shapes import ONE, axis_of, known_dims, require_dtype, same, with_dtype
+from ..table import row
 
 FLOATS = "float16 float32"
 NARROW = "int8 uint8 int16 uint16 float8_e4m3fn float8_e5m2"

@@ -7,7 +7,12 @@ from functools import partial
 from itertools import compress
 from math import prod
 
-from irdsl.dialects.relax.operators.meaning import (
+from irdsl.ir.expr import IntImm, PrimExpr
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.types import TupleType, Type
+
+from ..meaning import (
     Array,
     CallInfo,
     Meaning,
@@ -19,17 +24,8 @@ from irdsl.dialects.relax.operators.meaning import (
     np,
     widened,
 )
-from irdsl.dialects.relax.operators.parameters import (
-    BOOL,
-    DTYPE,
-    INT,
-    INTS,
-    SCALAR,
-    TENSOR,
-    attribute,
-    choice,
-)
-from irdsl.dialects.relax.operators.shapes import (
+from ..parameters import BOOL, DTYPE, INT, INTS, SCALAR, TENSOR, attribute, choice
+from ..shapes import (
     ONE,
     UNKNOWN,
     axes_of,
@@ -48,14 +44,9 @@ from irdsl.dialects.relax.operators.shapes import (
     with_dtype,
     without_shape_variable,
 )
-from irdsl.dialects.relax.operators.sharding import same_axes, unreduced_axes
-from irdsl.dialects.relax.operators.table import row
-from irdsl.dialects.relax.operators.values import as_bool, as_ints
-from irdsl.ir.expr import IntImm, PrimExpr
-from irdsl.ir.fields import IRError
-from irdsl.ir.tensor_types import TensorType
-from irdsl.ir.types import TupleType, Type
-
+from ..sharding import same_axes, unreduced_axes
+from ..table import row
+from ..values import as_bool, as_ints
 from .elementwise import unchanged
 
 

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from irdsl.dialects.relax.operators.meaning import (
-    Array,
-    CallInfo,
-    Control,
-    Shape,
-    along,
-    in_range,
-    np,
-    widened,
-)
-from irdsl.dialects.relax.operators.operator import Parts
-from irdsl.dialects.relax.operators.parameters import INT, INTS, SHAPE, TENSOR, one_of, tensor_type
-from irdsl.dialects.relax.operators.shapes import (
+from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.nodes import prim
+from irdsl.ir.display import show
+from irdsl.ir.dtype import data_type
+from irdsl.ir.expr import Cast, Expr, FloatImm, IntImm, PrimExpr
+from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node
+from irdsl.ir.tensor_types import ShapeExpr, ShapeType, TensorType
+from irdsl.ir.traverse import bottom_up, children
+from irdsl.ir.types import AnyType, Type
+
+from ..meaning import Array, CallInfo, Control, Shape, along, in_range, np, widened
+from ..operator import Parts
+from ..parameters import INT, INTS, SHAPE, TENSOR, one_of, tensor_type
+from ..shapes import (
     ONE,
     UNKNOWN,
     Dims,
@@ -39,20 +42,9 @@ from irdsl.dialects.relax.operators.shapes import (
     with_dtype,
     without_shape_variable,
 )
-from irdsl.dialects.relax.operators.sharding import permuted_axes, reshaped_axes
-from irdsl.dialects.relax.operators.table import row
-from irdsl.dialects.relax.operators.values import as_scalar
-from irdsl.dialects.relax.types import DTensorType
-from irdsl.dialects.tir.arith import fold
-from irdsl.dialects.tir.nodes import prim
-from irdsl.ir.display import show
-from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import Cast, Expr, FloatImm, IntImm, PrimExpr
-from irdsl.ir.fields import IRError
-from irdsl.ir.node import Node
-from irdsl.ir.tensor_types import ShapeExpr, ShapeType, TensorType
-from irdsl.ir.traverse import bottom_up, children
-from irdsl.ir.types import AnyType, Type
+from ..sharding import permuted_axes, reshaped_axes
+from ..table import row
+from ..values import as_scalar
 
 
 def _reshape(x: TensorType, shape: Expr) -> Type:

@@ -7,18 +7,15 @@ from functools import partial
 from math import prod
 
 from irdsl.dialects.relax.nodes import Call
-from irdsl.dialects.relax.operators.layouts import Layout
-from irdsl.dialects.relax.operators.meaning import (
-    ALIAS,
-    Array,
-    CallInfo,
-    in_range,
-    lowest,
-    np,
-    widened,
-)
-from irdsl.dialects.relax.operators.parameters import BOOL, INT, INTS, TENSOR, TEXT, VALUE, choice
-from irdsl.dialects.relax.operators.shapes import (
+from irdsl.ir.expr import Expr, Variable
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.types import Type
+
+from ..layouts import Layout
+from ..meaning import ALIAS, Array, CallInfo, in_range, lowest, np, widened
+from ..parameters import BOOL, INT, INTS, TENSOR, TEXT, VALUE, choice
+from ..shapes import (
     UNKNOWN,
     common_device,
     common_dtype,
@@ -31,12 +28,7 @@ from irdsl.dialects.relax.operators.shapes import (
     shared_rank,
     tensor,
 )
-from irdsl.dialects.relax.operators.table import row
-from irdsl.ir.expr import Expr, Variable
-from irdsl.ir.fields import IRError
-from irdsl.ir.tensor_types import TensorType
-from irdsl.ir.types import Type
-
+from ..table import row
 from .convolution import Window
 
 

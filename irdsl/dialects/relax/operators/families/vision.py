@@ -5,26 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from irdsl.dialects.relax.operators.layouts import Layout
-from irdsl.dialects.relax.operators.meaning import (
-    Array,
-    CallInfo,
-    in_range,
-    lowest,
-    np,
-    widened,
-)
-from irdsl.dialects.relax.operators.parameters import (
-    BOOL,
-    FLOAT,
-    INT,
-    TENSOR,
-    TEXT,
-    attribute,
-    choice,
-    ints,
-)
-from irdsl.dialects.relax.operators.shapes import (
+from irdsl.dialects.tir.arith import fold
+from irdsl.ir.display import show
+from irdsl.ir.fields import IRError
+from irdsl.ir.tensor_types import TensorType
+from irdsl.ir.types import TupleType, Type
+
+from ..layouts import Layout
+from ..meaning import Array, CallInfo, in_range, lowest, np, widened
+from ..parameters import BOOL, FLOAT, INT, TENSOR, TEXT, attribute, choice, ints
+from ..shapes import (
     ONE,
     Dims,
     dim,
@@ -40,14 +30,8 @@ from irdsl.dialects.relax.operators.shapes import (
     shared_dtype,
     tensor,
 )
-from irdsl.dialects.relax.operators.table import row
-from irdsl.dialects.relax.operators.values import as_float, as_list
-from irdsl.dialects.tir.arith import fold
-from irdsl.ir.display import show
-from irdsl.ir.fields import IRError
-from irdsl.ir.tensor_types import TensorType
-from irdsl.ir.types import TupleType, Type
-
+from ..table import row
+from ..values import as_float, as_list
 from .image import interpolated, linear_taps
 from .neural import softmax
 from .reduction import sort_order
