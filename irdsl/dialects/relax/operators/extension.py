@@ -57,14 +57,10 @@ def operator(name: str, *, pure: bool = True, meaning: Meaning | None = None) ->
         parameters = _parameters(rule)
         if meaning and "call" in parameters:
             raise TypeError("an operator that has a meaning cannot have the parameter 'call'")
-        OPERATORS[name] = _Declared(
-            name,
-            _guarded(rule),
-            parameters,
-            summary=(rule.__doc__ or "").strip().partition("\n")[0],
-            meaning=meaning and _checked(meaning),
-            pure=pure,
-        )
+        summary = (rule.__doc__ or "").strip().partition("\n")[0]
+        made = _Declared(name, summary, _guarded(rule), meaning and _checked(meaning), pure=pure)
+        made.parameters = parameters  # not as keywords, since one may have the name of an option
+        OPERATORS[name] = made
         return rule
 
     return declare

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from math import prod
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.fields import IRError
@@ -22,6 +23,7 @@ class Layout:
     def __init__(self, text: str, standard: str) -> None:
         self.text, self.standard = text, standard
         self.axes: list[str] = re.findall(_AXIS, text) if len(text) < 100 else []
+        self.ndim = len(self.axes)
         self.factors = dict.fromkeys(standard, 1)
         blocks = re.findall(_BLOCK, text[:100])
         whole = sorted(axis for axis in self.axes if axis.isupper())
@@ -30,10 +32,6 @@ class Layout:
             raise IRError(f"the layout {text!r} is not an arrangement of {standard}")
         for size, name in blocks:
             self.factors[name.upper()] *= int(size)
-
-    @property
-    def ndim(self) -> int:
-        return len(self.axes)
 
     def read(self, x: TensorType, role: str) -> Dims | None:
         """The dimensions of a tensor that has this layout, in the standard one."""
@@ -81,7 +79,4 @@ class Layout:
 
 
 def _size(axis: str) -> int:
-    size = 1
-    for factor, _ in re.findall(_BLOCK, axis):
-        size *= int(factor)
-    return size
+    return prod(int(factor) for factor, _ in re.findall(_BLOCK, axis))

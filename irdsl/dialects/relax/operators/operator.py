@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from irdsl.dialects.relax.nodes import Call
@@ -19,7 +19,7 @@ from irdsl.ir.types import ANY, Type
 
 from .algebra import bounded
 from .meaning import Control, Meaning
-from .parameters import TYPES, VALUE, Parameter
+from .parameters import VALUE, Parameter
 from .sharding import ShardRule, distributed_result
 from .values import as_types
 
@@ -103,7 +103,7 @@ class Operator:
     """A row of the table. `parameters` are in the order of the script function's signature.
 
     The rule gets the operands by position, and the attributes and `ty_args` by name. The `meaning`
-    computes the result, and the `summary` describes it in one line.
+    computes the result, and without one the operator cannot be run. The `summary` is one line.
     `order` names the parameters that come first in the call, where that differs from the
     signature. An `open` operator takes any further keyword as an attribute.
     """
@@ -111,17 +111,18 @@ class Operator:
     def __init__(
         self,
         name: str,
+        summary: str,
         rule: Rule,
-        parameters: Mapping[str, Parameter],
+        meaning: Meaning | Control | None,
+        /,
         *,
-        summary: str = "",
-        meaning: Meaning | Control | None = None,
         pure: bool = True,
         open: bool = False,
         order: Sequence[str] = (),
         finish: Callable[[Parts], None] | None = None,
         respell: Callable[[Call, Spelling], Spelling] | None = None,
         shards: ShardRule | None = None,
+        **parameters: Parameter,
     ) -> None:
         self.script_name = name
         self.name = PREFIX + name
@@ -135,13 +136,10 @@ class Operator:
         self.finish = finish
         self.respell = respell
         self.shards = shards
-        self._plan: _Plan | None = None
 
-    @property
+    @cached_property
     def plan(self) -> _Plan:
-        if self._plan is None:
-            self._plan = _Plan(self)
-        return self._plan
+        return _Plan(self)
 
     def __repr__(self) -> str:
         """The signature, as it is called in a script."""
@@ -153,10 +151,6 @@ class Operator:
         )
         return f"R.{self.script_name}({', '.join(shown)})"
 
-    def build(self, /, *args: object, **kwargs: object) -> Call:
-        """A typed call, from the arguments that a script would pass."""
-        return self.make(args, kwargs)
-
     def make(
         self,
         args: Sequence[object],
@@ -165,7 +159,7 @@ class Operator:
         ty: Type | None = None,
         span: Span | None = None,
     ) -> Call:
-        """As `build`. Given `ty`, the call has that type and the rule does not run."""
+        """A typed call, from a script's arguments. Given `ty`, the rule does not run."""
         parts = self._bind(args, kwargs, context)
         if self.finish:
             try:
@@ -313,7 +307,7 @@ class _Plan:
         most = len(self.operands) if rest is None else UNLIMITED
         self.counts = range(len(self.operands) - absent, most + 1)
         self.takes_any_value = not operator.shards and all(v is VALUE.view for _, v in self.views)
-        self.has_types = any(p.role == TYPES.role for p in parameters.values())
+        self.has_types = any(p.role == "types" for p in parameters.values())
 
 
 def abbreviation(*_: object, **__: object) -> Type:

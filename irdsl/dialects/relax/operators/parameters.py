@@ -77,28 +77,16 @@ def optional(convert: Convert) -> Parameter:
     return attribute(lambda value: None if value is None else convert(value))
 
 
-def ints(count: int) -> Parameter:
-    """One integer for each of `count` axes. A single one serves for all."""
+def ints(*counts: int) -> Parameter:
+    """As many integers as the last of `counts`. One, or any other of `counts`, is repeated."""
 
     def convert(value: object) -> tuple[int, ...]:
         found = values.as_ints(value)
-        if len(found) not in (1, count):
-            raise IRError(f"expected {count} integers, got {len(found)}")
-        return found * (count // len(found))
+        if len(found) not in (1, *counts):
+            raise IRError(f"expected {' or '.join(map(str, counts))} integers, got {len(found)}")
+        return found * (counts[-1] // len(found))
 
     return attribute(convert)
-
-
-def padding(count: int) -> Parameter:
-    """The padding before each of `count` axes, and then after each."""
-
-    def convert(value: object) -> tuple[int, ...]:
-        found = values.as_ints(value)
-        if len(found) not in (1, count, 2 * count):
-            raise IRError(f"expected {count} or {2 * count} integers, got {len(found)}")
-        return found * (2 * count // len(found))
-
-    return attribute(convert)(0)
 
 
 def choice(*options: str) -> Parameter:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import Any, ParamSpec
 
 from irdsl.dialects.relax.nodes import Call
 from irdsl.ir.errors import suggestion
@@ -12,10 +12,8 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.registry import load_extensions
 from irdsl.ir.types import ANY, TupleType, Type
 
-from .meaning import Control, Meaning
-from .operator import PREFIX, Operator, Parts, Rule, Spelling
-from .parameters import TYPES, VALUES, Parameter
-from .sharding import ShardRule
+from .operator import PREFIX, Operator
+from .parameters import TYPES, VALUES
 
 # The most used come first.
 FAMILIES = (
@@ -27,37 +25,19 @@ FAMILIES = (
 OPERATORS: dict[str, Operator] = {}
 # Parameters that several rows share. A narrower type would clash with the options of `row`.
 Shared = dict[str, Any]
+P = ParamSpec("P")
 
 
-def row(
-    name: str,
-    summary: str,
-    rule: Rule,
-    meaning: Meaning | Control | None,
-    /,
-    *,
-    pure: bool = True,
-    open: bool = False,
-    order: Sequence[str] = (),
-    finish: Callable[[Parts], None] | None = None,
-    respell: Callable[[Call, Spelling], Spelling] | None = None,
-    shards: ShardRule | None = None,
-    **parameters: Parameter,
-) -> None:
-    """Declare an operator. With no meaning, it cannot be run."""
-    OPERATORS[name] = Operator(
-        name,
-        rule,
-        parameters,
-        summary=summary,
-        meaning=meaning,
-        pure=pure,
-        open=open,
-        order=order,
-        finish=finish,
-        respell=respell,
-        shards=shards,
-    )
+def _entering(make: Callable[P, Operator]) -> Callable[P, None]:
+    def enter(*args: P.args, **kwargs: P.kwargs) -> None:
+        operator = make(*args, **kwargs)
+        OPERATORS[operator.script_name] = operator
+
+    return enter
+
+
+# Declares an operator. It takes the arguments of `Operator`.
+row = _entering(Operator)
 
 
 def built_in(name: str) -> Operator | None:
@@ -90,7 +70,7 @@ def script_names() -> list[str]:
 
 def generic(name: str) -> Operator:
     """Stands in for an unknown `R.name`, so that its calls print and compare."""
-    return Operator(name, from_ty_args, {"args": VALUES, "ty_args": TYPES(())}, open=True)
+    return Operator(name, "", from_ty_args, None, open=True, args=VALUES, ty_args=TYPES(()))
 
 
 def from_ty_args(*_: object, ty_args: tuple[Type, ...], **__: object) -> Type:
@@ -104,4 +84,4 @@ def build(name: str, /, *args: object, **kwargs: object) -> Call:
     operator = lookup(name.removeprefix(PREFIX))
     if operator is None:
         raise IRError(f"there is no operator {name!r}{suggestion(name, script_names())}")
-    return operator.build(*args, **kwargs)
+    return operator.make(args, kwargs)

@@ -20,26 +20,22 @@ def refuse(wanted: str, value: object) -> IRError:
     return IRError(f"expected {wanted}, got {describe(value)}")
 
 
-def as_expr(value: object) -> Expr:
-    """Numbers, booleans among them, are 64 bits wide here, and a list or a tuple is a Tuple."""
+def as_value(value: object) -> Expr:
+    """Numbers are 64 bits wide here, and a list or a tuple is a Tuple.
+
+    A boolean stays one: TVM prints it as `True`, which must read back.
+    """
     if isinstance(value, Expr):
         return value
     if isinstance(value, int):
-        return IntImm("int64", value)
+        return IntImm("bool" if isinstance(value, bool) else "int64", value)
     if isinstance(value, float):
         return FloatImm("float64", value)
     if isinstance(value, str):
         return StringImm(value)
     if isinstance(value, (tuple, list)):
-        return Tuple(tuple([as_expr(item) for item in value]))
-    raise refuse("a Relax expression", value)
-
-
-def as_value(value: object) -> Expr:
-    """As `as_expr`, but a boolean stays one: TVM prints it as `True`, which must read back."""
-    if isinstance(value, (tuple, list)):
         return Tuple(tuple([as_value(item) for item in value]))
-    return IntImm("bool", value) if isinstance(value, bool) else as_expr(value)
+    raise refuse("a Relax expression", value)
 
 
 def as_scalar(value: object) -> Expr:

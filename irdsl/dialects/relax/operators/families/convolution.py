@@ -14,7 +14,7 @@ from irdsl.ir.types import Type
 
 from ..layouts import Layout
 from ..meaning import Array, CallInfo, OperandError, divide, lowest, np, widened
-from ..parameters import BOOL, COUNT, DTYPE, TENSOR, TEXT, ints, padding
+from ..parameters import BOOL, COUNT, DTYPE, TENSOR, TEXT, ints
 from ..shapes import (
     Dims,
     common_device,
@@ -260,6 +260,7 @@ def _apply_adaptive_pool(
 
 def _declare(count: int) -> None:
     spatial, each = _spatial(count), ints(count)
+    padding = ints(count, 2 * count)(0)  # before each axis, and then after each
     transposed: Shared = {"output_padding": each(0)}
     for suffix, summary, channels, extra in (
         ("", f"A {count}-D convolution, with the kernel not flipped.", "OI", {}),
@@ -273,7 +274,7 @@ def _declare(count: int) -> None:
             data=TENSOR,
             weight=TENSOR,
             strides=each(1),
-            padding=padding(count),
+            padding=padding,
             **extra,
             dilation=each(1),
             groups=COUNT(1),
@@ -291,7 +292,7 @@ def _declare(count: int) -> None:
             data=TENSOR,
             pool_size=each(1),
             strides=each(1),
-            padding=padding(count),
+            padding=padding,
             dilation=each(1),
             ceil_mode=BOOL(False),
             count_include_pad=BOOL(kind == "avg" and count != 2),
