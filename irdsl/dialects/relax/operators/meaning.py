@@ -68,6 +68,7 @@ else:
 __all__ = ["Array", "CallInfo", "DType", "Frame", "arrays", "np"]
 
 Meaning = Callable[..., object]
+Axes = tuple[int, ...] | None
 
 
 class Control:
@@ -174,3 +175,17 @@ def divide(a: Array, b: Array | int) -> Array:
         return np.asarray(a / b)
     divisor = nonzero(np.asarray(b))
     return np.asarray((a - np.fmod(a, divisor)) // divisor)
+
+
+def summed(x: Array, axis: Axes, keepdims: bool) -> Array:
+    x = widened(x)
+    return np.asarray(np.sum(x, axis, x.dtype, keepdims=keepdims))
+
+
+def mean(x: Array, axis: Axes, keepdims: bool = True) -> Array:
+    total = summed(x, axis, keepdims)
+    return divide(total, x.size // max(total.size, 1))
+
+
+def variance(x: Array, axis: Axes, keepdims: bool = True) -> Array:
+    return mean(np.square(widened(x) - mean(x, axis)), axis, keepdims)

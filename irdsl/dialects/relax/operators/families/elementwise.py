@@ -1,8 +1,9 @@
-"""Operators that work element by element, with broadcasting."""
+"""Operators that work element by element, with broadcasting. Activations are among them."""
 
 from __future__ import annotations
 
 from functools import partial
+from math import pi
 
 from irdsl.dialects.relax.nodes import Call
 from irdsl.ir.display import show
@@ -24,8 +25,8 @@ from ..meaning import (
     require_all,
     widened,
 )
-from ..operator import Parts, Rule, Spelling
-from ..parameters import DTYPE, SCALAR, TENSOR, operand
+from ..operator import Parts, Rule, Spelling, abbreviation
+from ..parameters import DTYPE, FLOAT, SCALAR, TENSOR, operand
 from ..shapes import (
     ONE,
     UNKNOWN,
@@ -44,7 +45,7 @@ from ..shapes import (
     with_dtype,
 )
 from ..sharding import broadcast_axes, same_axes
-from ..table import row
+from ..table import build, row
 from ..values import as_int, as_tensor
 
 
@@ -83,7 +84,7 @@ def unchanged(x: TensorType, *_: object, **__: object) -> Type:
     return x
 
 
-def floating(x: TensorType, **_: object) -> Type:
+def _floating(x: TensorType, **_: object) -> Type:
     require_float(x)
     return x
 
@@ -160,12 +161,12 @@ def _mod(a: Array, b: Array) -> object:
     return np.fmod(a, b if holds_floats(a) else nonzero(b))
 
 
-def maximum(a: Array, b: Array | float) -> Array:
+def _maximum(a: Array, b: Array | float) -> Array:
     """Where either is NaN, TVM's CPU code gives `b`."""
     return np.where(a > b, a, b)
 
 
-def minimum(a: Array, b: Array | float) -> Array:
+def _minimum(a: Array, b: Array | float) -> Array:
     return np.where(a < b, a, b)
 
 
@@ -177,11 +178,32 @@ def _shift(a: Array, count: Array) -> Array:
 
 def _clip(x: Array, low: float, high: float) -> object:
     bounds = np.asarray([low, high]).astype(x.dtype)
-    return maximum(minimum(x, bounds[1]), bounds[0])
+    return _maximum(_minimum(x, bounds[1]), bounds[0])
 
 
-def sigmoid(x: Array) -> Array:
+def _sigmoid(x: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-widened(x))))
+
+
+def _gelu(x: Array) -> object:
+    return x * (0.5 + 0.5 * arrays.erf(widened(x) * 0.5**0.5))
+
+
+def _gelu_tanh(x: Array) -> object:
+    x = widened(x)
+    return 0.5 * x * (1 + np.tanh((2 / pi) ** 0.5 * x * (1 + 0.044715 * x * x)))
+
+
+def _selu(x: Array) -> object:
+    return 1.0507009873554805 * np.where(x > 0, x, 1.6732632423543772 * np.expm1(widened(x)))
+
+
+def leaky_relu(x: Array, alpha: Array | float) -> object:
+    return np.where(x > 0, x, x * alpha)
+
+
+def _softplus(x: Array, beta: float, threshold: float) -> object:
+    return np.where(beta * x > threshold, x, np.log1p(np.exp(beta * widened(x))) / beta)
 
 
 def _rounding(function: str) -> Meaning:
@@ -203,7 +225,7 @@ def _binary(name: str, summary: str, meaning: Meaning, rule: Rule = _arithmetic)
     )
 
 
-def _unary(name: str, summary: str, meaning: Meaning, rule: Rule = floating) -> None:
+def _unary(name: str, summary: str, meaning: Meaning, rule: Rule = _floating) -> None:
     row(name, f"{summary} of each element.", rule, meaning, shards=same_axes, x=TENSOR)
 
 
@@ -217,8 +239,8 @@ _binary("floor_mod", "The remainder that has the sign of x2", _floor_mod)
 _binary("power", "x1 to the power x2", lambda a, b: np.power(a, b))
 _binary("atan2", "The angle of the point (x2, x1)", lambda a, b: np.arctan2(a, b))
 _binary("log_add_exp", "log(exp(x1) + exp(x2))", lambda a, b: np.logaddexp(a, b))
-_binary("maximum", "The larger of each pair of elements", maximum)
-_binary("minimum", "The smaller of each pair of elements", minimum)
+_binary("maximum", "The larger of each pair of elements", _maximum)
+_binary("minimum", "The smaller of each pair of elements", _minimum)
 _binary("logical_and", "Whether both are true", lambda a, b: np.logical_and(a, b))
 _binary("logical_or", "Whether either is true", lambda a, b: np.logical_or(a, b))
 _binary("logical_xor", "Whether exactly one is true", lambda a, b: a ^ b)
@@ -256,7 +278,7 @@ _unary("erf", "The error function", lambda x: arrays.erf(x))
 _unary("exp", "The exponential", lambda x: np.exp(x))
 _unary("log", "The natural logarithm", lambda x: np.log(x))
 _unary("rsqrt", "The reciprocal square root", lambda x: 1 / np.sqrt(x))
-_unary("sigmoid", "The logistic function 1 / (1 + exp(-x))", sigmoid)
+_unary("sigmoid", "The logistic function 1 / (1 + exp(-x))", _sigmoid)
 _unary("sin", "The sine", lambda x: np.sin(x))
 _unary("sinh", "The hyperbolic sine", lambda x: np.sinh(x))
 _unary("sqrt", "The square root", lambda x: np.sqrt(x))
@@ -267,6 +289,36 @@ _predicate = partial(row, shards=same_axes, x=TENSOR)
 _predicate("isfinite", "Whether each element is finite.", _boolean, lambda x: np.isfinite(x))
 _predicate("isinf", "Whether each element is infinite.", _boolean, lambda x: np.isinf(x))
 _predicate("isnan", "Whether each element is NaN.", _boolean, lambda x: np.isnan(x))
+
+_activation = partial(row, shards=same_axes, data=TENSOR)
+_activation("nn.relu", "max(x, 0).", unchanged, lambda x: _maximum(x, np.zeros((), x.dtype)))
+row(
+    "nn.relu6",
+    "Short for R.clip(data, 0, 6).",
+    abbreviation,
+    None,
+    data=TENSOR,
+    finish=lambda p: p.become(build("clip", *p.args, 0, 6)),
+)
+_activation("nn.gelu", "x times the standard normal distribution function at x.", _floating, _gelu)
+_activation("nn.gelu_tanh", "GELU, approximated with tanh.", _floating, _gelu_tanh)
+_activation("nn.selu", "The scaled exponential linear unit.", _floating, _selu)
+_activation("nn.silu", "x * sigmoid(x).", _floating, lambda x: x * _sigmoid(x))
+_activation(
+    "nn.leakyrelu",
+    "x if it is positive, and else alpha * x.",
+    _floating,
+    leaky_relu,
+    alpha=FLOAT(0.01),
+)
+_activation(
+    "nn.softplus",
+    "log(1 + exp(beta * x)) / beta, or x where beta * x is above the threshold.",
+    _floating,
+    _softplus,
+    beta=FLOAT(1.0),
+    threshold=FLOAT(20.0),
+)
 
 row(
     "clip",

@@ -1,10 +1,10 @@
-"""Activations, normalisation and attention."""
+"""Softmax, normalisation, attention and other layers of neural networks."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from math import pi, prod
+from math import prod
 
 from irdsl.dialects.relax.nodes import Call
 from irdsl.dialects.tir.arith import fold
@@ -14,8 +14,8 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.types import TupleType, Type
 
-from ..meaning import Array, CallInfo, along, arrays, divide, lowest, np, widened
-from ..operator import Parts, Spelling, abbreviation
+from ..meaning import Array, CallInfo, along, divide, lowest, mean, np, variance, widened
+from ..operator import Parts, Spelling
 from ..parameters import BOOL, COUNT, FLOAT, INT, INTS, TENSOR, TEXT, attribute
 from ..shapes import (
     UNKNOWN,
@@ -32,11 +32,10 @@ from ..shapes import (
     shaped,
     tensor,
 )
-from ..sharding import same_axes, unreduced_axes
-from ..table import Shared, build, row
+from ..sharding import unreduced_axes
+from ..table import Shared, row
 from ..values import as_float
-from .elementwise import floating, maximum, sigmoid, unchanged
-from .reduction import mean, variance
+from .elementwise import leaky_relu
 
 
 def _along_axis(x: TensorType, *_: TensorType, axis: int) -> Type:
@@ -158,27 +157,6 @@ def _as_scale(value: object) -> FloatImm:
     return value if isinstance(value, FloatImm) else FloatImm("float32", as_float(value))
 
 
-def _gelu(x: Array) -> object:
-    return x * (0.5 + 0.5 * arrays.erf(widened(x) * 0.5**0.5))
-
-
-def _gelu_tanh(x: Array) -> object:
-    x = widened(x)
-    return 0.5 * x * (1 + np.tanh((2 / pi) ** 0.5 * x * (1 + 0.044715 * x * x)))
-
-
-def _selu(x: Array) -> object:
-    return 1.0507009873554805 * np.where(x > 0, x, 1.6732632423543772 * np.expm1(widened(x)))
-
-
-def _leaky_relu(x: Array, alpha: Array | float) -> object:
-    return np.where(x > 0, x, x * alpha)
-
-
-def _softplus(x: Array, beta: float, threshold: float) -> object:
-    return np.where(beta * x > threshold, x, np.log1p(np.exp(beta * widened(x))) / beta)
-
-
 def _below_peak(x: Array, axis: int) -> Array:
     return np.asarray(widened(x) - np.max(widened(x), axis, keepdims=True, initial=lowest(x)))
 
@@ -292,37 +270,8 @@ def _attend(
 
 NORM: Shared = {"epsilon": FLOAT(1e-5), "center": BOOL(True), "scale": BOOL(True)}
 ATTENTION: Shared = {"scale": attribute(_as_scale)(), "causal_mask": TEXT(), "window_size": INT()}
-_activation = partial(row, shards=same_axes, data=TENSOR)
 _normalization = partial(row, data=TENSOR, gamma=TENSOR, beta=TENSOR)
 
-_activation("nn.relu", "max(x, 0).", unchanged, lambda x: maximum(x, np.zeros((), x.dtype)))
-row(
-    "nn.relu6",
-    "Short for R.clip(data, 0, 6).",
-    abbreviation,
-    None,
-    data=TENSOR,
-    finish=lambda p: p.become(build("clip", *p.args, 0, 6)),
-)
-_activation("nn.gelu", "x times the standard normal distribution function at x.", floating, _gelu)
-_activation("nn.gelu_tanh", "GELU, approximated with tanh.", floating, _gelu_tanh)
-_activation("nn.selu", "The scaled exponential linear unit.", floating, _selu)
-_activation("nn.silu", "x * sigmoid(x).", floating, lambda x: x * sigmoid(x))
-_activation(
-    "nn.leakyrelu",
-    "x if it is positive, and else alpha * x.",
-    floating,
-    _leaky_relu,
-    alpha=FLOAT(0.01),
-)
-_activation(
-    "nn.softplus",
-    "log(1 + exp(beta * x)) / beta, or x where beta * x is above the threshold.",
-    floating,
-    _softplus,
-    beta=FLOAT(1.0),
-    threshold=FLOAT(20.0),
-)
 row(
     "nn.softmax",
     "Exponentials, scaled to sum to 1 along an axis.",
@@ -344,7 +293,7 @@ row(
     "nn.prelu",
     "x if it is positive, and else x times its channel's alpha.",
     _along_axis,
-    lambda x, alpha, axis: _leaky_relu(x, along(alpha, [axis], x.ndim)),
+    lambda x, alpha, axis: leaky_relu(x, along(alpha, [axis], x.ndim)),
     data=TENSOR,
     alpha=TENSOR,
     axis=INT(1),

@@ -14,14 +14,17 @@ from irdsl.ir.types import TupleType, Type
 
 from ..meaning import (
     Array,
+    Axes,
     CallInfo,
     Meaning,
     along,
-    divide,
     highest,
     in_range,
     lowest,
+    mean,
     np,
+    summed,
+    variance,
     widened,
 )
 from ..parameters import BOOL, DTYPE, INT, INTS, SCALAR, TENSOR, attribute, choice
@@ -124,14 +127,6 @@ def _multinomial(prob: TensorType, uniform: TensorType, indices: TensorType, dty
     return tensor(uniform.dims, dtype, prob.vdevice)
 
 
-Axes = tuple[int, ...] | None
-
-
-def _sum(x: Array, axis: Axes, keepdims: bool) -> Array:
-    x = widened(x)
-    return np.asarray(np.sum(x, axis, x.dtype, keepdims=keepdims))
-
-
 def _prod(x: Array, axis: Axes, keepdims: bool) -> object:
     return np.prod(x, axis, x.dtype, keepdims=keepdims)
 
@@ -162,15 +157,6 @@ def _max(x: Array, axis: Axes, keepdims: bool) -> object:
 
 def _min(x: Array, axis: Axes, keepdims: bool) -> object:
     return np.min(_after_last_nan(x, axis, np.inf), axis, keepdims=keepdims, initial=highest(x))
-
-
-def mean(x: Array, axis: Axes, keepdims: bool = True) -> Array:
-    total = _sum(x, axis, keepdims)
-    return divide(total, x.size // max(total.size, 1))
-
-
-def variance(x: Array, axis: Axes, keepdims: bool = True) -> Array:
-    return mean(np.square(widened(x) - mean(x, axis)), axis, keepdims)
 
 
 def _standard_deviation(x: Array, axis: Axes, keepdims: bool) -> object:
@@ -238,7 +224,7 @@ def _sample(prob: Array, uniform: Array, rows: Array) -> object:
 
 
 _reduction = partial(row, shards=unreduced_axes, x=TENSOR, axis=INTS(), keepdims=BOOL(False))
-_reduction("sum", "The sum over some axes, or over all.", reduced, _sum)
+_reduction("sum", "The sum over some axes, or over all.", reduced, summed)
 _reduction("mean", "The mean over some axes, or over all.", reduced, mean)
 _reduction("prod", "The product over some axes, or over all.", reduced, _prod)
 _reduction("max", "The maximum over some axes, or over all.", reduced, _max)
