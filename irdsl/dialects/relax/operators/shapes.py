@@ -114,6 +114,13 @@ def require_same_dims(a: Dims | None, b: Dims | None, what: str) -> None:
         raise IRError(f"{what} differ: {show(a)} and {show(b)}")
 
 
+def agree(shapes: Sequence[Dims], what: str) -> bool:
+    """Whether some shapes are provably one. It refuses those that provably differ."""
+    for dims in shapes[1:]:
+        require_same_dims(shapes[0], dims, what)
+    return all(same_dims(shapes[0], dims) for dims in shapes[1:])
+
+
 def product(dims: Iterable[PrimExpr]) -> PrimExpr:
     total: PrimExpr = ONE
     for extent in dims:
@@ -190,8 +197,10 @@ def replaced(dims: Dims, axis: int, *new: PrimExpr) -> Dims:
     return (*dims[:axis], *new, *dims[axis + 1 :])
 
 
-def broadcast(a: Dims, b: Dims) -> Dims | None:
-    """None when only the values of symbolic dimensions can tell."""
+def broadcast(a: Dims | None, b: Dims | None) -> Dims | None:
+    """None when a shape is unknown, or only the values of symbolic dimensions can tell."""
+    if a is None or b is None:
+        return None
     result = []
     for one, other in zip(reversed(a), reversed(b), strict=False):
         if number(one) == 1:

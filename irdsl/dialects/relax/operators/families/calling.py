@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from irdsl.dialects.relax.nodes import Call, ExternFunc
@@ -74,9 +74,7 @@ def _kernel_in_place(
     callee: Expr, args: Expr, *, ty_args: tuple[Type, ...], inplace_indices: Sequence[int]
 ) -> Type:
     result = _kernel(callee, args, ty_args=ty_args)
-    for output, given in _reused(fields_of(result), fields_of(args.ty), inplace_indices):
-        if not _interchangeable(output, given):
-            raise IRError(f"{show(output)} cannot be written in the place of {show(given)}")
+    _check_in_place(fields_of(result), fields_of(args.ty), inplace_indices, _interchangeable)
     return result
 
 
@@ -98,16 +96,18 @@ def _packed_in_place(
 ) -> Type:
     result = _packed(callee, ty_args=ty_args)
     outputs = (result,) if len(inplace_indices) == 1 else fields_of(result)
-    for output, given in _reused(outputs, [arg.ty for arg in args], inplace_indices):
-        if fit(output, given) != Fit.ALWAYS:
-            raise IRError(f"{show(output)} cannot be written in the place of {show(given)}")
+    given = [arg.ty for arg in args]
+    _check_in_place(outputs, given, inplace_indices, lambda a, b: fit(a, b) == Fit.ALWAYS)
     return result
 
 
-def _reused(
-    outputs: Sequence[Type], args: Sequence[Type], indices: Sequence[int]
-) -> list[tuple[Type, Type]]:
-    """Each output that is written in place, with the argument that it overwrites."""
+def _check_in_place(
+    outputs: Sequence[Type],
+    args: Sequence[Type],
+    indices: Sequence[int],
+    fits: Callable[[Type, Type], bool],
+) -> None:
+    """Each output overwrites the argument at its index, unless that is -1."""
     used = [index for index in indices if index != -1]
     if len(indices) != len(outputs):
         raise IRError(f"there are {len(outputs)} outputs, but {len(indices)} inplace_indices")
@@ -115,7 +115,9 @@ def _reused(
         raise IRError(
             f"inplace_indices must name at least one of the {len(args)} arguments, and none twice"
         )
-    return [(out, args[i]) for out, i in zip(outputs, indices, strict=True) if i != -1]
+    for output, i in zip(outputs, indices, strict=True):
+        if i != -1 and not fits(output, args[i]):
+            raise IRError(f"{show(output)} cannot be written in the place of {show(args[i])}")
 
 
 def _builtin(*_: Expr, ty_args: tuple[Type, ...]) -> Type:

@@ -122,9 +122,8 @@ def _pool(
 
 
 def _adaptive_pool(
-    count: int, data: TensorType, output_size: Sequence[int] | None, layout: str, out_layout: str
+    standard: str, data: TensorType, output_size: Sequence[int] | None, layout: str, out_layout: str
 ) -> Type:
-    standard = "NC" + _spatial(count)
     x, out = Layout(layout, standard).read(data, "the data"), Layout(out_layout, standard)
     if x is None:
         kept = data.shape is not None and layout == out_layout and output_size is None
@@ -246,9 +245,8 @@ def _apply_pool(
 
 
 def _apply_adaptive_pool(
-    count: int, data: Array, output_size: Sequence[int] | None, layout: str, out_layout: str
+    standard: str, data: Array, output_size: Sequence[int] | None, layout: str, out_layout: str
 ) -> object:
-    standard = "NC" + _spatial(count)
     x, sizes = Layout(layout, standard).unpack(widened(data)), np.ones((), "int32")
     for axis, bins in enumerate(output_size or x.shape[2:], 2):
         extent = x.shape[axis]
@@ -260,6 +258,7 @@ def _apply_adaptive_pool(
 
 def _declare(count: int) -> None:
     spatial, each = _spatial(count), ints(count)
+    standard = "NC" + spatial
     padding = ints(count, 2 * count)(0)  # before each axis, and then after each
     transposed: Shared = {"output_padding": each(0)}
     for suffix, summary, channels, extra in (
@@ -278,7 +277,7 @@ def _declare(count: int) -> None:
             **extra,
             dilation=each(1),
             groups=COUNT(1),
-            data_layout=TEXT("NC" + spatial),
+            data_layout=TEXT(standard),
             kernel_layout=TEXT(channels + spatial),
             out_layout=TEXT(like="data_layout"),
             out_dtype=DTYPE(),
@@ -296,18 +295,18 @@ def _declare(count: int) -> None:
             dilation=each(1),
             ceil_mode=BOOL(False),
             count_include_pad=BOOL(kind == "avg" and count != 2),
-            layout=TEXT("NC" + spatial),
+            layout=TEXT(standard),
             out_layout=TEXT(like="layout"),
             order=["pool_size", "strides", "dilation"],
         )
     row(
         f"nn.adaptive_avg_pool{count}d",
         f"The means of {count}-D windows that are sized to give output_size.",
-        partial(_adaptive_pool, count),
-        partial(_apply_adaptive_pool, count),
+        partial(_adaptive_pool, standard),
+        partial(_apply_adaptive_pool, standard),
         data=TENSOR,
         output_size=each(),
-        layout=TEXT("NC" + spatial),
+        layout=TEXT(standard),
         out_layout=TEXT(like="layout"),
     )
 

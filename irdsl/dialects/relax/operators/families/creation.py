@@ -28,9 +28,9 @@ from ..shapes import (
     require_rank,
     simplified,
     tensor,
-    with_dtype,
 )
 from ..table import row
+from .elementwise import retyped
 
 
 def _filled(shape: Expr, dtype: str | None) -> Type:
@@ -44,13 +44,9 @@ def _full(shape: Expr, value: TensorType, dtype: str | None) -> Type:
     return tensor(shape, dtype or value.dtype, value.vdevice)
 
 
-def _like(x: TensorType, *_: object, dtype: str | None) -> Type:
-    return with_dtype(x, dtype or x.dtype)
-
-
 def _full_like(x: TensorType, value: TensorType, dtype: str | None) -> Type:
     require_rank(value, "the fill_value", 0, known=True)
-    return _like(x, dtype=dtype)
+    return retyped(x, dtype=dtype)
 
 
 def _eye(n: PrimExpr, m: PrimExpr, k: PrimExpr, dtype: str | None) -> Type:
@@ -59,7 +55,7 @@ def _eye(n: PrimExpr, m: PrimExpr, k: PrimExpr, dtype: str | None) -> Type:
 
 def _eye_like(x: TensorType, k: PrimExpr, dtype: str | None) -> Type:
     require_rank(x, "the tensor", 2)
-    return _like(x, dtype=dtype)
+    return retyped(x, dtype=dtype)
 
 
 def _arange(start: PrimExpr, end: PrimExpr, step: PrimExpr = ONE, *, dtype: str | None) -> Type:
@@ -145,8 +141,8 @@ def _mark_classes(indices: Array, on: float, off: float, depth: int, axis: int) 
 
 row("zeros", "A tensor of zeros.", _filled, _zeros, shape=SHAPE, dtype=DTYPE)
 row("ones", "A tensor of ones.", _filled, _ones, shape=SHAPE, dtype=DTYPE)
-row("zeros_like", "Zeros, in the shape of a tensor.", _like, _zeros, x=TENSOR, dtype=DTYPE())
-row("ones_like", "Ones, in the shape of a tensor.", _like, _ones, x=TENSOR, dtype=DTYPE())
+row("zeros_like", "Zeros, in the shape of a tensor.", retyped, _zeros, x=TENSOR, dtype=DTYPE())
+row("ones_like", "Ones, in the shape of a tensor.", retyped, _ones, x=TENSOR, dtype=DTYPE())
 row(
     "full",
     "A tensor that holds one value throughout.",

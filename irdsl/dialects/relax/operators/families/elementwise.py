@@ -84,6 +84,11 @@ def unchanged(x: TensorType, *_: object, **__: object) -> Type:
     return x
 
 
+def retyped(x: TensorType, *_: object, dtype: str | None, **__: object) -> Type:
+    """With no dtype given, the tensor keeps its own."""
+    return with_dtype(x, dtype or x.dtype)
+
+
 def _floating(x: TensorType, **_: object) -> Type:
     require_float(x)
     return x
@@ -109,8 +114,7 @@ def _broadcast(left: Type, right: Type, dtype: str | None) -> Type:
         return prim_type(dtype or left.dtype)
     a, b = _as_tensor(left), _as_tensor(right)
     device = common_device(a.vdevice, b.vdevice)
-    one, other = known_dims(a), known_dims(b)
-    dims = None if one is None or other is None else broadcast(one, other)
+    dims = broadcast(known_dims(a), known_dims(b))
     if dims is None and a.shape is not None and a.shape is b.shape:
         return tensor(a.shape, dtype, device)
     return tensor(dims, dtype, device, _widest(a, b))
@@ -130,8 +134,7 @@ def _where(condition: TensorType, x1: TensorType, x2: TensorType) -> Type:
     dtype, device = common_dtype(x1.dtype, x2.dtype), shared_device(condition, x1, x2)
     shape: Dims | Expr | None = x1.shape if condition.shape is x1.shape is x2.shape else None
     if condition.dims is not None and x1.dims is not None and x2.dims is not None:
-        values = broadcast(x1.dims, x2.dims)
-        shape = None if values is None else broadcast(condition.dims, values)
+        shape = broadcast(condition.dims, broadcast(x1.dims, x2.dims))
     return tensor(shape, dtype, device, _widest(condition, x1, x2))
 
 

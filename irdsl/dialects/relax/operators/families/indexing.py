@@ -130,7 +130,7 @@ def _index_tensor(x: TensorType, indices: Sequence[TensorType]) -> Type:
         require_integer(index)
     common: Dims | None = () if all(index.dims is not None for index in indices) else None
     for index in indices:
-        common = None if common is None else broadcast(common, index.dims or ())
+        common = broadcast(common, index.dims)
     if common is None:
         return shaped(x, None)
     dims = x.dims and (*common, *x.dims[len(indices) :])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
+from typing import Literal
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.display import show
@@ -19,7 +20,7 @@ from ..shapes import (
     ONE,
     UNKNOWN,
     ZERO,
-    Dims,
+    agree,
     alike,
     axis_of,
     check_axis,
@@ -28,8 +29,6 @@ from ..shapes import (
     product,
     replaced,
     require_rank,
-    require_same_dims,
-    same_dims,
     shaped,
     shared_device,
     shared_dtype,
@@ -42,6 +41,9 @@ from ..table import row
 from ..values import as_count, as_int, as_ints, as_text
 
 MOST_SECTIONS = 1_000_000
+Mode = Literal["reflect", "edge", "wrap"]
+# NumPy's names for the modes of padding. Any other mode pads with a constant.
+PAD_MODES: dict[str, Mode] = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
 
 def _concat(tensors: Sequence[TensorType], axis: int | None) -> Type:
@@ -55,8 +57,8 @@ def _concat(tensors: Sequence[TensorType], axis: int | None) -> Type:
     if len(tensors) == 1:
         return tensors[0]
     shapes = [dims for x in tensors if (dims := known_dims(x))]
-    agree = _agree([replaced(dims, axis) for dims in shapes], f"apart from axis {axis}, the shapes")
-    if not agree or any(x.dims is None for x in tensors):
+    agreed = agree([replaced(dims, axis) for dims in shapes], f"apart from axis {axis}, the shapes")
+    if not agreed or any(x.dims is None for x in tensors):
         return tensor(None, dtype, device, ndim)
     parts = [dims[axis] for dims in shapes]
     repeated = all(alike(parts[0], part) for part in parts)
@@ -71,20 +73,15 @@ def _stack(tensors: Sequence[TensorType], axis: int | None) -> Type:
     axis = axis_of(axis or 0, ndim + 1)
     shapes = [dims for x in tensors if (dims := known_dims(x)) is not None]
     spelled_out = all(x.dims is not None for x in tensors) or len(shapes) == len(tensors) == 1
-    if not (_agree(shapes, "the shapes") and spelled_out):
+    if not (agree(shapes, "the shapes") and spelled_out):
         return tensor(None, dtype, device, ndim + 1)
     return tensor((*shapes[0][:axis], dim(len(tensors)), *shapes[0][axis:]), dtype, device)
-
-
-def _agree(shapes: Sequence[Dims], what: str) -> bool:
-    for dims in shapes[1:]:
-        require_same_dims(shapes[0], dims, what)
-    return all(same_dims(shapes[0], dims) for dims in shapes[1:])
 
 
 def _split(
     x: TensorType, indices_or_sections: int | Sequence[int], axis: int, sizes: bool = True
 ) -> Type:
+    """The reader of an older version calls this with `sizes=False`."""
     check_axis(x, axis)
     cuts = indices_or_sections
     count = cuts if isinstance(cuts, int) else len(cuts) + 1
@@ -167,16 +164,8 @@ def _coordinate_grids(vectors: Sequence[Array], indexing: str | None) -> object:
 def _padded(x: Array, pad_width: Sequence[int], pad_mode: str, pad_value: float) -> object:
     """A negative width crops."""
     pairs = list(zip(pad_width[::2], pad_width[1::2], strict=True))
-    widths = np.maximum(pairs, 0)
-    match pad_mode:
-        case "reflect":
-            x = np.pad(x, widths, "reflect")
-        case "replicate":
-            x = np.pad(x, widths, "edge")
-        case "circular":
-            x = np.pad(x, widths, "wrap")
-        case _:
-            x = np.pad(x, widths, constant_values=pad_value)
+    widths, mode = np.maximum(pairs, 0), PAD_MODES.get(pad_mode)
+    x = np.pad(x, widths, mode) if mode else np.pad(x, widths, constant_values=pad_value)
     return x[tuple(slice(max(-before, 0), min(after, 0) or None) for before, after in pairs)]
 
 

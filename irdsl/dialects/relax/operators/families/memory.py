@@ -9,7 +9,7 @@ from math import prod
 from irdsl.dialects.relax.nodes import Call, DataTypeImm
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.display import show
-from irdsl.ir.dtype import SMALL_FLOATS, data_type
+from irdsl.ir.dtype import SMALL_FLOATS, TYPE_CODES, data_type
 from irdsl.ir.expr import Expr, IntImm, Op, Tuple, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.module import VDevice
@@ -40,7 +40,6 @@ from .calling import anything, nothing
 from .elementwise import unchanged
 
 DTYPE_VALUE = operand(as_dtype_value)
-TYPE_CODES = ("int", "uint", "float", "handle", "bfloat", "complex", "bool", *SMALL_FLOATS)
 ABSENT = Tuple(())
 NULL_VALUE = Op("relax.null_value")
 
@@ -297,19 +296,11 @@ _inspection(
     lambda x: _byte_offset(x) // x.itemsize,
     TENSOR,
 )
-row(
-    "inspect.tensor_shape_i",
-    "The extent of an axis.",
-    _extent,
-    lambda x, axis: x.shape[axis],
-    tensor=TENSOR,
-    axis=SCALAR,
-)
-row(
+_of_axis = partial(row, tensor=TENSOR, axis=SCALAR)
+_of_axis("inspect.tensor_shape_i", "The extent of an axis.", _extent, lambda x, axis: x.shape[axis])
+_of_axis(
     "inspect.tensor_stride_i",
     "The stride of an axis, in elements.",
     _extent,
     lambda x, axis: prod(x.shape[axis + 1 :]),
-    tensor=TENSOR,
-    axis=SCALAR,
 )

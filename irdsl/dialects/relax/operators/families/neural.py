@@ -19,6 +19,7 @@ from ..operator import Parts, Spelling
 from ..parameters import BOOL, COUNT, FLOAT, INT, INTS, TENSOR, TEXT, attribute
 from ..shapes import (
     UNKNOWN,
+    agree,
     axes_of,
     axis_of,
     differ,
@@ -27,8 +28,6 @@ from ..shapes import (
     require_multiple,
     require_rank,
     require_same,
-    require_same_dims,
-    same_dims,
     shaped,
     tensor,
 )
@@ -54,9 +53,8 @@ def _norm(x: TensorType, *weights: TensorType, axes: Sequence[int], **_: object)
     shapes = [w.dims for w in weights if w.dims is not None]
     if x.dims is not None:
         shapes.insert(0, tuple(x.dims[axis] for axis in axes))
-    for dims in shapes[1:]:
-        require_same_dims(shapes[0], dims, "the normalised axes and the shape of a weight")
-    return x if all(same_dims(shapes[0], dims) for dims in shapes) else shaped(x, None, x.ndim)
+    agreed = agree(shapes, "the normalised axes and the shape of a weight")
+    return x if agreed else shaped(x, None, x.ndim)
 
 
 def _check_weights(x: TensorType, weights: Sequence[TensorType], ndim: int) -> None:

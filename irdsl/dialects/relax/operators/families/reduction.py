@@ -50,10 +50,10 @@ from ..shapes import (
 from ..sharding import same_axes, unreduced_axes
 from ..table import row
 from ..values import as_bool, as_ints
-from .elementwise import unchanged
+from .elementwise import retyped, unchanged
 
 
-def reduced(x: TensorType, axis: Sequence[int] | None, keepdims: bool) -> TensorType:
+def _reduced(x: TensorType, axis: Sequence[int] | None, keepdims: bool) -> TensorType:
     if x.ndim == UNKNOWN:
         return shaped(x, () if axis is None and not keepdims else None)
     gone = set(range(x.ndim) if axis is None else axes_of(axis, x.ndim))
@@ -65,12 +65,12 @@ def reduced(x: TensorType, axis: Sequence[int] | None, keepdims: bool) -> Tensor
 
 
 def _position(x: TensorType, axis: int | None, keepdims: bool) -> Type:
-    return with_dtype(reduced(x, None if axis is None else [axis], keepdims), "int64")
+    return with_dtype(_reduced(x, None if axis is None else [axis], keepdims), "int64")
 
 
 def _median(x: TensorType, axis: Sequence[int] | None, keepdims: bool) -> Type:
     """Along one axis, it also tells where the median is."""
-    values = reduced(x, axis, keepdims)
+    values = _reduced(x, axis, keepdims)
     alone = values.dims is not None if x.dims is None else axis is None or len(axis) > 1
     return values if alone else TupleType((values, with_dtype(values, "int64")))
 
@@ -78,10 +78,6 @@ def _median(x: TensorType, axis: Sequence[int] | None, keepdims: bool) -> Type:
 def _scan(x: TensorType, axis: int | None, dtype: str | None, exclusive: bool) -> Type:
     if axis is None:
         x = without_shape_variable(x) if x.dims is None else shaped(x, [product(x.dims)])
-    return with_dtype(x, dtype or x.dtype)
-
-
-def _argsort(x: TensorType, dtype: str | None, **_: object) -> Type:
     return with_dtype(x, dtype or x.dtype)
 
 
@@ -224,13 +220,13 @@ def _sample(prob: Array, uniform: Array, rows: Array) -> object:
 
 
 _reduction = partial(row, shards=unreduced_axes, x=TENSOR, axis=INTS(), keepdims=BOOL(False))
-_reduction("sum", "The sum over some axes, or over all.", reduced, summed)
-_reduction("mean", "The mean over some axes, or over all.", reduced, mean)
-_reduction("prod", "The product over some axes, or over all.", reduced, _prod)
-_reduction("max", "The maximum over some axes, or over all.", reduced, _max)
-_reduction("min", "The minimum over some axes, or over all.", reduced, _min)
-_reduction("variance", "The population variance over some axes, or over all.", reduced, variance)
-_reduction("std", "The square root of R.variance.", reduced, _standard_deviation)
+_reduction("sum", "The sum over some axes, or over all.", _reduced, summed)
+_reduction("mean", "The mean over some axes, or over all.", _reduced, mean)
+_reduction("prod", "The product over some axes, or over all.", _reduced, _prod)
+_reduction("max", "The maximum over some axes, or over all.", _reduced, _max)
+_reduction("min", "The minimum over some axes, or over all.", _reduced, _min)
+_reduction("variance", "The population variance over some axes, or over all.", _reduced, variance)
+_reduction("std", "The square root of R.variance.", _reduced, _standard_deviation)
 _reduction(
     "median", "The lower median, with its index along an axis.", _median, _middle, shards=None
 )
@@ -272,7 +268,7 @@ row(
 row(
     "argsort",
     "The indices that sort a tensor along an axis.",
-    _argsort,
+    retyped,
     sort_order,
     data=TENSOR,
     axis=INT(-1),
