@@ -26,6 +26,15 @@ from .values import dtype_name, element_type, scalar, tensors_in
 MULTIPLY_ADDS_PER_ELEMENT = 32  # BLAS does so many in the time that NumPy takes for one element
 # An element of a result that changes from one of these fillings to the other is uninitialised.
 FILLINGS = (-3000, 5000)
+# What a meaning raises for operands that its type rule lets pass, but that it cannot take.
+CANNOT_COMPUTE = (
+    NotImplementedError,
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+)
 
 
 class Application:
@@ -64,7 +73,7 @@ class Application:
             return _typed_result(meaning(*operands, **options), self.ty, [*tensors_in(operands)])
         except OperandError:
             raise
-        except (NotImplementedError, ArithmeticError, LookupError, TypeError, ValueError) as error:
+        except CANNOT_COMPUTE as error:
             kinds = dict.fromkeys(dtype_name(x.dtype) for x in tensors_in(operands))
             name = f"{operator_name(self.call)} on {' and '.join(kinds) or 'these operands'}"
             raise Unsupported(f"cannot run {name}: {error}") from error

@@ -135,6 +135,7 @@ def test_faults(call, code, message):
         ("R.ccl.allreduce(<2>)", "R.ccl.allreduce has no meaning to run"),
         ("R.fork.magic(<2>)", "R.fork.magic is not a known operator"),
         ("R.bitwise_and(<2>, <2>)", "cannot run R.bitwise_and on float32"),
+        ("R.grad.take_backward(<2>, 1, <2:int32>)", "cannot run R.grad.take_backward"),
         ('R.image.resize2d(<1 1 2 2>, 4, method="lanczos")', "'lanczos' is not known"),
         ('R.zeros((2**20, 2**20), "float32")', "over its limit"),
         ('R.matmul(R.zeros((9000, 9000), "int8"), R.zeros((9000, 9000), "int8"))', "steps"),
