@@ -242,8 +242,7 @@ class RelaxChecker(Checker):
             if isinstance(call.ty, AnyType):
                 self.failed_calls.add(call)
             return
-        takes_tuple = isinstance(call.op, Op) and call.op.name in KERNEL_CALLS
-        if takes_tuple and len(call.args) > 1 and isinstance(call.args[1], Variable):
+        if _calls_kernel(call) and len(call.args) > 1 and isinstance(call.args[1], Variable):
             message = "a kernel's arguments are written out, as in (x, y), not held in a variable"
             self.error("misplaced", message, self.name(call.args[1].name))
         if (self.in_dataflow or self.pure_function) and not self.is_pure(call):
@@ -306,7 +305,7 @@ class RelaxChecker(Checker):
         return False
 
     def check_kernel(self, call: relax.Call) -> None:
-        if getattr(call.op, "name", None) in KERNEL_CALLS and (kernel := self.kernel(call.args[0])):
+        if _calls_kernel(call) and (kernel := self.kernel(call.args[0])):
             try:
                 check_kernel_call(call, kernel.ty)
             except IRError as error:
@@ -361,6 +360,10 @@ class RelaxChecker(Checker):
 
 _LOOSE = (*RelaxChecker.visits, relax.BindingBlock, relax.Var, relax.DataflowVar)
 CHECKERS.add(dict.fromkeys(_LOOSE, RelaxChecker))
+
+
+def _calls_kernel(call: relax.Call) -> bool:
+    return isinstance(call.op, Op) and call.op.name in KERNEL_CALLS
 
 
 def _callee_name(call: relax.Call) -> str:

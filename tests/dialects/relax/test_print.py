@@ -48,6 +48,7 @@ NORMAL = {
     "a tensor as a kernel": binding(
         relax.Call("relax.call_tir", [X, relax.Tuple([])], ty_args=[ROW], ty=ROW)
     ),
+    "no operand where a kernel may stand": binding(relax.Call("relax.call_tir_fused", ty=ROW)),
     "a field of a literal tuple": binding(relax.TupleGetItem(relax.Tuple([X]), 0)),
     "scalars of every width": returning(
         relax.Tuple([tir.IntImm(dtype, 1) for dtype in ("int8", "int32", "int64", "bool")])
@@ -113,6 +114,10 @@ def test_it_reads_back(name):
 def test_a_function_that_returns_itself_keeps_its_type():
     module = irdsl.parse("@I.ir_module\nclass M:\n  @R.function\n  def f():\n    return M.f")
     irdsl.assert_structural_equal(irdsl.parse(module.script()), module)
+
+
+def test_a_function_that_has_an_operators_name_is_no_operator():
+    assert irdsl.check(binding(relax.Call(relax.GlobalVar("relax.call_tir")))) == []
 
 
 def test_a_body_does_not_redeclare_a_type_variable():

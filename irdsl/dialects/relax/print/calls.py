@@ -49,8 +49,9 @@ def call_doc(p: Printer, call: Call, outermost: bool = True) -> tree.Expr:
     op = call.op
     if isinstance(op, Op | ExternFunc) and _has_spelling(call):
         spelling = p.style[RelaxStyle].respelled(call, spell(call))
-        if outermost and "call_tir" in spelling.name and isinstance(call.args[0], GlobalVar):
-            spelling.args[0] = _bare_function(p, call.args[0])
+        kernel = _kernel(call, spelling.name)
+        if outermost and isinstance(kernel, GlobalVar):
+            spelling.args[0] = _bare_function(p, kernel)
         return _spelled(p, spelling)
     if call.attrs or not (callee := _callee(p, call, outermost)):
         return _by_parts(p, call)
@@ -74,7 +75,13 @@ def _has_spelling(call: Call) -> bool:
     except Mismatch:
         return False
     # A tensor in the place of a kernel would read as the kernel of that name.
-    return "call_tir" not in operator.name or isinstance(call.args[0].ty, FuncType | AnyType)
+    kernel = _kernel(call, operator.name)
+    return kernel is None or isinstance(kernel.ty, FuncType | AnyType)
+
+
+def _kernel(call: Call, name: str) -> Expr | None:
+    """The operand that the reader takes for a kernel, given the operator's name."""
+    return call.args[0] if call.args and "call_tir" in name else None
 
 
 def _is_name(word: object) -> bool:
