@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from math import prod
 
 from irdsl.ir.attrs import describe
@@ -11,10 +10,10 @@ from irdsl.ir.elements import Number, byte_count, pack, stored_size, unpack
 from irdsl.ir.expr import FloatImm, IntImm
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node, node
-from irdsl.ir.tensor_types import ShapeExpr, TensorType, as_dims
+from irdsl.ir.tensor_types import TensorType
 
 from .nodes import Constant
-from .types import DTensorType
+from .types import undistributed
 
 NOT_FINITE = ("inf", "-inf", "nan")
 MOST_ELEMENTS = 10_000_000
@@ -42,20 +41,16 @@ def const(value: object, dtype: str | None = None) -> Constant:
     """The constant of a number or of nested lists. The dtype defaults to 32 bits."""
     if isinstance(value, Tensor):
         if dtype is None or as_dtype(dtype) == value.dtype:
-            return Constant(value.data, _type(value.shape, value.dtype))
+            return Constant(value.data, TensorType(value.shape, value.dtype))
         shape, numbers = list(value.shape), value.values()
     else:
         shape, numbers = _flatten(value)
     dtype = as_dtype(dtype) if dtype else _default_dtype(numbers)
-    return Constant(pack(numbers, dtype), _type(shape, dtype))
-
-
-def _type(shape: Sequence[int], dtype: str) -> TensorType:
-    return TensorType(ShapeExpr(as_dims(shape)), dtype)
+    return Constant(pack(numbers, dtype), TensorType(shape, dtype))
 
 
 def tensor_of(constant: Constant) -> Tensor:
-    ty = constant.ty.tensor_ty if isinstance(constant.ty, DTensorType) else constant.ty
+    ty = undistributed(constant.ty)
     if isinstance(ty, TensorType) and ty.dtype and ty.dims is not None:
         shape = tuple([dim.value for dim in ty.dims if isinstance(dim, IntImm)])
         if len(shape) == ty.ndim:

@@ -24,3 +24,8 @@ class DTensorType(Type):
     tensor_ty: TensorType
     device_mesh: DeviceMesh
     placement: Many[str]
+
+
+def undistributed(ty: Type) -> Type:
+    """The type of the whole tensor, for a distributed one. Any other type stays as it is."""
+    return ty.tensor_ty if isinstance(ty, DTensorType) else ty

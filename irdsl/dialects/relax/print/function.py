@@ -13,6 +13,8 @@ from .scope import IN_RELAX, RelaxStyle, Scope, State, close, scope_of
 from .types import annotation
 from .values import operand
 
+DEFAULTS = {"pure": True, "private": False, "normalize": True}  # of the decorator
+
 
 @FUNCTIONS.register(Function)
 def _function(p: Printer, function: Function, name: str) -> tree.Stmt:
@@ -35,10 +37,8 @@ def _function(p: Printer, function: Function, name: str) -> tree.Stmt:
         for symbol in sorted(scope.type_variables):
             p.emit(tree.Assign([tree.Name(symbol)], p.call("TypeVar", symbol)))
     private = not outer and "global_symbol" not in function.attrs
-    options = {"pure": False} if not function.is_pure else {}
-    options |= ({"private": True} if private else {}) | (
-        {"normalize": False} if scope.exact else {}
-    )
+    settings = {"pure": function.is_pure, "private": private, "normalize": not scope.exact}
+    options = {name: it for name, it in settings.items() if it != DEFAULTS[name]}
     decorator = p.call("R.function", **options) if options else p.paths["R.function"]
     return tree.FunctionDef([decorator], tree.Name(name), [], parameters, returns, body)
 

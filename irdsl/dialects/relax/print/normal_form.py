@@ -46,14 +46,15 @@ class NormalFormCheck:
             self.is_normal &= bool(block.bindings) and type(block) is not previous
             previous = type(block)
             for binding in block.bindings:
-                if not self._binding(binding, previous is DataflowBlock):
-                    self.is_normal = False
+                reads_back = self._binding(binding, previous is DataflowBlock)
+                self.is_normal &= reads_back and is_normal(binding.value)
         self._note_uses(sequence.body)
         body = sequence.body
         self.is_normal &= is_leaf(body) and is_normal(body) and self._keeps_type(body)
         return erase(body.ty, self.symbols)
 
     def _binding(self, binding: Binding, in_dataflow: bool) -> bool:
+        """Whether it is read back with its type, given that its operands are normal."""
         value, ty = binding.value, binding.var.ty
         self._note_uses(value)
         if is_void_type(ty):
@@ -63,20 +64,15 @@ class NormalFormCheck:
             return False
         if isinstance(binding, MatchCast):
             self.symbols.update(defined_by([binding.ty]))
-            return is_normal(value) and not isinstance(value, If | Function)
+            return not isinstance(value, If | Function)
         if not self._keeps_type(value):
             return False
         if isinstance(value, If):
             joined = join(self._sequence(value.true_branch), self._sequence(value.false_branch))
-            return is_normal(value) and alike(ty, joined) and not in_dataflow
-        if (
-            ty is value.ty
-            or isinstance(value, Function)
-            or is_untyped_field(value)
-            or alike(ty, value.ty)
-        ):
-            return is_normal(value)
-        return is_normal(value) and not isinstance(value, Call) and fit(ty, value.ty) == Fit.NEVER
+            return alike(ty, joined) and not in_dataflow
+        if isinstance(value, Function) or alike(ty, value.ty) or is_untyped_field(value):
+            return True
+        return not isinstance(value, Call) and fit(ty, value.ty) == Fit.NEVER
 
     def _keeps_type(self, value: Expr) -> bool:
         """A function's name is read with the type that the module gives that function."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from irdsl.dialects.relax.constants import Tensor
 from irdsl.dialects.relax.nodes import PACKED_FUNCTION, Constant, DataTypeImm, ExternFunc
 from irdsl.dialects.relax.operators.shapes import alike
-from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.relax.types import undistributed
 from irdsl.dialects.tir.nodes import prim
 from irdsl.dialects.tir.print import expressions as tir
 from irdsl.ir.elements import pack, unpack
@@ -75,8 +75,7 @@ def _field(p: Printer, node: TupleGetItem) -> tree.Expr:
 
 @EXPRESSIONS.register(Constant)
 def _constant(p: Printer, constant: Constant) -> tree.Expr:
-    ty = constant.ty
-    tensor = ty.tensor_ty if isinstance(ty, DTensorType) else ty
+    ty, tensor = constant.ty, undistributed(constant.ty)
     scalar = isinstance(tensor, TensorType) and tensor.dims == () and not tensor.vdevice
     if scalar and (dtype := getattr(tensor, "dtype", None)) in INLINE_DTYPES:
         (number,) = unpack(constant.data, dtype, 1)

@@ -10,6 +10,7 @@ from math import prod
 import numpy as np
 
 from irdsl.dialects.relax.nodes import Call, ExternFunc, Var
+from irdsl.dialects.relax.operators.families.calling import fields_of
 from irdsl.dialects.relax.operators.meaning import Frame, Meaning, OperandError, Shape, saturated
 from irdsl.dialects.relax.operators.operator import Operator
 from irdsl.interpreter import Fault, Unsupported
@@ -18,7 +19,7 @@ from irdsl.interpreter.memory import UNWRITTEN, Heap
 from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, StringImm, Tuple, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
-from irdsl.ir.tensor_types import ShapeExpr, TensorType, as_dims
+from irdsl.ir.tensor_types import ShapeExpr, TensorType
 from irdsl.ir.types import PrimType, TupleType, Type
 
 from .values import dtype_name, element_type, scalar, tensors_in
@@ -49,8 +50,7 @@ class Application:
             self.ty = operator.apply_rule(typed, call.attrs, ())
         except IRError as error:
             raise OperandError(str(error), "type-mismatch") from None
-        fields = self.ty.fields if isinstance(self.ty, TupleType) else [self.ty]
-        tensors = [ty for ty in fields if isinstance(ty, TensorType)]
+        tensors = [ty for ty in fields_of(self.ty) if isinstance(ty, TensorType)]
         self.shapes = [self._shape(ty) for ty in tensors]
         self.shape = self.shapes[0] if tensors else ()
         self.dtype = element_type((tensors and tensors[0].dtype) or "float32")
@@ -170,7 +170,7 @@ def _as_operand(value: object, written: Expr | None = None) -> Expr:
 
 @lru_cache(1024)
 def _tensor_variable(shape: tuple[int, ...], dtype: str) -> Var:
-    return Var("tensor", TensorType(ShapeExpr(as_dims(shape)), dtype))
+    return Var("tensor", TensorType(shape, dtype))
 
 
 def _typed_result(result: object, ty: Type, operands: Sequence[Array]) -> object:

@@ -14,7 +14,7 @@ from irdsl.dialects.relax.operators.algebra import Fit, fit
 from irdsl.dialects.relax.operators.calls import check_parts
 from irdsl.dialects.relax.operators.meaning import BoundFunction, Control, OperandError, Shape
 from irdsl.dialects.relax.operators.table import lookup_op
-from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.relax.types import undistributed
 from irdsl.interpreter import NODES, Fault, Machine, RunError, Unsupported
 from irdsl.interpreter.arrays import Array
 from irdsl.ir import expr as ir
@@ -146,7 +146,7 @@ class Frame:
         return Shape(extent for extent in extents if isinstance(extent, int))
 
     def allocate(self, ty: Type) -> Array:
-        ty = ty.tensor_ty if isinstance(ty, DTensorType) else ty
+        ty = undistributed(ty)
         shape = self.evaluate(ty.shape) if isinstance(ty, TensorType) and ty.shape else None
         if not (isinstance(ty, TensorType) and ty.dtype and isinstance(shape, Shape)):
             raise Unsupported(f"cannot allocate {show(ty)}, which lacks a shape or a dtype")

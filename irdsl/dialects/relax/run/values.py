@@ -15,7 +15,7 @@ import numpy as np
 
 from irdsl.dialects.relax.constants import Tensor
 from irdsl.dialects.relax.operators.meaning import Shape
-from irdsl.dialects.relax.types import DTensorType, PrimValueType
+from irdsl.dialects.relax.types import PrimValueType, undistributed
 from irdsl.interpreter import Machine, Unsupported
 from irdsl.interpreter.arrays import Array, DType, numpy_dtype
 from irdsl.ir.display import show
@@ -74,8 +74,7 @@ def describe(value: object) -> str:
 
 def from_python(value: object, ty: Type) -> object:
     """What a caller or a packed function gives, as the value of a type, where it can be one."""
-    if isinstance(ty, DTensorType):
-        ty = ty.tensor_ty
+    ty = undistributed(ty)
     if isinstance(ty, TensorType) and not isinstance(value, np.ndarray):
         is_python = type(value) in (bool, int, float, list)
         try:
@@ -137,8 +136,7 @@ def _has_form(
     ty: Type, value: object, values: Values, pairs: list[tuple[PrimExpr, object]]
 ) -> bool:
     """Whether all but the dimensions agree. Those are added to `pairs`, each with its extent."""
-    if isinstance(ty, DTensorType):
-        ty = ty.tensor_ty
+    ty = undistributed(ty)
     if isinstance(ty, TensorType):
         if not isinstance(value, np.ndarray) or ty.ndim not in (-1, value.ndim):
             return False

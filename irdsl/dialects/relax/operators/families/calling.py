@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from irdsl.dialects.relax.nodes import Call, ExternFunc
-from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.relax.types import DTensorType, undistributed
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, GlobalVar, Op, StringImm, Tuple
@@ -58,7 +58,7 @@ def _outputs(*_: Expr, ty_args: tuple[Type, ...], **__: object) -> Type:
     if len(ty_args) != 1:
         raise IRError("it needs exactly one out_ty")
     for output in fields_of(ty_args[0]):
-        inner = output.tensor_ty if isinstance(output, DTensorType) else output
+        inner = undistributed(output)
         if not isinstance(inner, TensorType) or inner.dims is None:
             raise IRError(f"an output must be a tensor of known shape, not {show(output)}")
     return ty_args[0]
