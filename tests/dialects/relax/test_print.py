@@ -157,3 +157,20 @@ DECLARED = 'x: R.Tensor((4,), dtype="float32")\n'
 )
 def test_fragments(node, text):
     assert node.script() == text
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        relax.Call("relax.exp", [relax.Tuple([X, X])]),
+        relax.Call("relax.index_tensor", [X, tir.IntImm("int64", 1)]),
+        relax.Call("relax.invoke_closure", [X, X]),
+        relax.Call("relax.nn.softmax", [X], {"axis": None}),
+    ],
+    ids=lambda call: call.op.name,
+)
+def test_a_call_that_no_script_function_makes_prints_by_its_parts(call):
+    result = relax.Var("result", relax.AnyType())
+    function = returning(result, block((result, call)))
+    assert f'R.Call("{call.op.name}"' in function.script()
+    assert irdsl.structural_equal(irdsl.parse(function.script()), function)

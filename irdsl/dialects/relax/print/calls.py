@@ -8,8 +8,9 @@ from irdsl.dialects.relax.nodes import Call, ExternFunc
 from irdsl.dialects.relax.operators.calls import check_parts, infer, spell
 from irdsl.dialects.relax.operators.operator import PREFIX, Mismatch, Spelling
 from irdsl.dialects.relax.operators.shapes import alike
-from irdsl.dialects.relax.operators.table import lookup_op
-from irdsl.ir.expr import Expr, GlobalVar, Op, Variable
+from irdsl.dialects.relax.operators.table import generic, lookup, lookup_op
+from irdsl.ir.expr import Expr, GlobalVar, IntImm, Op, Tuple, Variable
+from irdsl.ir.fields import IRError
 from irdsl.ir.module import DeviceMesh, VDevice
 from irdsl.ir.tensor_types import FuncType
 from irdsl.ir.types import ANY, AnyType, Type, scalar_dtype
@@ -74,9 +75,28 @@ def _has_spelling(call: Call) -> bool:
         check_parts(operator, call.args, call.attrs)
     except Mismatch:
         return False
+    if call.ty is ANY and not _is_rebuilt(call):  # a type rule has vouched for any other
+        return False
     # A tensor in the place of a kernel would read as the kernel of that name.
     kernel = _kernel(call, operator.name)
     return kernel is None or isinstance(kernel.ty, FuncType | AnyType)
+
+
+def _is_rebuilt(call: Call) -> bool:
+    """Whether the script function takes the call's spelling, and makes the same parts of it."""
+    try:
+        name, args, options = spell(call)
+        made = (lookup(name) or generic(name)).make([*map(_as_read, args)], options, ty=ANY)
+    except IRError:
+        return False
+    return alike((made.op, made.args, made.attrs), (call.op, call.args, call.attrs))
+
+
+def _as_read(argument: object) -> object:
+    """A tuple and an int64 are printed as Python's own."""
+    if isinstance(argument, IntImm) and argument.dtype == "int64":
+        return argument.value
+    return argument.fields if isinstance(argument, Tuple) and argument.fields else argument
 
 
 def _kernel(call: Call, name: str) -> Expr | None:
