@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from irdsl.dialects.tir.nodes.buffer import BufferType
-from irdsl.dialects.tir.nodes.prim import Call
+from irdsl.dialects.tir.nodes.prim import op_name
 from irdsl.dialects.tir.nodes.stmt import AttrStmt, PrimFunc, SBlock
-from irdsl.ir.expr import Op, Var
+from irdsl.ir.expr import Var
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import walk
 
@@ -69,8 +69,8 @@ def is_tilelang(function: Node) -> bool:
 
 
 def _is_own(node: Node) -> bool:
-    if isinstance(node, Call) and isinstance(node.op, Op):
-        return is_operator(node.op.name.removeprefix("tirx."))
+    if name := op_name(node):
+        return is_operator(name.removeprefix("tirx."))
     if isinstance(node, AttrStmt):  # TVM's own pragmas stand on an IterVar or a number
         return node.attr_key == "pragma_unroll_explicit" and isinstance(node.node, Var)
     if isinstance(node, BufferType):

@@ -13,12 +13,13 @@ from irdsl.ir.module import IRModule
 from irdsl.ir.scope import Visit
 from irdsl.ir.span import Span
 from irdsl.ir.traverse import bottom_up
-from irdsl.verify.checker import CHECKERS, Checker, Note
+from irdsl.verify.checker import CHECKERS, Checker
 
 from . import lints  # noqa: F401
 from .arith.refold import operands
 from .arith.simplify import prove_different
 from .intrinsics import table
+from .lints.accesses import declared_at
 from .nodes import prim, stmt
 from .nodes.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
 
@@ -120,12 +121,8 @@ class TirChecker(Checker):
         old = self.named.get(local.name) if local.is_cell and local.span else None
         if old and old in self.live and not (isinstance(old, Buffer) and old.is_cell):
             message = f"'{old.name}' cannot be changed, so this makes a new variable of that name"
-            self.warn(
-                "shadowing-assignment",
-                message,
-                local.span,
-                [(f"'{old.name}' is defined here", old.span)],
-            )
+            notes = [(f"'{old.name}' is defined here", old.span)]
+            self.warn("shadowing-assignment", message, local.span, notes)
 
     def bind(self, node: stmt.Bind) -> Visit:
         yield node.value
@@ -152,11 +149,8 @@ class TirChecker(Checker):
     def realize(self, node: stmt.SBlockRealize) -> Visit:
         for axis, value in zip(node.block.iter_vars, node.iter_values, strict=True):
             if not value.dtype.startswith("int"):
-                self.error(
-                    "axis-dtype",
-                    f"an axis takes a signed integer, not {value.dtype}",
-                    axis.var.span,
-                )
+                message = f"an axis takes a signed integer, not {value.dtype}"
+                self.error("axis-dtype", message, axis.var.span)
         return *node.iter_values, node.predicate, node.block
 
     def block(self, block: stmt.SBlock) -> Visit:
@@ -193,12 +187,8 @@ class TirChecker(Checker):
         yield from self.layout(match.buffer)
         self.define(match.buffer)
         if fault := _mismatch(match.buffer, match.source):
-            self.error(
-                "buffer-mismatch",
-                fault,
-                match.span or match.buffer.span,
-                _declaration(match.source.buffer),
-            )
+            span = match.span or match.buffer.span
+            self.error("buffer-mismatch", fault, span, declared_at(match.source.buffer))
 
     def cast(self, node: Cast) -> Visit:
         if isinstance(node.value, StringImm):
@@ -231,18 +221,15 @@ class TirChecker(Checker):
             ):
                 where = f"axis {axis} of '{buffer.name}', whose size is {show(size)}"
                 message = f"index {index.value} is out of bounds for {where}"
-                self.warn("out-of-bounds", message, self.subscript(buffer), _declaration(buffer))
+                self.warn("out-of-bounds", message, self.subscript(buffer), declared_at(buffer))
             elif "float" in index.dtype:
-                self.warn(
-                    "float-index",
-                    f"'{buffer.name}' is indexed by a {index.dtype}",
-                    self.subscript(buffer),
-                )
+                message = f"'{buffer.name}' is indexed by a {index.dtype}"
+                self.warn("float-index", message, self.subscript(buffer))
 
     def wrong_rank(self, buffer: Buffer, count: int) -> None:
         rank, given = counted(len(buffer.shape), "dimension"), counted(count, "index", "indices")
         message = f"'{buffer.name}' has {rank}, but is given {given}"
-        self.error("buffer-rank", message, self.subscript(buffer), _declaration(buffer))
+        self.error("buffer-rank", message, self.subscript(buffer), declared_at(buffer))
 
     def subscript(self, buffer: Buffer) -> Span | None:
         """From the buffer's name to its closing bracket, if that is plain to see."""
@@ -287,10 +274,6 @@ class TirChecker(Checker):
 
 
 CHECKERS.add(dict.fromkeys((stmt.PrimFunc, stmt.Stmt, PrimExpr), TirChecker))
-
-
-def _declaration(buffer: Buffer) -> list[Note]:
-    return [(f"'{buffer.name}' is declared here", buffer.span)]
 
 
 def _mismatch(view: Buffer, source: BufferRegion) -> str | None:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from irdsl.ir.expr import Op
 from irdsl.ir.traverse import walk
 
-from .nodes.prim import Call
+from .nodes.prim import Call, op_name
 from .nodes.stmt import AllocBuffer, BufferStore, PrimFunc
 
 
@@ -15,7 +14,5 @@ def is_pure_kernel(function: PrimFunc) -> bool:
 
     nodes = list(walk(function.body))
     own = {node.buffer for node in nodes if isinstance(node, AllocBuffer)}
-    callees = (node.op for node in nodes if isinstance(node, Call))
-    return all(node.buffer in own for node in nodes if isinstance(node, BufferStore)) and all(
-        isinstance(callee, Op) and is_pure(callee.name) for callee in callees
-    )
+    is_contained = all(node.buffer in own for node in nodes if isinstance(node, BufferStore))
+    return is_contained and all(is_pure(op_name(it)) for it in nodes if isinstance(it, Call))

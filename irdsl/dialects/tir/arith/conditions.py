@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import inf
+from typing import TypeGuard
 
 from irdsl.dialects.tir.nodes import prim
 from irdsl.ir.expr import IntImm, PrimExpr, Var
 from irdsl.ir.fields import IRError
+from irdsl.ir.node import Node
 from irdsl.ir.traverse import bottom_up
 
 from . import fold
@@ -15,7 +17,7 @@ from .algebra.reducer import TooHardError
 from .algebra.simplifier import Simplifier
 from .intervals import Domains, Interval
 from .refold import operands
-from .simplify import MAX_NODES, is_larger, simplify
+from .simplify import MAX_NODES, Ranges, is_larger, prove, simplify
 
 Limits = dict[Var, tuple[float, float]]
 _PLAIN = (Var, IntImm, prim.Add, prim.Sub, prim.Mul, prim.FloorDiv, prim.FloorMod)
@@ -42,34 +44,30 @@ def narrowed(condition: PrimExpr, domains: Domains) -> dict[Var, Interval]:
         rest = [relation for relation in relations if not _tighten(relation, limits)]
         if not all(-inf < low <= high < inf for low, high in limits.values()):
             return {}
-        if not all(_follows(relation, limits) for relation in rest):
+        ranges: Ranges = {var: (int(low), int(high)) for var, (low, high) in limits.items()}
+        if not all(prove(relation, ranges=ranges) for relation in rest):
             return {}
-        return {var: _interval(var.dtype, *map(int, ends)) for var, ends in limits.items()}
+        return {var: _interval(var.dtype, *ranges[var]) for var in limits}
     except (TooHardError, IRError):
         return {}
 
 
-def _conjuncts(condition: PrimExpr) -> Iterator[PrimExpr]:
-    if isinstance(condition, prim.And):
-        yield from _conjuncts(condition.a)
-        yield from _conjuncts(condition.b)
-    elif prim.is_call(condition, "tirx.likely"):
+def _conjuncts(condition: Node) -> Iterator[Node]:
+    if isinstance(condition, prim.And) or prim.is_call(condition, "tirx.likely"):
         for part in operands(condition):
-            if isinstance(part, PrimExpr):
-                yield from _conjuncts(part)
+            yield from _conjuncts(part)
     else:
         yield condition
 
 
-def _is_plain(part: PrimExpr) -> bool:
+def _is_plain(part: Node) -> TypeGuard[prim.Comparison]:
     if not isinstance(part, prim.Comparison) or part.a.dtype not in fold.INDEX_DTYPES:
         return False
     return all(node is part or isinstance(node, _PLAIN) for node in bottom_up(part, operands))
 
 
-def _tighten(relation: PrimExpr, limits: Limits) -> bool:
+def _tighten(relation: prim.Comparison, limits: Limits) -> bool:
     """Apply a comparison of the form `var // lower * scale + constant < 0`, if it is one."""
-    assert isinstance(relation, prim.Comparison)
     simplifier = Simplifier()
     difference = simplifier.reducer.normal(simplifier.term(prim.Sub(relation.a, relation.b)))
     digits = [digit for digit in difference.digits if digit.scale]
@@ -83,19 +81,13 @@ def _tighten(relation: PrimExpr, limits: Limits) -> bool:
         if first > low and last < high:
             return False
         low, high = (max(low, last + 1), high) if first <= low else (low, min(high, first - 1))
-    if isinstance(relation, prim.EQ) or (scale > 0 and not isinstance(relation, prim.NE)):
-        high = min(high, last)
-    if isinstance(relation, prim.EQ) or (scale < 0 and not isinstance(relation, prim.NE)):
-        low = max(low, first)
+    else:
+        if isinstance(relation, prim.EQ) or scale > 0:
+            high = min(high, last)
+        if isinstance(relation, prim.EQ) or scale < 0:
+            low = max(low, first)
     limits[var] = low, high
     return True
-
-
-def _follows(relation: PrimExpr, limits: Limits) -> bool:
-    simplifier = Simplifier()
-    simplifier.reducer.known |= {var: (int(low), int(high)) for var, (low, high) in limits.items()}
-    result = simplifier.simplified(relation)
-    return isinstance(result, IntImm) and bool(result.value)
 
 
 def _interval(dtype: str, low: int, high: int) -> Interval:

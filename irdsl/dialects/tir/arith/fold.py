@@ -127,6 +127,10 @@ def truncated(x: Number, y: Number) -> Number:
     return x // y if (x < 0) == (y < 0) else -(-x // y)
 
 
+def truncated_remainder(x: int, y: int) -> int:
+    return x - y * truncated(x, y)
+
+
 def _extremum(build: type[prim.BinaryOp], choose: Arithmetic) -> Binary:
     def apply(a: Operand, b: Operand) -> PrimExpr:
         a, b = match_dtypes(a, b)
@@ -206,7 +210,7 @@ sub = _binary(prim.Sub, _difference)
 mul = _binary(prim.Mul, _product)
 div = _binary(prim.Div, _quotient(truncated))
 truncdiv = _on_integers("truncdiv", div)
-truncmod = _binary(prim.Mod, _remainder(lambda x, y: x - y * truncated(x, y), "uint64"))
+truncmod = _binary(prim.Mod, _remainder(truncated_remainder, "uint64"))
 floordiv = _on_integers("//", _binary(prim.FloorDiv, _quotient(operator.floordiv)))
 floormod = _on_integers("%", _binary(prim.FloorMod, _remainder(operator.mod, "uint")))
 minimum = _extremum(prim.Min, min)

@@ -14,7 +14,7 @@ from irdsl.ir.traverse import bottom_up
 
 from . import fold
 from .refold import operands
-from .simplify import MAX_NODES, is_larger, prove, prove_equal, same, simplify
+from .simplify import bounds_of, prove, prove_equal, same, simplify
 
 
 class Interval(NamedTuple):
@@ -88,9 +88,9 @@ def _clamp(node: prim.Min | prim.Max, a: Ends, b: Ends) -> Ends:
     """A minimum bounds even an unknown value from above, and a maximum from below."""
     build = fold.BUILDERS[type(node)]
     low, high = (build(x, y) if x and y else None for x, y in zip(a, b, strict=True))
-    return (
-        (low, high or a[1] or b[1]) if isinstance(node, prim.Min) else (low or a[0] or b[0], high)
-    )
+    if isinstance(node, prim.Min):
+        return low, high or a[1] or b[1]
+    return low or a[0] or b[0], high
 
 
 def _of_node(node: PrimExpr, inner: list[Values], domains: Domains) -> Values:
@@ -162,10 +162,8 @@ def _remainders(node: prim.BinaryOp, dividend: Values, divisor: PrimExpr) -> Int
             if prove_equal(first, last):
                 return dividend.mapped(lambda end: fold.sub(end, fold.mul(divisor, first)))
         # The dividend may step over the largest remainders, as `i * 4` does.
-        if divisor.dtype in fold.INDEX_DTYPES and divisor.value and not is_larger(node, MAX_NODES):
-            from .algebra.simplifier import Simplifier
-
-            top = Simplifier().bounds(node)[1]
+        if divisor.dtype in fold.INDEX_DTYPES:
+            top = bounds_of(node, {})[1]
             return Interval(zero, IntImm(divisor.dtype, min(top, divisor.value - 1)))
     return Interval(zero, fold.sub(divisor, 1))
 

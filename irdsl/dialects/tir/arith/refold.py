@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
-from irdsl.dialects.tir.nodes.prim import BinaryOp, Call, Max, Min, Not, Select, is_call
+from irdsl.dialects.tir.nodes.prim import BinaryOp, Max, Min, Not, Select, is_call
 from irdsl.ir.expr import Cast, Expr, PrimExpr, Var, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node, stamp
@@ -34,21 +34,12 @@ def refold(expr: PrimExpr, function: Callable[[PrimExpr], PrimExpr]) -> PrimExpr
 
     if isinstance(expr, BinaryOp):
         return fold.BUILDERS[type(expr)](function(expr.a), function(expr.b))
-    if isinstance(expr, Cast):
-        return fold.cast(expr.dtype, function(expr.value))
-    if isinstance(expr, Not):
-        return fold.logical_not(function(expr.a))
-    if isinstance(expr, Select):
-        chosen = fold.match_dtypes(function(expr.true_value), function(expr.false_value))
-        return Select(function(expr.condition), *chosen)
-    if isinstance(expr, Call) and is_call(expr, "tirx.if_then_else") and len(expr.args) == 3:
-        parts = [function(arg) for arg in expr.args if isinstance(arg, PrimExpr)]
-        return fold.if_then_else(*parts) if len(parts) == 3 else expr
     if isinstance(expr, BufferLoad):
         return BufferLoad(expr.buffer, tuple(map(function, expr.indices)))
     if not operands(expr):
         return expr
-    return expr.replace(**{name: each(getattr(expr, name)) for name in expr.positional})
+    fields = {name: each(getattr(expr, name)) for name in expr.positional}
+    return _folded(expr, fields) or expr.replace(**fields)
 
 
 def refolded(node: Node, changes: Mapping[str, object]) -> Node:
@@ -56,24 +47,27 @@ def refolded(node: Node, changes: Mapping[str, object]) -> Node:
     if not changes:
         return node
     fields = {name: changes.get(name, getattr(node, name)) for name in node.positional}
-    build: Callable[..., Node] | None = _FOLDING.get(type(node))
-    operands: Iterable[object] = fields.values()
-    if is_call(node, "tirx.if_then_else") and isinstance(args := fields["args"], tuple):
-        build, operands = fold.if_then_else if len(args) == 3 else None, args
-    if build:
-        with suppress(IRError):  # such as a division by zero, in a branch that is never taken
-            new = build(*operands)
+    with suppress(IRError):  # such as a division by zero, in a branch that is never taken
+        if new := _folded(node, fields):
             if new.span is None and type(new) is type(node):
                 stamp(new, node.span)
             return new
     return node.replace(**changes)
 
 
+def _folded(node: Node, fields: Mapping[str, object]) -> PrimExpr | None:
+    """A node like this one with other fields, or None if TVM has no function that folds it."""
+    if is_call(node, "tirx.if_then_else") and isinstance(args := fields["args"], tuple):
+        return fold.if_then_else(*args) if len(args) == 3 else None
+    build = _FOLDING.get(type(node))
+    return build(*fields.values()) if build else None
+
+
 def _select(condition: PrimExpr, true_value: PrimExpr, false_value: PrimExpr) -> Select:
     return Select(condition, *fold.match_dtypes(true_value, false_value))
 
 
-_FOLDING: dict[type, Callable[..., Node]] = {
+_FOLDING: dict[type, Callable[..., PrimExpr]] = {
     Cast: fold.cast,
     Not: fold.logical_not,
     Select: _select,

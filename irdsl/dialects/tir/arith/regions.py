@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 
 from irdsl.dialects.tir.nodes import stmt
@@ -10,10 +10,10 @@ from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad, BufferRegion, Ma
 from irdsl.dialects.tir.nodes.prim import BinaryOp, Call, Not, is_call
 from irdsl.dialects.tir.nodes.stmt import SBlock
 from irdsl.dialects.tir.nodes.unknown import UnknownBuffer, UnknownScope
-from irdsl.ir.expr import Expr, IntImm, PrimExpr, Range, Var
+from irdsl.ir.expr import Expr, IntImm, PrimExpr, Range, Var, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
-from irdsl.ir.scope import bound_variables
+from irdsl.ir.scope import ScopeWalker, Visit, bound_variables
 from irdsl.ir.traverse import children
 from irdsl.ir.types import Type
 
@@ -24,8 +24,6 @@ from .simplify import MAX_NODES, is_larger
 
 Regions = tuple[BufferRegion, ...]
 Accesses = dict[Buffer, list[Values]]
-# A visit yields the nodes to visit next, and goes on once they are done.
-Visit = Iterator[Node]
 
 READ, WRITE = 1, 2
 
@@ -41,22 +39,16 @@ def infer_regions(
     Raises IRError if the block uses a buffer's pointer, which hides what it touches.
     """
     collector = _AccessCollector(block, visible)
-    stack = [collector.block_parts(block)]
-    while stack:
-        for node in stack[-1]:
-            if type(node) is not Var and type(node) is not IntImm:
-                stack.append(collector.visit(node))
-                break
-        else:
-            stack.pop()
+    collector.walk(block)
     # A reduction does not read what it accumulates into.
     reads = {b: v for b, v in collector.reads.items() if not (block.init and b in collector.writes)}
     return _regions(reads), _regions(collector.writes)
 
 
-class _AccessCollector:
+class _AccessCollector(ScopeWalker):
     def __init__(self, block: SBlock, visible: Container[Buffer] | None) -> None:
-        self.visible = visible
+        super().__init__()
+        self.block, self.visible = block, visible
         self.own = set(block.alloc_buffers)
         self.matches: dict[Buffer, MatchBufferRegion] = {}
         for match in block.match_buffers:
@@ -88,13 +80,13 @@ class _AccessCollector:
     def visit(self, node: Node) -> Visit:
         match node:
             case BinaryOp():
-                return iter((node.a, node.b))
+                return node.a, node.b
             case BufferLoad():
                 self.record(self.reads, node.buffer, self.index_values(node.indices))
-                return iter(node.indices)
+                return node.indices
             case stmt.BufferStore():
                 self.record(self.writes, node.buffer, self.index_values(node.indices))
-                return iter((node.value, *node.indices))
+                return node.value, *node.indices
             case stmt.For():
                 return self.loop(node)
             case stmt.IfThenElse():
@@ -103,26 +95,26 @@ class _AccessCollector:
                 self.inner_block(node)
             case stmt.Bind():
                 self.bind(node.var, node.value)
-                return iter((node.value,))
+                return (node.value,)
             case stmt.AttrStmt():
-                return iter((node.value, node.body))
+                return node.value, node.body
             case UnknownScope():
                 self.define_unknown(node.variables)
-                return iter((node.call, node.body))
+                return node.call, node.body
             case UnknownBuffer():
                 self.own.add(node.buffer)
             case Call():
                 return self.call(node)
-            case Buffer():
-                self.refuse(node)
+            case SBlock() if node is self.block:
+                return self.block_parts(node)
             case stmt.AllocBuffer() | stmt.DeclBuffer() | Type():
                 pass
             case _:
                 # For its own nodes, such as a `Let`, TVM leaves the variable in the region.
                 if not node.type_key.startswith(("tirx.", "s_tir.")):
                     self.define_unknown(bound_variables(node))
-                return iter(children(node))
-        return iter(())
+                return children(node)
+        return ()
 
     def define_unknown(self, variables: Sequence[Node]) -> None:
         """Another dialect's variables may have any value, and its buffers are the block's own."""
@@ -179,20 +171,20 @@ class _AccessCollector:
                 pointer = pointer.args[0]
             if isinstance(pointer, Buffer) and isinstance(mask, IntImm):
                 self.pointed_at(pointer, mask.value & (READ | WRITE))
-                return iter(())
-        return iter(args)
+                return ()
+        return args
 
     def pointed_at(self, buffer: Buffer, mask: int) -> None:
         if mask == READ | WRITE:
-            self.refuse(buffer)
+            self.use(buffer)
         elif mask:
-            whole = [Interval.of(IntImm("int32", 0), size) for size in buffer.shape]
-            self.record(self.reads if mask == READ else self.writes, buffer, list(whole))
+            whole: list[Values] = [Interval.of(IntImm("int32", 0), size) for size in buffer.shape]
+            self.record(self.reads if mask == READ else self.writes, buffer, whole)
 
-    def refuse(self, buffer: Buffer) -> None:
-        if self.is_tracked(buffer):
+    def use(self, var: Variable) -> None:
+        if isinstance(var, Buffer) and self.is_tracked(var):
             raise IRError(
-                f"this block uses the pointer of '{buffer.name}', so what it reads and writes "
+                f"this block uses the pointer of '{var.name}', so what it reads and writes "
                 "cannot be inferred; give both T.reads and T.writes"
             )
 

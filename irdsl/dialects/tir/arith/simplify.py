@@ -46,8 +46,7 @@ def bounds_of(expr: PrimExpr, ranges: Ranges) -> tuple[int, int]:
 
     if expr.dtype in fold.INDEX_DTYPES and not is_larger(expr, MAX_NODES):
         with suppress(TooHardError, IRError, RecursionError):
-            low, high = Simplifier(ranges=ranges).bounds(expr)
-            return low, high
+            return Simplifier(ranges=ranges).bounds(expr)
     return -INFINITE, INFINITE
 
 
@@ -65,9 +64,9 @@ def extent(start: fold.Operand, stop: fold.Operand) -> PrimExpr:
     return simplify(fold.sub(stop, start))
 
 
-def prove(condition: fold.Operand, nonnegative: bool = False) -> bool:
+def prove(condition: fold.Operand, nonnegative: bool = False, ranges: Ranges | None = None) -> bool:
     """Whether a condition is known to hold. False means only that no proof was found."""
-    result = simplify(condition, nonnegative)
+    result = simplify(condition, nonnegative, ranges)
     return isinstance(result, IntImm) and bool(result.value)
 
 

@@ -18,8 +18,8 @@ from irdsl.ir.traverse import walk
 from irdsl.toolkit import Checker
 
 from .paths import PathWalker
-from .terms import Term, bounds
-from .witness import Loop, Search
+from .terms import Term, bounds, variables_of
+from .witness import Search
 
 Access = BufferLoad | stmt.BufferStore
 
@@ -40,7 +40,7 @@ class AccessWalker(PathWalker):
         for buffer, load in self.unwritten.items():
             if load:
                 message = f"'{buffer.name}' is read, but nothing writes it"
-                self.checker.warn("never-written", message, load.span, _declaration(buffer))
+                self.checker.warn("never-written", message, load.span, declared_at(buffer))
 
     def enter_block(self, block: stmt.SBlock) -> None:
         for axis in block.iter_vars:
@@ -63,9 +63,8 @@ class AccessWalker(PathWalker):
             subject = f"the axis '{axis.var.name}' of extent {show(axis.dom.extent)}"
             message = f"{subject} leaves its range: {self.at(point, value, 'it')}"
             self.checker.warn("axis-out-of-range", message, axis.var.span or self.place)
-            self.path = self.path.within(
-                self.terms.negated(outside)
-            )  # no index repeats the finding
+            # No index repeats the finding.
+            self.path = self.path.within(self.terms.negated(outside))
 
     def allocate(self, buffer: Buffer) -> None:
         if buffer.ty.storage_scope in PLAIN_SCOPES and not buffer.ty.allocated_addr:
@@ -106,7 +105,7 @@ class AccessWalker(PathWalker):
                     where = f"axis {axis} of '{buffer.name}', whose size is {show(size)}"
                     witness = self.at(point, lane, "the index")
                     message = f"an index is out of bounds for {where}: {witness}"
-                    self.checker.warn("out-of-bounds", message, self.place, _declaration(buffer))
+                    self.checker.warn("out-of-bounds", message, self.place, declared_at(buffer))
                     break
         indices = [terms.of(index) for index in node.indices]
         self.check_declared(node, indices)
@@ -169,7 +168,7 @@ class AccessWalker(PathWalker):
         deciding = [*indices, *self.path.guards]
         if not (axes or self.concurrent) or any(it.opacity for it in deciding):
             return
-        varying = frozenset[Term]().union(*(it.variables for it in deciding))
+        varying = variables_of(deciding)
         spatial = [(it, self.terms.values[it.var]) for it in axes if it.iter_type == "DataPar"]
         idle = [
             it
@@ -199,14 +198,11 @@ class AccessWalker(PathWalker):
         reduces = any(it.iter_type == "CommReduce" for it in axes)
         for loop in racing:
             kind, span = self.concurrent[loop]
-            if not (
-                reduces and kind.startswith("threadIdx")
-            ):  # TVM makes that a cross-thread reduction
-                each = (
-                    f"iteration of the {kind} loop" if "." not in kind else f"thread along {kind}"
-                )
-                message = f"every {each} accumulates into the same element of '{name}'"
-                return self.checker.warn("race", message, self.place, [("the loop is here", span)])
+            if reduces and kind.startswith("threadIdx"):
+                continue  # TVM makes that a cross-thread reduction
+            each = f"thread along {kind}" if "." in kind else f"iteration of the {kind} loop"
+            message = f"every {each} accumulates into the same element of '{name}'"
+            return self.checker.warn("race", message, self.place, [("the loop is here", span)])
 
     def varies(self, value: Term) -> bool:
         known = self.path.known
@@ -217,7 +213,7 @@ class AccessWalker(PathWalker):
         born, kind = self.born.get(buffer), self.concurrent[loop][0]
         if "." in kind and any(other == "parallel" for other, _ in self.concurrent.values()):
             return False  # TileLang deals such a loop's iterations out among the threads
-        if born is None or any(isinstance(it, Loop) and it.variable is loop for it in born.steps):
+        if born is None or any(it.variable is loop for it in born.loops):
             return False
         scope = buffer.ty.storage_scope
         return not kind.startswith("vthread") and (
@@ -232,5 +228,5 @@ class AccessWalker(PathWalker):
     }
 
 
-def _declaration(buffer: Buffer) -> list[tuple[str, Span | None]]:
+def declared_at(buffer: Buffer) -> list[tuple[str, Span | None]]:
     return [(f"'{buffer.name}' is declared here", buffer.span)]

@@ -10,13 +10,13 @@ from typing import ClassVar
 from irdsl.dialects.tir.intrinsics import table
 from irdsl.dialects.tir.nodes import prim, stmt
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad
-from irdsl.ir.expr import Expr, IntImm, Op, PrimExpr, Statement, Variable
+from irdsl.ir.expr import Expr, IntImm, PrimExpr, Statement, Variable
 from irdsl.ir.node import Node
 from irdsl.ir.scope import ScopeWalker, Visit
 from irdsl.ir.span import Span
 from irdsl.ir.traverse import bottom_up, children
 
-from .terms import DATA, PARAMETER, Known, Term, Terms, bounds
+from .terms import DATA, PARAMETER, Known, Term, Terms, bounds, variables_of
 from .witness import USUAL_SIZE, Loop, Path
 
 JUMPS = {
@@ -59,9 +59,8 @@ class PathWalker(ScopeWalker):
     def visit(self, node: Node) -> Visit:
         if visit := self.visits.get(type(node)):
             return visit(self, node)
-        return (
-            self.guarded(DATA, *children(node)) if isinstance(node, Statement) else children(node)
-        )
+        inside = children(node)
+        return self.guarded(DATA, *inside) if isinstance(node, Statement) else inside
 
     def guarded(self, condition: Term, *nodes: Node | None) -> Visit:
         with self.under(condition):
@@ -137,7 +136,7 @@ class PathWalker(ScopeWalker):
     def call(self, call: prim.Call) -> Visit:
         if prim.is_call(call, "tirx.if_then_else") and len(call.args) == 3:
             return self.branches(*call.args)
-        name = call.op.name if isinstance(call.op, Op) else ""
+        name = prim.op_name(call)
         if name != "tirx.address_of" and table.is_known(name) and table.is_pure(name):
             return children(call)
         # An element may stand for its address here, and is then neither read nor checked.
@@ -147,10 +146,8 @@ class PathWalker(ScopeWalker):
 
     def when(self, point: Known, terms: list[Term], start: str) -> str:
         """The values of the variables that some terms depend on, in the order of the loops."""
-        wanted = frozenset[Term]().union(*(it.variables for it in terms))
-        loops = [
-            it.variable for it in self.path.steps if isinstance(it, Loop) and it.variable in wanted
-        ]
+        wanted = variables_of(terms)
+        loops = [it.variable for it in self.path.loops if it.variable in wanted]
         sizes = [it for it in self.path.sizes if it in point]
         values = [
             f"{it.head.name} = {point[it][0]}"
@@ -189,6 +186,5 @@ def _is_assumption(node: Node) -> bool:
 
 
 def _is_jump(node: Node) -> bool:
-    call = node.value if isinstance(node, stmt.Evaluate) else None
-    is_call = isinstance(call, prim.Call) and isinstance(call.op, Op) and call.op.name in JUMPS
+    is_call = isinstance(node, stmt.Evaluate) and prim.op_name(node.value) in JUMPS
     return is_call or isinstance(node, stmt.Return)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
 
 from irdsl.dialects.tir.nodes import prim
+from irdsl.dialects.tir.nodes.prim import MIRRORED, OPPOSITES
 from irdsl.ir.expr import Cast, Expr, IntImm, Variable
 
 Bounds = tuple[int, int]  # the least and the greatest value; those of a condition are 0 or 1
@@ -105,9 +106,9 @@ class Terms:
     def negated(self, condition: Term) -> Term:
         head, operands = condition.head, condition.operands
         if head in (prim.And, prim.Or):
-            return self.make(OPPOSITE[head], *map(self.negated, operands))
-        if head in OPPOSITE:
-            return self.make(OPPOSITE[head], *reversed(operands))
+            return self.make(OPPOSITES[head], *map(self.negated, operands))
+        if head in OPPOSITES:
+            return self.make(OPPOSITES[head], *reversed(operands))
         return self.make(prim.EQ, condition, self.make(0))
 
     def outside(self, value: Term, first: Term, extent: Term) -> Term:
@@ -116,11 +117,8 @@ class Terms:
         return self.make(prim.Or, self.make(prim.LT, value, first), self.make(prim.LE, end, value))
 
 
-MIRRORED: dict[object, type] = {prim.GT: prim.LT, prim.GE: prim.LE}
-OPPOSITE: dict[object, type] = {
-    **{prim.LT: prim.LE, prim.LE: prim.LT, prim.EQ: prim.NE, prim.NE: prim.EQ},
-    **{prim.And: prim.Or, prim.Or: prim.And},
-}
+def variables_of(terms: Iterable[Term]) -> frozenset[Term]:
+    return frozenset[Term]().union(*(it.variables for it in terms))
 
 
 def bounds(term: Term, known: Known) -> Bounds:

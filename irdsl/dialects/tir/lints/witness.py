@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from irdsl.dialects.tir.nodes import prim
 
-from .terms import Bounds, Known, Opacity, Term, bounds
+from .terms import Bounds, Known, Opacity, Term, bounds, variables_of
 
 USUAL_SIZE, HUGE_SIZE = 1024, 2**20
 MAX_STEPS = 200  # boxes that one search may look at
@@ -37,10 +37,18 @@ class Path:
         return [it for it in self.steps if isinstance(it, Term)]
 
     @cached_property
+    def loops(self) -> list[Loop]:
+        return [it for it in self.steps if isinstance(it, Loop)]
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """Those that decide whether this place is reached."""
+        return self.guards + [it for loop in self.loops for it in (loop.first, loop.extent)]
+
+    @cached_property
     def is_certain(self) -> bool:
         """A condition on the parameters alone is taken to hold for some call."""
-        parts = (it for step in self.steps for it in (step[1:3] if type(step) is Loop else [step]))
-        return all(_is_decidable(it) for it in parts if isinstance(it, Term))
+        return all(map(_is_decidable, self.terms))
 
     @cached_property
     def known(self) -> Known | None:
@@ -63,10 +71,8 @@ def narrowed(steps: tuple[Loop | Term, ...], box: Known) -> Known | None:
             low, high = box.get(step.variable, (first[0], first[1] + extent[1] - 1))
             low, high = max(low, first[0]), min(high, first[1] + extent[1] - 1)
             if first[0] == first[1]:
-                low, high = (
-                    low + (first[0] - low) % step.stride,
-                    high - (high - first[0]) % step.stride,
-                )
+                low += (first[0] - low) % step.stride
+                high -= (high - first[0]) % step.stride
             if low > high or extent[1] <= 0:
                 return None
             known[step.variable] = low, high
@@ -106,9 +112,7 @@ class Search:
         known = path.known
         if goal.opacity or known is None or bounds(goal, known)[1] < 1 or not path.is_certain:
             return None
-        terms = [goal, *path.guards]
-        terms += [it for step in path.steps if isinstance(step, Loop) for it in step[1:3]]
-        wanted = frozenset[Term]().union(*(it.variables for it in terms))
+        wanted = variables_of([goal, *path.terms])
         symbols = [it for it in path.sizes if it in wanted]
         ones = dict.fromkeys(symbols, (1, 1))
         huge = [ones | {it: (HUGE_SIZE, HUGE_SIZE)} for it in symbols]
@@ -119,8 +123,7 @@ class Search:
     def _search(
         self, path: Path, goal: Term, wanted: frozenset[Term], sizes: Known
     ) -> Known | None:
-        loops = (it.variable for it in path.steps if isinstance(it, Loop))
-        variables, boxes = [it for it in loops if it in wanted], [sizes]
+        variables, boxes = [it.variable for it in path.loops if it.variable in wanted], [sizes]
         for _ in range(min(MAX_STEPS, self.steps_left)):
             if not boxes:
                 break
@@ -131,10 +134,8 @@ class Search:
                 continue
             undecided = next((it for it in variables if _is_open(it, box)), None)
             if undecided is None:
-                holds = all(
-                    bounds(it, known)[0] > 0 for it in (goal, *path.guards) if not it.opacity
-                )
-                if holds:
+                decidable = (it for it in (goal, *path.guards) if not it.opacity)
+                if all(bounds(it, known)[0] > 0 for it in decidable):
                     return known
                 continue
             low, high = known[undecided]

@@ -5,23 +5,16 @@ from __future__ import annotations
 from irdsl.dialects.tir.nodes.buffer import Layout
 from irdsl.ir.attrs import EMPTY, Attrs
 from irdsl.ir.dtype import data_type
-from irdsl.ir.expr import (
-    PrimExpr,
-    as_prim,
-)
+from irdsl.ir.expr import PrimExpr, as_prim
 from irdsl.ir.fields import IRError, Many, field
 from irdsl.ir.node import Node, node
 from irdsl.ir.types import PointerType, Type
 
 MEMORY_AXES = ("m", "P", "F", "Bank", "TCol", "TLane")
-
-
 THREAD_AXES = (
     *("bx", "by", "bz", "cbx", "cby", "cbz", "tx"),
     *("warpid", "laneid", "wgid", "tid_in_wg", "wid_in_wg"),
 )
-
-
 AXES = MEMORY_AXES + THREAD_AXES
 
 

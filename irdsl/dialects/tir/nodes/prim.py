@@ -319,10 +319,8 @@ class CommReducer(Node):
     identity_element: Scalars
 
     def _settle(self) -> None:
-        if (
-            len({len(part) for part in (self.lhs, self.rhs, self.result, self.identity_element)})
-            > 1
-        ):
+        parts = self.lhs, self.rhs, self.result, self.identity_element
+        if len(set(map(len, parts))) > 1:
             raise IRError("a reducer needs two variables and an identity for each result")
 
 
@@ -352,6 +350,12 @@ class IndexMap(Node):
     inverse_index_map: IndexMap | None = ignored(default=None)
 
 
+# `a > b` is `b < a`.
+MIRRORED: dict[object, type[BinaryOp]] = {GT: LT, GE: LE}
+# `not a < b` is `b <= a`, and `not (a and b)` is `not a or not b`.
+OPPOSITES: dict[object, type[BinaryOp]] = {LT: LE, LE: LT, EQ: NE, NE: EQ, And: Or, Or: And}
+
+
 def require_boolean(value: PrimExpr, role: str) -> None:
     if value.dtype != "bool" and data_type(value.dtype).kind != "bool":
         raise IRError(f"{role} must be a bool, not {value.dtype}")
@@ -360,6 +364,11 @@ def require_boolean(value: PrimExpr, role: str) -> None:
 def is_call(value: object, name: str) -> bool:
     """Whether a value is a call of the named intrinsic."""
     return isinstance(value, Call) and isinstance(value.op, Op) and value.op.name == name
+
+
+def op_name(value: object) -> str:
+    """The name of the intrinsic that a value calls. It is empty for any other value."""
+    return value.op.name if isinstance(value, Call) and isinstance(value.op, Op) else ""
 
 
 def _widen(vector: Ramp | Broadcast, scalar: PrimExpr) -> None:

@@ -10,7 +10,8 @@ from collections.abc import Callable
 from math import gcd
 from typing import cast
 
-from irdsl.dialects.tir.nodes.prim import EQ, LE, LT, NE, Add, And, FloorDiv, Max, Min, Or, Sub
+from irdsl.dialects.tir.nodes import prim
+from irdsl.dialects.tir.nodes.prim import EQ, LE, LT, Add, And, FloorDiv, Max, Min, Or, Sub
 
 from .bounds import congruence
 from .patterns import Formula, Match, Rule, any_order, binary
@@ -56,7 +57,6 @@ OFFSET_RULES = [
     Rule(less(x, c - y), less(x + y, c)),
     Rule(less(c - y, x), less(c, x + y)),
 ]
-_OPPOSITES = {LT: LE, LE: LT, EQ: NE, NE: EQ, And: Or, Or: And}
 
 
 def compared(reducer: Reducer, head: Head, a: Term, b: Term) -> Condition:
@@ -160,9 +160,10 @@ def _opposite(condition: Condition) -> Condition:
     if isinstance(condition, bool):
         return not condition
     head, a, b = condition
+    opposite = prim.OPPOSITES[head]
     if head is And or head is Or:
-        return _OPPOSITES[head], _opposite(a), _opposite(b)
-    return (_OPPOSITES[head], b, a) if head in (LT, LE) else (_OPPOSITES[head], a, b)
+        return opposite, _opposite(a), _opposite(b)
+    return (opposite, b, a) if head in (LT, LE) else (opposite, a, b)
 
 
 def _joined(head: Head, a: Condition, b: Condition) -> Condition:

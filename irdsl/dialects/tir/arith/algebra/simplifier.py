@@ -8,31 +8,19 @@ from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.arith.fold import INDEX_DTYPES
 from irdsl.dialects.tir.arith.refold import refold
 from irdsl.dialects.tir.nodes import prim
-from irdsl.dialects.tir.nodes.prim import (
-    EQ,
-    GE,
-    GT,
-    LE,
-    LT,
-    NE,
-    Add,
-    And,
-    FloorDiv,
-    FloorMod,
-    Mul,
-    Or,
-    Sub,
-)
+from irdsl.dialects.tir.nodes.prim import Add, And, FloorDiv, FloorMod, Mul, Or, Sub
 from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import Cast, IntImm, PrimExpr, Var
 
 from .bounds import INFINITE, Bounds
 from .comparisons import Condition, compared
 from .reducer import Reducer
-from .terms import ON_CONSTANTS, Term, make
+from .terms import ON_CONSTANTS, Head, Term, make
 
-_FLIPPED = {GT: LT, GE: LE}
-_NEGATED = {LT: GE, LE: GT, GT: LE, GE: LT, EQ: NE, NE: EQ}
+_NEGATED = {
+    **{prim.LT: prim.GE, prim.LE: prim.GT, prim.GT: prim.LE, prim.GE: prim.LT},
+    **{prim.EQ: prim.NE, prim.NE: prim.EQ},
+}
 
 
 class Simplifier:
@@ -121,9 +109,9 @@ class Simplifier:
                 return expr.true_value
         return expr
 
-    def _comparison(self, head: type[prim.Comparison], left: PrimExpr, right: PrimExpr) -> PrimExpr:
-        if head in _FLIPPED:
-            head, left, right = _FLIPPED[head], right, left
+    def _comparison(self, head: Head, left: PrimExpr, right: PrimExpr) -> PrimExpr:
+        if head in prim.MIRRORED:
+            head, left, right = prim.MIRRORED[head], right, left
         condition = compared(self.reducer, head, self.term(left), self.term(right))
         return _condition_node(condition, left.dtype)
 
@@ -141,8 +129,7 @@ def _opposite(condition: PrimExpr) -> PrimExpr | None:
     if isinstance(condition, prim.Comparison) and condition.a.dtype in INDEX_DTYPES:
         return _NEGATED[type(condition)](condition.a, condition.b)
     if isinstance(condition, prim.LogicalOp):
-        dual = Or if isinstance(condition, And) else And
-        return dual(prim.Not(condition.a), prim.Not(condition.b))
+        return prim.OPPOSITES[type(condition)](prim.Not(condition.a), prim.Not(condition.b))
     return condition.a if isinstance(condition, prim.Not) else None
 
 

@@ -7,10 +7,10 @@ of a node class and two terms. All parts of a term have one dtype, which it does
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from irdsl.dialects.tir.arith.fold import truncated
+from irdsl.dialects.tir.arith.fold import truncated, truncated_remainder
 from irdsl.dialects.tir.nodes.prim import (
     Add,
     BinaryOp,
@@ -33,7 +33,7 @@ ON_CONSTANTS: dict[Head, Callable[[int, int], int]] = {
     Sub: operator.sub,
     Mul: operator.mul,
     Div: truncated,
-    Mod: lambda x, y: x - y * truncated(x, y),
+    Mod: truncated_remainder,
     FloorDiv: operator.floordiv,
     FloorMod: operator.mod,
     Min: min,
@@ -65,25 +65,16 @@ def has_head(term: Term, head: Head) -> bool:
     return type(term) is tuple and term[0] is head
 
 
-def leaves(term: Term, head: Head) -> Iterator[Term]:
-    """The operands of a chain of one operator, from the left."""
-    stack = [term]
-    while stack:
-        if has_head(term := stack.pop(), head):
-            stack += term[2], term[1]
-        else:
-            yield term
-
-
 def factors(*terms: Term) -> tuple[list[Term], int]:
     """The factors of a product that are not constants, and the product of those that are."""
-    found, scale = [], 1
-    for term in terms:
-        for leaf in leaves(term, Mul):
-            if type(leaf) is int:
-                scale *= leaf
-            else:
-                found.append(leaf)
+    found, scale, stack = [], 1, list(reversed(terms))
+    while stack:
+        if has_head(term := stack.pop(), Mul):
+            stack += term[2], term[1]
+        elif type(term) is int:
+            scale *= term
+        else:
+            found.append(term)
     return found, scale
 
 
