@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from irdsl.dialects.tir.arith.simplify import same
 from irdsl.dialects.tir.intrinsics.signature import Signature, is_name
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad, BufferRegion
 from irdsl.ir.attrs import Attrs, describe
@@ -81,7 +80,7 @@ def _predicate(value: object) -> LambdaExpr:
     return value
 
 
-# What a parameter holds follows from its name. object other is a region or a scalar.
+# What a parameter holds follows from its name. Any other is a region or a scalar.
 CONVERSIONS: dict[str, Callable[[object], object]] = {
     **dict.fromkeys(("dst", "src", "A", "B", "C", "D", "SFA", "SFB", "data", "input"), region),
     **dict.fromkeys(("output", "binary_output", "unary_output", "reduce_output"), region),
@@ -163,9 +162,4 @@ def _arguments(name: str, call: TilePrimitiveCall) -> tuple[list[object], dict[s
 
 
 def _same_region(a: object, b: object) -> bool:
-    if not (isinstance(a, BufferRegion) and isinstance(b, BufferRegion) and a.buffer is b.buffer):
-        return False
-    return len(a.region) == len(b.region) and all(
-        same(x.min, y.min) and same(x.extent, y.extent)
-        for x, y in zip(a.region, b.region, strict=True)
-    )
+    return isinstance(a, BufferRegion) and isinstance(b, BufferRegion) and structural_equal(a, b)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from irdsl.dialects.tir.nodes.buffer import BufferRegion
-from irdsl.dialects.tir.print.ranges import exact_range, range_end
+from irdsl.dialects.tir.print.ranges import as_slice
+from irdsl.dialects.tir.print.statements import as_node
 from irdsl.ir.attrs import Attrs
-from irdsl.ir.expr import IntImm, PrimExpr, StringImm
+from irdsl.ir.expr import IntImm, PrimExpr
 from irdsl.printer import EXPRESSIONS, STATEMENTS, Printer, by_fields, one_or_tuple
 from irdsl.syntax import tree
 
@@ -43,13 +44,9 @@ def _exactly(p: Printer, value: object) -> tree.Expr:
         return tree.List([_exactly(p, item) for item in value])
     if isinstance(value, Attrs):
         return tree.Dict([(_exactly(p, k), _exactly(p, item)) for k, item in value.ordered()])
-    if isinstance(value, StringImm):
-        return p.call("T.StringImm", value.value)
-    if isinstance(value, IntImm) and value.dtype == "int32":
-        return p.call("T.int32", value.value)
     if isinstance(value, BufferRegion) and all(_is_one(part.extent) for part in value.region):
         return _single(p, value)
-    return p.value(value)
+    return p.value(as_node(p, value))
 
 
 def _is_one(value: PrimExpr) -> bool:
@@ -58,18 +55,9 @@ def _is_one(value: PrimExpr) -> bool:
 
 def _single(p: Printer, region: BufferRegion) -> tree.Expr:
     """A region of one element, written with slices."""
-    indices: list[tree.Expr] = [
-        tree.Slice(p.expr(part.min), p.expr(stop), None)
-        if (stop := range_end(part))
-        else exact_range(p, part)
-        for part in region.region
-    ]
+    indices = [as_slice(p, part) for part in region.region]
     buffer = p.expr(region.buffer)
     return tree.Subscript(buffer, one_or_tuple(indices)) if indices else buffer
 
 
-EXPRESSIONS.add(
-    {
-        LambdaExpr: lambda p, it: p.function_of(it.vars, lambda: p.expr(it.pred)),
-    }
-)
+EXPRESSIONS.add({LambdaExpr: lambda p, it: p.function_of(it.vars, lambda: p.expr(it.pred))})

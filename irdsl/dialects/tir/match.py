@@ -36,6 +36,7 @@ from .nodes import prim, stmt
 from .nodes.buffer import BufferLoad
 from .print.blocks import REMAP_LETTERS
 from .print.expressions import SPELLINGS as SIGNS
+from .print.loops import counts_from_zero
 from .print.ranges import range_end
 
 Spellings = Iterator[object]
@@ -112,20 +113,16 @@ def _loop(loop: stmt.For) -> Spellings:
         yield spelling("for", loop.loop_var, header, loop.body)
     nest: list[stmt.For] = []
     inner: stmt.Stmt = loop
-    while type(inner) is stmt.For and inner.kind == "serial" and _counts_from_zero(inner):
+    while type(inner) is stmt.For and inner.kind == "serial" and counts_from_zero(inner):
         nest.append(inner)
         names = tuple(it.loop_var for it in nest) if len(nest) > 1 else loop.loop_var
         yield spelling("for", names, spelling("T.grid", *(it.extent for it in nest)), inner.body)
         inner = inner.body
 
 
-def _counts_from_zero(loop: stmt.For) -> bool:
-    return isinstance(loop.min, IntImm) and loop.min.value == 0 and loop.step is None
-
-
 def _headers(loop: stmt.For) -> Iterator[Spelling]:
     bounds: list[tuple[PrimExpr, ...]] = [(loop.extent,), (loop.min, loop.extent)]
-    if not _counts_from_zero(loop):
+    if not counts_from_zero(loop):
         stop = range_end(Range(loop.min, loop.extent)) or fold.add(loop.min, loop.extent)
         bounds = [(loop.min, stop)]
     options = {"annotations": loop.annotations, "step": loop.step}

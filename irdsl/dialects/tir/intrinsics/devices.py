@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import cast
+from functools import partial
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes.prim import Call, is_call
 from irdsl.ir.attrs import Attrs
-from irdsl.ir.expr import Expr, Op, as_prim
+from irdsl.ir.expr import Expr, as_prim
 from irdsl.ir.fields import IRError
 
 from . import ptx
@@ -22,7 +21,7 @@ from .intrinsic import (
     Retypable,
     Untyped,
     as_element,
-    as_operands,
+    call_of,
     is_type,
     plain,
     to_type,
@@ -157,9 +156,7 @@ def _inline_function(
     if not (isinstance(lazy_args, list | tuple) and all(type(it) is int for it in lazy_args)):
         raise IRError("lazy_args is a list of argument numbers")
     attrs = Attrs(lazy_args=tuple(sorted(set(lazy_args)))) if lazy_args else Attrs()
-    return Call(
-        to_type(return_type), Op("tirx.cuda.func_call"), as_operands((*args, source_code)), attrs
-    )
+    return call_of(return_type, "cuda.func_call", *args, source_code, attrs=attrs)
 
 
 def _inline_arguments(call: Call) -> Arguments:
@@ -176,7 +173,7 @@ def _load_global(*args: object, dst: object, vec: object) -> Call:
         args = (*dst, *args, vec, len(dst))
     if len(args) not in (2, 6, 8):
         raise IRError("expected an address and a dtype, and perhaps 2 or 4 places in `dst`")
-    return Call(to_type(plain(args[1]) if len(args) == 2 else "void"), LDG.op, as_operands(args))
+    return call_of(plain(args[1]) if len(args) == 2 else "void", "cuda.ldg", *args)
 
 
 def _load_arguments(call: Call) -> Arguments:
@@ -188,7 +185,7 @@ def _wait_until(dst: object, ptr: object, predicate: object, *options: object) -
     scope, space, ptx_type, backoff = options
     condition = predicate(as_element(dst)) if callable(predicate) else predicate
     args = (as_element(dst), ptr, condition, scope, space, ptx_type or "", backoff or 0)
-    return Call(to_type("void"), Op("tirx.cuda.wait_until"), as_operands(args))
+    return call_of("void", "cuda.wait_until", *args)
 
 
 def _multiply(*args: object, operator: object) -> Call:
@@ -196,7 +193,7 @@ def _multiply(*args: object, operator: object) -> Call:
     if len(args) not in (13, 14):
         raise IRError(f"expected 13 operands, got {len(args)}")
     values = args if operator is None else (*args, operator)
-    return Call(to_type("void"), Op("tirx.ptx_legacy.mma"), as_operands(values))
+    return call_of("void", "ptx_legacy.mma", *values)
 
 
 def _multiply_arguments(call: Call) -> Arguments:
@@ -210,34 +207,21 @@ def _legacy_copy(*args: object) -> Call:
 
     def at(ptr: object, offset: object) -> Call:
         if isinstance(ptr, Call) and is_call(ptr, "tirx.tvm_access_ptr") and len(ptr.args) == 5:
-            moved: Call = ptr.replace(
-                args=[
-                    *ptr.args[:2],
-                    fold.add(as_prim(ptr.args[2]), cast(fold.Operand, offset)),
-                    1,
-                    ptr.args[4],
-                ]
-            )
-            return moved
+            start = fold.add(as_prim(ptr.args[2]), as_prim(offset))
+            return ptr.replace(args=[*ptr.args[:2], start, 1, ptr.args[4]])
         return access_ptr(dtype, ptr, offset, 1, 1)
 
     return RAW_COPY.call(dtype, at(*args[:2]), 0, at(*args[2:4]), 0, args[4])
 
 
-def _reduction(level: str, kind: str) -> Callable[..., Expr]:
-    return lambda value, *more: Call(
-        as_prim(value).ty, Op(f"tirx.cuda.{level}_reduce"), as_operands((value, kind, *more))
-    )
+def _reduction(level: str, kind: str, value: object, *more: object) -> Call:
+    return call_of(as_prim(value).ty, f"cuda.{level}_reduce", value, kind, *more)
 
 
 def _leader_address(ptr: object) -> Expr:
-    address = Call(to_type("uint32"), Op("tirx.cuda.cvta_generic_to_shared"), as_operands([ptr]))
-    return fold.bitwise_and(address, 0xFEFFFFFF)
+    return fold.bitwise_and(call_of("uint32", "cuda.cvta_generic_to_shared", ptr), 0xFEFFFFFF)
 
 
-LDG = Intrinsic(
-    "cuda.ldg", "*args, dst=None, vec=''", build=_load_global, to_arguments=_load_arguments
-)
 RAW_COPY = Intrinsic("s_tir.cp_async_raw", f"dtype, {COPY}", None)
 
 ROWS = [
@@ -248,7 +232,9 @@ ROWS = [
         for declaration in text.split(")")[:-1]
     ),
     *ptx.ROWS,
-    LDG,
+    Intrinsic(
+        "cuda.ldg", "*args, dst=None, vec=''", build=_load_global, to_arguments=_load_arguments
+    ),
     Intrinsic("cuda.mov_sreg", "bits, reg_name", lambda n, _: to_type(f"int{plain(n)}"), PURE),
     Intrinsic(
         "cuda.func_call",
@@ -270,7 +256,7 @@ ROWS = [
         f"{MMA}, is_sparse=False",
     ),
     *(
-        Function(f"cuda.{level}_{kind}", params, _reduction(level, kind))
+        Function(f"cuda.{level}_{kind}", params, partial(_reduction, level, kind))
         for level, params in (("warp", "value, width=32"), ("cta", "value, num_warps, scratch"))
         for kind in ("sum", "max", "min")
     ),

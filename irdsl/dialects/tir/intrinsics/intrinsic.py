@@ -164,6 +164,11 @@ class Internal(Retypable):
     named = False
 
 
+def call_of(ty: object, name: str, *values: object, attrs: Attrs = EMPTY) -> Call:
+    """A call of the operator `tirx.name`, with no checks and no folding."""
+    return Call(to_type(ty), Op(f"tirx.{name}"), as_operands(values), attrs)
+
+
 def as_element(value: object) -> object:
     """The load that a one-element buffer stands for, since TVM prints that load as its name."""
     if isinstance(value, Buffer) and value.is_cell and value.ty.layout:

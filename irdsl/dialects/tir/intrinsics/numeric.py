@@ -10,11 +10,11 @@ from functools import reduce
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes.prim import Call, Select
 from irdsl.ir.dtype import LARGEST_FLOAT, DataType, data_type, integer_range
-from irdsl.ir.expr import Expr, FloatImm, IntImm, Op, PrimExpr, as_prim
+from irdsl.ir.expr import Expr, FloatImm, IntImm, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
-from irdsl.ir.types import PrimType, prim_type
+from irdsl.ir.types import PrimType
 
-from .intrinsic import PURE, Function, Intrinsic, Retypable, to_type
+from .intrinsic import PURE, Function, Intrinsic, Retypable, call_of, to_type
 from .meanings import calls, elementwise, numbers, vectors
 
 # Each function, with NumPy's name for it or a definition in NumPy's terms.
@@ -44,10 +44,6 @@ ROUNDINGS: dict[str, tuple[Callable[[float], int], str]] = {
 LARGEST = LARGEST_FLOAT | {"float64": sys.float_info.max, "bfloat16": LARGEST_FLOAT["float32"]}
 
 
-def _call(name: str, *args: PrimExpr) -> Call:
-    return Call(args[0].ty, Op(f"tirx.{name}"), args)
-
-
 def _require_float(x: PrimExpr) -> DataType:
     if not (dtype := data_type(x.dtype)).is_float:
         raise IRError(f"expected a float, not {x.dtype}")
@@ -59,7 +55,8 @@ def _not_on_floats(call: Call) -> str | None:
 
 
 def _power(x: fold.Operand, y: fold.Operand) -> Call:
-    return _call("pow", *fold.match_dtypes(x, y))
+    base, exponent = fold.match_dtypes(x, y)
+    return call_of(base.ty, "pow", base, exponent)
 
 
 def _rounding(name: str, function: Callable[[float], int], in_numpy: str) -> Intrinsic:
@@ -68,7 +65,7 @@ def _rounding(name: str, function: Callable[[float], int], in_numpy: str) -> Int
         if isinstance(x, FloatImm):
             rounded = function(x.value) if math.isfinite(x.value) else x.value
             return FloatImm(x.dtype, math.copysign(rounded, x.value))
-        return x if data_type(x.dtype).kind in ("int", "uint", "bool") else _call(name, x)
+        return x if data_type(x.dtype).kind in ("int", "uint", "bool") else call_of(x.ty, name, x)
 
     return Intrinsic(name, "x", 0, PURE, build=build, meaning=elementwise(in_numpy))
 
@@ -84,7 +81,7 @@ def _absolute(value: object) -> PrimExpr:
     if kind == "uint":
         return x
     _require_float(x)
-    return _call("fabs", x)
+    return call_of(x.ty, "fabs", x)
 
 
 def _is_nan(value: object) -> PrimExpr:
@@ -94,7 +91,7 @@ def _is_nan(value: object) -> PrimExpr:
         return fold.const(isinstance(x, FloatImm) and math.isnan(x.value), dtype.shaped("bool"))
     if _require_float(x).element == "float16":
         x = fold.cast(dtype.shaped("float32"), x)
-    return Call(prim_type(dtype.shaped("bool")), Op("tirx.isnan"), (x,))
+    return call_of(dtype.shaped("bool"), "isnan", x)
 
 
 def _is_infinite(value: object) -> PrimExpr:
@@ -116,9 +113,8 @@ def _limits(name: object) -> tuple[PrimExpr, PrimExpr]:
     dtype = getattr(to_type(name), "dtype", "handle")
     if dtype in LARGEST:
         unsigned = dtype.endswith(("fnuz", "fnu"))  # as TVM has it
-        return FloatImm(dtype, 0.0 if unsigned else -LARGEST[dtype]), FloatImm(
-            dtype, LARGEST[dtype]
-        )
+        least = 0.0 if unsigned else -LARGEST[dtype]
+        return FloatImm(dtype, least), FloatImm(dtype, LARGEST[dtype])
     if not data_type(dtype).is_integer:
         raise IRError(f"{dtype} has no limits")
     return IntImm(dtype, integer_range(dtype)[0]), IntImm(dtype, integer_range(dtype)[-1])
@@ -126,13 +122,15 @@ def _limits(name: object) -> tuple[PrimExpr, PrimExpr]:
 
 def _likely(value: object) -> PrimExpr:
     condition = as_prim(value)
-    return condition if isinstance(condition, IntImm) else _call("likely", condition)
+    return (
+        condition if isinstance(condition, IntImm) else call_of(condition.ty, "likely", condition)
+    )
 
 
 def _reinterpret(dtype: object, value: object) -> Expr:
     ty, x = to_type(dtype), as_prim(value)
     unchanged = isinstance(ty, PrimType) and ty.dtype == x.dtype
-    return x if unchanged else Call(ty, Op("tirx.reinterpret"), (x,))
+    return x if unchanged else call_of(ty, "reinterpret", x)
 
 
 def _other_size(call: Call) -> str | None:

@@ -9,11 +9,11 @@ from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad
 from irdsl.dialects.tir.nodes.prim import Call, Ramp
 from irdsl.dialects.tir.nodes.stmt import BufferStore
 from irdsl.ir.dtype import as_dtype, data_type, with_lanes
-from irdsl.ir.expr import IntImm, Op, PrimExpr, as_prim
+from irdsl.ir.expr import IntImm, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 
 from . import runtime
-from .intrinsic import pointer, to_type
+from .intrinsic import call_of, pointer, to_type
 
 ACCESS_BITS = {"r": 1, "w": 2}
 
@@ -57,7 +57,7 @@ def _reach(buffer: Buffer, offset: fold.Operand) -> PrimExpr:
 
 def tensor_memory(buffer: Buffer) -> Call:
     """The pointer that stands for the address of a buffer in tensor memory."""
-    return Call(buffer.data.ty, Op("tirx.reinterpret"), buffer.ty.allocated_addr)
+    return call_of(buffer.data.ty, "reinterpret", *buffer.ty.allocated_addr)
 
 
 def ptr_to(buffer: Buffer, indices: object) -> Call:
@@ -65,7 +65,7 @@ def ptr_to(buffer: Buffer, indices: object) -> Call:
 
 
 def elem_offset_of(buffer: Buffer, indices: object, inner: object = True) -> PrimExpr:
-    offset = Call(to_type("int32"), Op("tirx.buffer_offset"), (_element(buffer, indices),))
+    offset = call_of("int32", "buffer_offset", _element(buffer, indices))
     return offset if inner else fold.add(as_prim(buffer.ty.elem_offset), offset)
 
 

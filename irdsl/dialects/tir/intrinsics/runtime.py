@@ -7,7 +7,7 @@ from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad
 from irdsl.dialects.tir.nodes.layout import TENSOR_MAP
 from irdsl.dialects.tir.nodes.prim import Call
 from irdsl.ir.attrs import Attrs, describe
-from irdsl.ir.expr import Expr, IntImm, Op, StringImm, Var, as_prim
+from irdsl.ir.expr import Expr, IntImm, StringImm, Var, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import HANDLE, PointerType, PrimType, Type, prim_type
 
@@ -20,6 +20,7 @@ from .intrinsic import (
     Internal,
     Intrinsic,
     as_operands,
+    call_of,
     plain,
     pointer,
     same_type,
@@ -39,12 +40,12 @@ FRAGMENTS = "fragment_d, index_d, fragment_a, index_a, fragment_b, index_b, frag
 
 def _annotation(dtype: object) -> Expr:
     dtype = plain(dtype)
-    return dtype if isinstance(dtype, Expr) else Call(to_type(dtype), Op("tirx.type_annotation"))
+    return dtype if isinstance(dtype, Expr) else call_of(dtype, "type_annotation")
 
 
 def access_ptr(ptype: object, *values: object) -> Call:
     args = as_operands((_annotation(ptype), *values))
-    return Call(pointer(args[0].ty, args[1]), Op("tirx.tvm_access_ptr"), args)
+    return call_of(pointer(args[0].ty, args[1]), "tvm_access_ptr", *args)
 
 
 def _no_pointer(call: Call) -> str | None:
@@ -54,7 +55,7 @@ def _no_pointer(call: Call) -> str | None:
 
 def _byte_offset(data: object, offset: object, dtype: object) -> Call:
     args = as_operands((data, offset, _annotation(dtype)))
-    return Call(pointer(args[2].ty, args[0]), Op("tirx.ptr_byte_offset"), args)
+    return call_of(pointer(args[2].ty, args[0]), "ptr_byte_offset", *args)
 
 
 def address_of(value: object) -> Call:
@@ -70,7 +71,7 @@ def address_of(value: object) -> Call:
         ty = prim_type("uint64")
     else:
         raise IRError(f"only an element or a scalar variable has an address, not {describe(place)}")
-    return Call(ty, Op("tirx.address_of"), (place,))
+    return call_of(ty, "address_of", place)
 
 
 def _make_array(
@@ -78,8 +79,7 @@ def _make_array(
 ) -> Call:
     if not isinstance(dtype, Expr | int | float):
         dtype = const(0, str(type_argument(to_type(dtype))))
-    args = as_operands((data, shape, strides, ndim, dtype, offset))
-    return Call(HANDLE, Op("tirx.tvm_stack_make_array"), args)
+    return call_of(HANDLE, "tvm_stack_make_array", data, shape, strides, ndim, dtype, offset)
 
 
 def _as_tensor(buffer: Buffer) -> Call:
@@ -117,7 +117,7 @@ def _launch(*args: object, launch_params: object, ret_ty: object) -> Call:
     ):
         raise IRError("launch_params is a list of thread names")
     attrs = Attrs(launch_params=tuple(launch_params))
-    return Call(to_type(ret_ty), Op("tirx.call_ffi_kernel"), as_operands(args), attrs)
+    return call_of(ret_ty, "call_ffi_kernel", *args, attrs=attrs)
 
 
 def _launch_arguments(call: Call) -> Arguments:
@@ -134,18 +134,14 @@ def _print_buffer(
     flags = [bool(plain(string)), bool(plain(scalar))]
     if not isinstance(rank := plain(rank), int):
         raise IRError("dim_num is a number")
-    args = as_operands((data, type_argument(ty), *flags, IntImm("uint32", rank), *shape))
-    return Call(ty, Op("tirx.print_buffer"), args)
+    count = IntImm("uint32", rank)
+    return call_of(ty, "print_buffer", data, type_argument(ty), *flags, count, *shape)
 
 
 def _stack_type(kind: Expr, count: Expr) -> Type:
     if not isinstance(kind, StringImm):
         raise IRError('expected what to allocate, such as "shape", and then how many')
     return STACK_TYPES.get(kind.value, HANDLE)
-
-
-def _intrinsic_id(name: str) -> Expr:
-    return StringImm(name)
 
 
 MAKE_SHAPE = Intrinsic(
@@ -158,7 +154,7 @@ ROWS = [
     Intrinsic("call_pure_extern", "dtype, func_name, *args", None, PURE, meaning=calls.by_name),
     _llvm("call_llvm_intrin", WRITES),
     _llvm("call_llvm_pure_intrin", PURE),
-    Function("llvm_lookup_intrinsic_id", "name", _intrinsic_id),
+    Function("llvm_lookup_intrinsic_id", "name", StringImm),
     *_packed("call_packed"),
     *_packed("call_cpacked"),
     *_packed("call_packed_lowered"),
@@ -246,26 +242,14 @@ ROWS = [
     Intrinsic("tvm_thread_allreduce", "*freduce_args", meaning=threads.all_reduce),
     Intrinsic("tvm_thread_invariant", "cond", 0, PURE, meaning=calls.first_operand),
     Intrinsic("tvm_warp_activemask", "", "uint32", meaning=threads.active_mask),
-    Intrinsic(
-        "tvm_warp_shuffle", "mask, value, warp_id, width, warp_size", 1, meaning=threads.shuffle
-    ),
-    Intrinsic(
-        "tvm_warp_shuffle_up",
-        "mask, value, offset, width, warp_size",
-        1,
-        meaning=threads.shuffle_up,
-    ),
-    Intrinsic(
-        "tvm_warp_shuffle_down",
-        "mask, value, offset, width, warp_size",
-        1,
-        meaning=threads.shuffle_down,
-    ),
-    Intrinsic(
-        "tvm_warp_shuffle_xor",
-        "mask, value, lane_mask, width, warp_size",
-        1,
-        meaning=threads.shuffle_xor,
+    *(
+        Intrinsic(f"tvm_warp_{name}", f"mask, value, {source}, width, warp_size", 1, meaning=it)
+        for name, source, it in (
+            ("shuffle", "warp_id", threads.shuffle),
+            ("shuffle_up", "offset", threads.shuffle_up),
+            ("shuffle_down", "offset", threads.shuffle_down),
+            ("shuffle_xor", "lane_mask", threads.shuffle_xor),
+        )
     ),
     Intrinsic("filter", "var, pred", "bool", PURE),
     Intrinsic("selector", "var, pred", 0),

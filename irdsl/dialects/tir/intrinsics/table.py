@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from irdsl.dialects.tir.nodes.prim import Call, Verbatim
+from irdsl.dialects.tir.nodes.prim import Call, Verbatim, op_name
 from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.expr import Expr, GlobalVar, IntImm, Op, StringImm, Variable
 from irdsl.ir.fields import IRError
@@ -74,21 +74,21 @@ def names() -> Iterable[str]:
     return list(_by_name)
 
 
-def row_of(op_name: str) -> Intrinsic | None:
-    if op_name not in _by_op:
+def row_of(op: str) -> Intrinsic | None:
+    if op not in _by_op:
         _load_devices()
-    return _by_op.get(op_name) or _instruction(op_name.removeprefix("tirx."))
+    return _by_op.get(op) or _instruction(op.removeprefix("tirx."))
 
 
-def is_known(op_name: str) -> bool:
-    row = row_of(op_name)
-    return row.known if row else op_name == "tirx.buffer_data"
+def is_known(op: str) -> bool:
+    row = row_of(op)
+    return row.known if row else op == "tirx.buffer_data"
 
 
-def is_pure(op_name: str) -> bool:
+def is_pure(op: str) -> bool:
     """Whether a call changes nothing. It may still read memory."""
-    row = row_of(op_name)
-    return row.effect != WRITES if row else op_name == "tirx.buffer_data"
+    row = row_of(op)
+    return row.effect != WRITES if row else op == "tirx.buffer_data"
 
 
 def fault(call: Call) -> str | None:
@@ -109,11 +109,8 @@ def spell(call: Call, is_free: Callable[[str], bool] = lambda name: True) -> Spe
         return spelling
     op = f"prim.{name}" if op != name and name in SHARED_WITH_RELAX else op
     if call.attrs:
-        return (
-            "Call",
-            [op, list(call.args)],
-            {"attrs": call.attrs, "ret_ty": type_argument(call.ty)},
-        )
+        options: dict[str, object] = {"attrs": call.attrs, "ret_ty": type_argument(call.ty)}
+        return "Call", [op, list(call.args)], options
     return "call_intrin", [type_argument(call.ty), op, *call.args], {}
 
 
@@ -136,7 +133,7 @@ def _same_call(read: Expr, call: Call) -> bool:
     if not (isinstance(read, Call) and same_type(read.ty, call.ty)):
         return False
     if read.args == call.args and read.attrs == call.attrs:
-        return getattr(read.op, "name", None) == getattr(call.op, "name", None)
+        return op_name(read) == op_name(call)
     return _outline(read) == _outline(call)
 
 
@@ -146,7 +143,7 @@ def _outline(call: Call) -> object:
         (it.dtype, it.value) if isinstance(it, IntImm | StringImm | Verbatim) else it
         for it in call.args
     ]
-    return getattr(call.op, "name", None), args, call.attrs
+    return op_name(call), args, call.attrs
 
 
 def _operator(value: object) -> Expr:

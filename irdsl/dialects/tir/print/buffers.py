@@ -21,11 +21,11 @@ from irdsl.ir.expr import Expr, IntImm, PrimExpr, Range, Var
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import walk
 from irdsl.ir.types import PrimType
-from irdsl.printer import EXPRESSIONS, STATEMENTS, Printer
+from irdsl.printer import EXPRESSIONS, STATEMENTS, Printer, one_or_tuple
 from irdsl.syntax import tree
 
 from .expressions import creation, is_constant, is_first, is_scalar, member
-from .ranges import exact_range, range_end
+from .ranges import as_slice, range_end
 from .state import State, TirStyle
 
 ALLOCATORS = {"shared": "T.alloc_shared", "local": "T.alloc_local"}
@@ -74,14 +74,9 @@ def declaration(
     elif ty.offset_factor != 1 or not is_constant(offset, 0, ty.index_dtype):
         options["elem_offset"] = p.value(offset)
     if declared:
-        _declare(p, declared)
+        creations = one_or_tuple([creation(p, var) for var in declared])
+        p.emit(tree.Assign([one_or_tuple([*declared.values()])], creations))
     return args, options | _plain_options(p, buffer, own_offset)
-
-
-def _declare(p: Printer, names: dict[Var, tree.Name]) -> None:
-    sides: list[list[tree.Expr]] = [[*names.values()], [creation(p, var) for var in names]]
-    target, value = (side[0] if len(names) == 1 else tree.Tuple([*side]) for side in sides)
-    p.emit(tree.Assign([target], value))
 
 
 def _stride(p: Printer, name: tree.Name, axis: int, stride: PrimExpr, inline: bool) -> tree.Expr:
@@ -100,21 +95,18 @@ def _plain_options(p: Printer, buffer: Buffer, own_offset: bool) -> dict[str, ob
     if own_offset or ty.offset_factor != 1:
         options["offset_factor"] = ty.offset_factor
     laid_out = p.state[State].has_layouts
+    has_default = laid_out and not ty.storage_scope.startswith("trn.")
     if isinstance(form := ty.layout, BufferForm):
         options |= {name: it for name in form.positional if (it := getattr(form, name))}
     elif ty.layout is None and laid_out:
         options["layout"] = None
-    elif ty.layout and not (isinstance(ty.layout, RowMajor) and laid_out and _has_default(buffer)):
+    elif ty.layout and not (isinstance(ty.layout, RowMajor) and has_default):
         from irdsl.dialects.tir.buffers.layouts import layout_of
 
         options["layout"] = layout_of(ty)
     if addresses := ty.allocated_addr:
         options["allocated_addr"] = addresses[0] if len(addresses) == 1 else addresses
     return options
-
-
-def _has_default(buffer: Buffer) -> bool:
-    return not buffer.ty.storage_scope.startswith("trn.")
 
 
 def define_buffer(
@@ -181,9 +173,8 @@ def _store(p: Printer, store: BufferStore) -> None:
 def _store_index(p: Printer, index: PrimExpr) -> tree.Expr:
     if type(index) is not Ramp or type(index.stride) is not IntImm or index.stride.value < 1:
         return p.expr(index)
-    stop = range_end(
-        Range(index.base, fold.cast(index.base.dtype, fold.mul(index.lanes, index.stride)))
-    )
+    length = fold.cast(index.base.dtype, fold.mul(index.lanes, index.stride))
+    stop = range_end(Range(index.base, length))
     if stop is None:
         return p.expr(index)
     step = None if index.stride.value == 1 else p.expr(index.stride)
@@ -196,10 +187,7 @@ def _region(p: Printer, region: BufferRegion) -> tree.Expr:
 
 
 def _slice(p: Printer, part: Range) -> tree.Expr:
-    if is_constant(part.extent, 1, part.min.dtype):
-        return p.expr(part.min)
-    stop = range_end(part)
-    return tree.Slice(p.expr(part.min), p.expr(stop), None) if stop else exact_range(p, part)
+    return p.expr(part.min) if is_constant(part.extent, 1, part.min.dtype) else as_slice(p, part)
 
 
 def is_local_scalar(alloc: AllocBuffer) -> bool:

@@ -16,13 +16,7 @@ from irdsl.dialects.tir.nodes.buffer import (
     BufferLoad,
     RowMajor,
 )
-from irdsl.dialects.tir.nodes.prim import (
-    BinaryOp,
-    Call,
-    CommReducer,
-    IndexMap,
-    IterVar,
-)
+from irdsl.dialects.tir.nodes.prim import BinaryOp, Call, CommReducer, IndexMap, IterVar
 from irdsl.dialects.tir.nodes.stmt import PrimFunc
 from irdsl.ir.dtype import data_type
 from irdsl.ir.equality import structural_equal
@@ -42,7 +36,7 @@ from irdsl.ir.expr import (
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.types import VOID, PointerType, PrimType, TupleType
-from irdsl.printer import EXPRESSIONS, Printer, written_once
+from irdsl.printer import EXPRESSIONS, Printer, one_or_tuple, written_once
 from irdsl.reader.library import libraries, lookup_path
 from irdsl.reader.scope import Namespace
 from irdsl.syntax import tree
@@ -161,11 +155,9 @@ def _is_one_name(a: PrimExpr, b: PrimExpr) -> bool:
 def _unary(p: Printer, node: prim.Not | prim.BitwiseNot) -> tree.Expr:
     if isinstance(node, prim.Not):
         return tree.Unary("not", p.expr(node.a))
-    return (
-        p.call("T.BitwiseNot", node.a)
-        if type(node.a) is IntImm
-        else tree.Unary("~", p.expr(node.a))
-    )
+    if type(node.a) is IntImm:
+        return p.call("T.BitwiseNot", node.a)
+    return tree.Unary("~", p.expr(node.a))
 
 
 @EXPRESSIONS.register(Cast, prim.Select, prim.Ramp, prim.Broadcast, prim.Shuffle)
@@ -234,11 +226,8 @@ def member(owner: tree.Expr, name: str) -> tree.Expr:
 
 @EXPRESSIONS.register(CommReducer)
 def _reducer(p: Printer, reducer: CommReducer) -> tree.Expr:
-    def results() -> tree.Expr:
-        docs = p.exprs(reducer.result)
-        return docs[0] if len(docs) == 1 else tree.Tuple(docs)
-
-    combiner = p.function_of(reducer.lhs + reducer.rhs, results)
+    variables = reducer.lhs + reducer.rhs
+    combiner = p.function_of(variables, lambda: one_or_tuple(p.exprs(reducer.result)))
     return p.call("T.comm_reducer", combiner, reducer.identity_element)
 
 

@@ -8,8 +8,7 @@ from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.stmt import OPTION_ATTRS, PrimFunc, SBlock, SBlockRealize, Stmt
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import IntImm, PrimExpr, Variable
-from irdsl.ir.node import Node
-from irdsl.ir.traverse import children
+from irdsl.ir.traverse import walk
 from irdsl.ir.types import is_void_type
 from irdsl.printer import FUNCTIONS, RANKS, Printer, expression_text
 from irdsl.syntax import tree
@@ -46,10 +45,11 @@ def print_prim_func(
         if attrs := function.attrs.without(*implied):
             p.emit(tree.ExprStmt(p.call("T.func_attr", attrs)))
         after_attributes()
-        if "s_tir" in options and (root := _implicit_root(function.body)):
+        root = _implicit_root(function.body) if "s_tir" in options else None
+        if root:
             p.emit(tree.Comment(f'# with {p.paths["T.sblock"].id}("root"):'))
             allocate(p, root)
-        emit_body(p, root.body if "s_tir" in options and root else function.body)
+        emit_body(p, root.body if root else function.body)
         body = p.close()
     if p.style[TirStyle].only_s_tir:
         options = {} if p.style[TirStyle].explicit_symbols else Attrs(options).without("s_tir")
@@ -106,12 +106,8 @@ def _implicit_root(body: Stmt) -> SBlock | None:
 
 
 def _has_block(body: Stmt) -> bool:
-    pending: list[Node] = [body]
-    while pending:
-        if isinstance(node := pending.pop(), SBlockRealize):
-            return True
-        pending += [child for child in children(node) if isinstance(child, Stmt)]
-    return False
+    inside = walk(body, prune=lambda it: not isinstance(it, Stmt))
+    return any(isinstance(it, SBlockRealize) for it in inside)
 
 
 RANKS.add({PrimFunc: 1})

@@ -18,13 +18,9 @@ def _sum(terms: Iterable[tree.Expr]) -> tree.Expr:
 def _along(p: Printer, value: PrimExpr, axis: str) -> tree.Expr:
     if axis == "m":
         return p.expr(value)
-    known = axis in AXES
-    name = (
-        tree.Name(f"Axis.{axis}")
-        if known
-        else tree.Call(tree.Name("Axis.get"), [p.value(axis)], [])
-    )
-    return tree.Binary("@", p.expr(value), name)
+    if axis in AXES:
+        return tree.Binary("@", p.expr(value), tree.Name(f"Axis.{axis}"))
+    return tree.Binary("@", p.expr(value), tree.Call(tree.Name("Axis.get"), [p.value(axis)], []))
 
 
 def _iterators(p: Printer, head: str, iters: tuple[Iter, ...]) -> tree.Expr:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from irdsl.dialects.tir.nodes.stmt import For, Stmt
 from irdsl.ir.expr import IntImm, Range
-from irdsl.printer import STATEMENTS, Printer
+from irdsl.printer import STATEMENTS, Printer, one_or_tuple
 from irdsl.syntax import tree
 
 from .buffers import variables_in
@@ -22,10 +22,10 @@ def _loop(p: Printer, loop: For) -> None:
     else:
         nest = [loop]
     p.open()
-    names: list[tree.Expr] = [p.define(each.loop_var) for each in nest]
+    names = [p.define(each.loop_var) for each in nest]
     p.state[State].loops.update((each.loop_var, each) for each in nest)
     emit_body(p, nest[-1].body)
-    p.emit(tree.For(names[0] if len(names) == 1 else tree.Tuple(names), header, p.close()))
+    p.emit(tree.For(one_or_tuple(names), header, p.close()))
 
 
 def _grid(loop: Stmt) -> list[For]:
@@ -39,21 +39,21 @@ def _grid(loop: Stmt) -> list[For]:
     return nest
 
 
-def _from_zero(loop: For) -> bool:
+def counts_from_zero(loop: For) -> bool:
     return type(loop.min) is IntImm and loop.min.value == 0 and loop.step is None
 
 
 def _is_plain(loop: For) -> bool:
-    return loop.kind == "serial" and not loop.annotations and _from_zero(loop)
+    return loop.kind == "serial" and not loop.annotations and counts_from_zero(loop)
 
 
 def _header(p: Printer, loop: For) -> tree.Expr | None:
     """None for a loop whose extent only `T.grid` would leave as it is."""
-    domain = Range(loop.min, loop.extent)
-    stop = loop.extent if type(loop.extent) is IntImm and _from_zero(loop) else range_end(domain)
+    domain, from_zero = Range(loop.min, loop.extent), counts_from_zero(loop)
+    stop = loop.extent if type(loop.extent) is IntImm and from_zero else range_end(domain)
     if stop is None and _is_plain(loop):
         return None
-    args: list[object] = [stop] if _from_zero(loop) else [loop.min, stop]
+    args: list[object] = [stop] if from_zero else [loop.min, stop]
     if stop is None:
         args = [exact_range(p, domain)]
     elif loop.kind == "serial" and not loop.annotations:

@@ -23,6 +23,11 @@ def exact_range(p: Printer, part: Range) -> tree.Expr:
     return p.call("tvm.ir.Range.from_min_extent", part.min, part.extent)
 
 
+def as_slice(p: Printer, part: Range) -> tree.Expr:
+    stop = range_end(part)
+    return tree.Slice(p.expr(part.min), p.expr(stop), None) if stop else exact_range(p, part)
+
+
 def starts_at_zero(part: Range) -> bool:
     start = part.min
     return isinstance(start, IntImm) and start.value == 0 and start.dtype == part.extent.dtype
@@ -31,7 +36,5 @@ def starts_at_zero(part: Range) -> bool:
 @EXPRESSIONS.register(Range)
 def _range(p: Printer, part: Range) -> tree.Expr:
     stop = range_end(part)
-    inside = len(p.levels) > 2 or p.module is None
-    return (
-        p.call("T.Range" if inside else "I.Range", part.min, stop) if stop else exact_range(p, part)
-    )
+    name = "T.Range" if len(p.levels) > 2 or p.module is None else "I.Range"
+    return p.call(name, part.min, stop) if stop else exact_range(p, part)

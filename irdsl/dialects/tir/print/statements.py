@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from irdsl.dialects import TIR
 from irdsl.dialects.tir.arith.simplify import same
 from irdsl.dialects.tir.nodes.buffer import BUFFER_DATA
 from irdsl.dialects.tir.nodes.prim import Call, IterVar, is_call
@@ -19,10 +20,11 @@ from irdsl.dialects.tir.nodes.stmt import (
     While,
     statements,
 )
+from irdsl.dialects.tir.nodes.unknown import UnknownBuffer, UnknownScope
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import IntImm, PrimExpr, StringImm, Var
 from irdsl.ir.traverse import walk
-from irdsl.printer import STATEMENTS, Printer
+from irdsl.printer import STATEMENTS, Printer, one_or_tuple
 from irdsl.syntax import tree
 
 from .buffers import define_local, is_local_scalar
@@ -39,14 +41,15 @@ def emit_body(p: Printer, body: Stmt) -> None:
     """An attribute that holds the rest of the body needs no `with`."""
     while True:
         *first, last = statements(body)
-        flat = type(last) is AttrStmt and (
-            not first or len(p.levels) > FLAT_DEPTH or p.style[TirStyle].only_s_tir
-        )
-        if not flat or not isinstance(last, AttrStmt):
+        if type(last) is not AttrStmt or (first and not _is_flat(p)):
             return _emit_all(p, [*first, last])
         _emit_all(p, first)
         header, defined, body = _annotation(p, last)
         p.emit(tree.Assign([p.define(defined)], header) if defined else tree.ExprStmt(header))
+
+
+def _is_flat(p: Printer) -> bool:
+    return len(p.levels) > FLAT_DEPTH or p.style[TirStyle].only_s_tir
 
 
 def _emit_all(p: Printer, stmts: list[Stmt]) -> None:
@@ -60,13 +63,11 @@ def _emit_all(p: Printer, stmts: list[Stmt]) -> None:
 
 
 def _initial_store(alloc: AllocBuffer, following: list[Stmt]) -> BufferStore | None:
-    for store in following:
-        stores = isinstance(store, BufferStore) and store.buffer is alloc.buffer
-        if stores and isinstance(store, BufferStore) and is_local_scalar(alloc):
-            return (
-                store if is_first(store.indices) and alloc.buffer not in walk(store.value) else None
-            )
-    return None
+    store = following[0] if following else None
+    if not (isinstance(store, BufferStore) and store.buffer is alloc.buffer):
+        return None
+    is_whole = is_local_scalar(alloc) and is_first(store.indices)
+    return store if is_whole and alloc.buffer not in walk(store.value) else None
 
 
 def block_of(p: Printer, body: Stmt) -> list[tree.Stmt]:
@@ -104,10 +105,10 @@ def _annotation(p: Printer, stmt: AttrStmt) -> tuple[tree.Expr, Var | None, Stmt
     if pairs:
         table = tree.Dict([(tree.Constant(key), value) for key, value in pairs.items()])
         return p.call("T.attr", table), None, body
-    return p.call("T.attr", _node(p, node), stmt.attr_key, stmt.value), None, stmt.body
+    return p.call("T.attr", as_node(p, node), stmt.attr_key, stmt.value), None, stmt.body
 
 
-def _node(p: Printer, node: object) -> object:
+def as_node(p: Printer, node: object) -> object:
     """A bare number or string would read back as Python's own, not as a node."""
     if isinstance(node, IntImm) and node.dtype == "int32":
         return p.call("T.int32", node.value)
@@ -175,3 +176,21 @@ def _while(p: Printer, stmt: While) -> None:
 @STATEMENTS.register(Return)
 def _return(p: Printer, stmt: Return) -> None:
     p.emit(tree.Return(p.expr(stmt.value)))
+
+
+@TIR.prints(UnknownScope)
+def _unknown_scope(p: Printer, scope: UnknownScope) -> None:
+    header = p.expr(scope.call)
+    p.open()
+    target = one_or_tuple([p.define(it) for it in scope.variables])
+    emit_body(p, scope.body)
+    if scope.is_loop:
+        p.emit(tree.For(target, header, p.close()))
+    else:
+        p.emit(tree.With([(header, target if scope.variables else None)], p.close()))
+
+
+@TIR.prints(UnknownBuffer)
+def _unknown_buffer(p: Printer, definition: UnknownBuffer) -> None:
+    call = p.expr(definition.call)
+    p.emit(tree.Assign([p.define(definition.buffer, "buffer")], call))
