@@ -57,20 +57,17 @@ def access_to(
         offsets = offsets + padded(base, depth) // itemsize
     places = with_axes(offsets, depth)
     if whole.components > 1:
-        places = with_axes(places, depth + 1)[:, None] + along(
-            np.arange(whole.components), 0, depth + 1
-        )
+        components = along(np.arange(whole.components), 0, depth + 1)
+        places = with_axes(places, depth + 1)[:, None] + components
         places = places.reshape(-1, *places.shape[2:])
-    return Access(frame.site, node, view, indices, places, is_write)
+    return Access(frame.site, node, view, indices, allocation.memory, places, is_write)
 
 
 def element_offset(view: View, indices: Sequence[Integer], depth: int) -> Integer:
     """How many elements lie between a buffer's pointer and an index."""
     if len(indices) != len(view.shape):
-        axes, given = (
-            counted(len(view.shape), "axis", "axes"),
-            counted(len(indices), "index", "indices"),
-        )
+        axes = counted(len(view.shape), "axis", "axes")
+        given = counted(len(indices), "index", "indices")
         raise Fault(f"'{view.name}' has {axes}, but is given {given}", code="out-of-bounds")
     offset = padded(view.elem_offset, depth)
     for index, stride in zip(indices, view.strides, strict=True):

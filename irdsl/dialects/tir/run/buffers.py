@@ -33,7 +33,6 @@ def allocate(frame: Frame, buffer: Buffer, is_movable: bool = False) -> View:
         if type(size) is not int or size < 0:
             message = f"'{buffer.name}' has a negative size"
             frame.fault_if(np.asarray(size < 0), message, "negative-size")
-    bind_symbols(frame, ty.strides, compact_strides(shape))
     strides, elem_offset = geometry(frame, buffer, shape)
     count = largest(elem_offset + span(shape, strides), frame.mask)
     size = count * numpy_dtype(ty.dtype).itemsize * data_type(ty.dtype).lanes
@@ -111,7 +110,6 @@ def declare(frame: Frame, buffer: Buffer, pointer: Pointer) -> None:
         )
     bind_symbols(frame, [ty.elem_offset], [0])
     shape = [frame.integer(it) for it in ty.shape]
-    bind_symbols(frame, ty.strides, compact_strides(shape))
     strides, elem_offset = geometry(frame, buffer, shape)
     if len(shape) == 1 and is_shared(pointer.allocation.scope) and held.element == "uint8":
         # When TVM merges shared memory it shifts the indices, and leaves the shapes as they were.
@@ -149,18 +147,13 @@ def match(frame: Frame, matched: MatchBufferRegion) -> None:
         start = start + index * stride
     ty = buffer.ty
     extents = [frame.integer(it.extent) for it in region[dropped:]]
-    for symbols, values in (
-        (ty.shape, extents),
-        (ty.strides, strides[dropped:]),
-        ([ty.elem_offset], [start]),
-    ):
-        bind_symbols(frame, symbols, values, frame.matched)
+    bind_symbols(frame, ty.shape, extents, frame.matched)
+    bind_symbols(frame, ty.strides, strides[dropped:], frame.matched)
+    bind_symbols(frame, [ty.elem_offset], [start], frame.matched)
     shape = [frame.integer(it) for it in ty.shape]
     pointer = source.pointer._replace(offset=padded(source.pointer.offset, depth))
-    frame.bind(
-        buffer,
-        View(buffer.name, pointer, ty.dtype, shape, strides[dropped:], start, source, corner),
-    )
+    view = View(buffer.name, pointer, ty.dtype, shape, strides[dropped:], start, source, corner)
+    frame.bind(buffer, view)
 
 
 def bind_symbols(
@@ -184,15 +177,16 @@ def bind_symbols(
 def geometry(
     frame: Frame, buffer: Buffer, shape: Sequence[Integer]
 ) -> tuple[list[Integer], Integer]:
-    """A buffer's strides, and the offset of its first element."""
-    ty = buffer.ty
+    """A buffer's strides and its first element's offset. A stride with no value is compact."""
+    ty, compact = buffer.ty, compact_strides(shape)
+    bind_symbols(frame, ty.strides, compact)
     if ty.layout and not _is_row_major(ty.layout):
         raise Unsupported(f"cannot run '{buffer.name}', whose layout is a {ty.layout.type_key}")
     if data_type(ty.dtype).scalable:
         raise Unsupported(f"cannot run '{buffer.name}', which holds scalable vectors")
     # The schedule `cache_index` gives a buffer too few strides, and TVM drops them later.
     is_strided = len(ty.strides) == len(shape)
-    strides = [frame.integer(it) for it in ty.strides] if is_strided else compact_strides(shape)
+    strides = [frame.integer(it) for it in ty.strides] if is_strided else compact
     return strides, frame.integer(ty.elem_offset) if ty.elem_offset else 0
 
 

@@ -8,7 +8,7 @@ with a write among the two. The accesses are logged, and tested for that when th
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -114,7 +114,8 @@ def _are_equal(a: Mask, b: Mask) -> bool:
 def _first_violation(times: dict[Access, tuple[int, int]], ranking: Ranking) -> Violation | None:
     if not any(it.is_write for it in times):
         return None
-    uses = dict(zip(times, _uses(times, ranking), strict=True))
+    grain = min(it.view.element.itemsize for it in times)
+    uses = {access: ranked_cells(access, ranking, grain) for access in times}
     cells, count = compacted(np.concatenate([offsets for offsets, _, _ in uses.values()]))
     ends = np.cumsum([len(offsets) for offsets, _, _ in uses.values()])
     cells_of = dict(zip(uses, np.split(cells, ends[:-1]), strict=True))
@@ -128,7 +129,6 @@ def _first_violation(times: dict[Access, tuple[int, int]], ranking: Ranking) -> 
             n = is_late.argmax()
             ranks = int(before[n]), int(least[n])
             axis = min(a for a, w in ranking.weights.items() if ranks[0] // w != ranks[1] // w)
-            grain = min(it.view.element.itemsize for it in times)
             offset = offsets[n] * grain // access.view.element.itemsize
             return Violation(axis, access, access.offsets == offset)
         np.maximum.at(last_user, at, greatest)
@@ -137,22 +137,10 @@ def _first_violation(times: dict[Access, tuple[int, int]], ranking: Ranking) -> 
     return None
 
 
-def _uses(accesses: Iterable[Access], ranking: Ranking) -> Iterable[list[Array]]:
-    """Each access's offsets and ranks, in units of the narrowest dtype among them all."""
-    grain = min(it.view.element.itemsize for it in accesses)
-    for access in accesses:
-        yield split(
-            ranking.extremes(access.offsets, access.site.mask, access.site.shape),
-            access.view.element.itemsize // grain,
-        )
-
-
-def split(uses: list[Array], parts: int) -> list[Array]:
-    """Offsets and their ranks, with each element taken as so many smaller ones."""
-    if parts == 1:
-        return uses
-    offsets, *ranks = uses
-    return [
-        (offsets[:, None] * parts + np.arange(parts)).ravel(),
-        *(it.repeat(parts) for it in ranks),
-    ]
+def ranked_cells(access: Access, ranking: Ranking, grain: int) -> list[Array]:
+    """The cells of `grain` bytes that an access uses, with the least and greatest rank of each."""
+    offsets, *ranks = ranking.extremes(access.offsets, access.site.mask, access.site.shape)
+    if (parts := access.view.element.itemsize // grain) > 1:
+        offsets = (offsets[:, None] * parts + np.arange(parts)).ravel()
+        ranks = [it.repeat(parts) for it in ranks]
+    return [offsets, *ranks]

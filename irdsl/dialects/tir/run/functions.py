@@ -126,7 +126,6 @@ def _bind_array(frame: Frame, buffer: Buffer, array: Array) -> Callable[[], None
     shape = [int(frame.integer(it)) for it in buffer.shape]
     if array.shape != (wanted := (*shape, *[lanes] * (lanes > 1))):
         raise _unfit(f"'{buffer.name}' must have the shape {wanted}, not {array.shape}")
-    bind_symbols(frame, [*buffer.ty.strides], compact_strides(shape))
     bind_symbols(frame, [buffer.ty.elem_offset], [0])
     strides, start = geometry(frame, buffer, shape)
     storage, write_back = array, None
@@ -134,9 +133,8 @@ def _bind_array(frame: Frame, buffer: Buffer, array: Array) -> Callable[[], None
         if min([start, *strides]) < 0:
             raise Unsupported(f"cannot run '{buffer.name}', which has a negative stride or offset")
         storage = heap.empty([int(start + span(shape, strides)) * lanes], buffer.dtype)
-        steps = [int(it) * lanes * array.itemsize for it in strides] + [array.itemsize] * (
-            lanes > 1
-        )
+        steps = [int(it) * lanes * array.itemsize for it in strides]
+        steps += [array.itemsize] * (lanes > 1)
         offset = int(start) * lanes * array.itemsize if array.size else 0
         copy: Array = np.ndarray(array.shape, array.dtype, storage, offset, steps)
         _copy(heap, array, copy)

@@ -8,24 +8,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
 from irdsl.dialects.tir.nodes.buffer import Buffer
+from irdsl.dialects.tir.nodes.prim import IterVar
 from irdsl.dialects.tir.nodes.stmt import (
+    AllocBuffer,
+    AttrStmt,
     Bind,
     BufferStore,
     For,
     SBlock,
+    SBlockRealize,
+    SeqStmt,
     Stmt,
 )
 from irdsl.interpreter import Unsupported
 from irdsl.interpreter.arrays import numpy_dtype
 from irdsl.interpreter.memory import Shadow
-from irdsl.ir.expr import Var
+from irdsl.ir.expr import IntImm, PrimExpr, Var, Variable
 from irdsl.ir.node import Node
 
-from .bindings import BLOCK_TAGS, Binding, allocated, binding, is_lowered, reductions_across_threads
 from .buffers import COPIES_BUDGET, bytes_per_block, replicated, spans_tensor
 from .frame import KERNEL_DEPTH, THREAD_AXES, Frame, Launch
 from .lanes import Ranking, along, padded
@@ -34,9 +39,52 @@ from .reductions import accumulate, separate_updates
 from .uses import Uses
 from .views import Allocation
 
+BLOCK_TAGS = ("blockIdx.z", "blockIdx.y", "blockIdx.x")
+VIRTUAL_TAGS = ("vthread", "cthread")
 # The rest of the lanes are left to the loops inside the kernel.
 THREADS_PER_BATCH = 1 << 12
 BYTES_PER_THREAD = 64
+
+
+class Binding(NamedTuple):
+    """A statement that binds a variable to a thread's id."""
+
+    tag: str
+    variable: Var
+    start: PrimExpr | None
+    extent: PrimExpr
+    body: Stmt
+
+    @property
+    def is_virtual(self) -> bool:
+        return self.tag.startswith(VIRTUAL_TAGS)
+
+
+def binding(node: Node) -> Binding | None:
+    if isinstance(node, For) and node.thread_binding is not None:
+        return Binding(node.thread_binding, node.loop_var, node.min, node.extent, node.body)
+    if isinstance(node, AttrStmt) and node.attr_key in ("thread_extent", "virtual_thread"):
+        if not isinstance(thread := node.node, IterVar):
+            raise Unsupported(f"the attribute {node.attr_key} names no thread", node)
+        return Binding(thread.thread_tag, thread.var, None, node.value, node.body)
+    return None
+
+
+def runs_in_one_block(node: Stmt) -> bool:
+    """Whether a statement has only serial loops around loops that are bound to threadIdx.
+
+    TVM lifts those bindings out of it, which makes it one kernel.
+    """
+    if isinstance(node, SeqStmt):
+        return all(map(runs_in_one_block, node.seq))
+    if not isinstance(node, For):
+        return False
+    if node.kind == "serial":
+        return runs_in_one_block(node.body)
+    if node.thread_binding not in THREAD_AXES:
+        return False
+    threads = filter(None, map(binding, Uses(node).statements))
+    return all(it.tag not in BLOCK_TAGS and isinstance(it.extent, IntImm) for it in threads)
 
 
 def run_binding(frame: Frame, node: Stmt, thread: Binding) -> None:
@@ -79,8 +127,8 @@ class Kernel:
         self.among_blocks = _detector(written, "block", BLOCK_TAGS, self.grid)
         self.launch = Launch(
             ids={},
-            barriers_are_implied=not is_lowered(self.uses),
-            across=reductions_across_threads(self.uses),
+            barriers_are_implied=not _is_lowered(self.uses),
+            across=_reductions_across_threads(self.uses),
             among_threads=_detector(written, "thread", THREAD_AXES, self.block),
             guards={"shared": SharingGuard([]), "local": SharingGuard([])},
         )
@@ -91,7 +139,7 @@ class Kernel:
             return
         machine.expect(blocks * threads)
         machine.heap.require(threads * BYTES_PER_THREAD)
-        buffers = [*((it.scope, it.size) for it in self.on_device), *allocated(self.uses)]
+        buffers = [*((it.scope, it.size) for it in self.on_device), *_allocated(self.uses)]
         copied = [it for it in buffers if not spans_tensor(*it, self.block)]
         largest = max([1, *(bytes_per_block(*it, self.block) for it in copied)])
         room = min(COPIES_BUDGET, machine.heap.limit // 16)
@@ -153,6 +201,45 @@ def _sizes(frame: Frame, uses: Uses) -> dict[str, int]:
             raise Unsupported(message, statement)
         sizes[thread.tag] = max(int(frame.integer(thread.extent)), sizes.get(thread.tag, 0))
     return sizes
+
+
+def _is_lowered(uses: Uses) -> bool:
+    """Whether a kernel is past the passes that remove blocks and bound loops."""
+    return not any(
+        isinstance(it, SBlock) or (isinstance(it, For) and it.thread_binding)
+        for it in uses.statements
+    )
+
+
+def _allocated(uses: Uses) -> Iterable[tuple[str, int]]:
+    """The scopes of the buffers that a kernel allocates, and their bytes as far as constant."""
+    for statement in uses.statements:
+        own = [statement.buffer] if isinstance(statement, AllocBuffer) else []
+        for buffer in statement.alloc_buffers if isinstance(statement, SBlock) else own:
+            count = prod(it.value for it in buffer.shape if isinstance(it, IntImm))
+            yield buffer.ty.storage_scope, count * numpy_dtype(buffer.dtype).itemsize
+
+
+def _reductions_across_threads(uses: Uses) -> dict[Node, tuple[int, ...]]:
+    """The thread axes that a block reduces over, for the block and the buffers that it writes."""
+    depends: dict[Variable, set[int]] = {}
+    across: dict[Node, tuple[int, ...]] = {}
+
+    def axes_of(expr: Node) -> set[int]:
+        return {axis for it in Uses(expr).counts for axis in depends.get(it, ())}
+
+    for statement in uses.statements:
+        if (thread := binding(statement)) and thread.tag in THREAD_AXES:
+            depends[thread.variable] = {THREAD_AXES[thread.tag]}
+        elif isinstance(statement, SBlockRealize):
+            block, reduced = statement.block, set()
+            for axis, value in zip(block.iter_vars, statement.iter_values, strict=True):
+                depends[axis.var] = axes_of(value)
+                reduced |= depends[axis.var] if axis.iter_type == "CommReduce" else set()
+            if reduced and block.init:
+                written = [it for it in Uses(block.init).exposed if isinstance(it, Buffer)]
+                across |= dict.fromkeys([block, *written], tuple(sorted(reduced)))
+    return across
 
 
 def _detector(written: set[Shadow], agent: str, tags: Iterable[str], sizes: list[int]) -> Watcher:

@@ -13,7 +13,7 @@ from irdsl.interpreter import Unsupported
 from irdsl.interpreter.arrays import Array
 from irdsl.interpreter.memory import Shadow
 
-from .dependences import split
+from .dependences import ranked_cells
 from .lanes import Ranking
 from .views import Access
 
@@ -71,14 +71,12 @@ class Watcher:
 
     def _cells(self, access: Access) -> tuple[Users, Users, Array, list[Array]]:
         """The readers, the writers, and the offsets. Then their cells, with the extreme ranks."""
-        shadow, itemsize, site = access.memory.shadow, access.view.element.itemsize, access.site
+        shadow, itemsize = access.memory.shadow, access.view.element.itemsize
         if shadow not in self._users or itemsize < self._users[shadow][0]:
             count = shadow.size // itemsize
             self._users[shadow] = itemsize, Users(count), Users(count)
         grain, readers, writers = self._users[shadow]
-        uses = split(
-            self.ranking.extremes(access.offsets, site.mask, site.shape), itemsize // grain
-        )
+        uses = ranked_cells(access, self.ranking, grain)
         return readers, writers, uses[0] if grain == itemsize else uses[0] * grain // itemsize, uses
 
 

@@ -11,12 +11,12 @@ from math import prod
 
 import numpy as np
 
+from irdsl.dialects.tir.arith.simplify import same
 from irdsl.dialects.tir.nodes import prim
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
 from irdsl.dialects.tir.nodes.stmt import Bind, BufferStore, SeqStmt
 from irdsl.interpreter.arrays import Array, DType
 from irdsl.ir.dtype import integer_range
-from irdsl.ir.equality import structural_equal
 from irdsl.ir.expr import PrimExpr
 from irdsl.ir.node import Node
 
@@ -118,13 +118,9 @@ def _operand(store: BufferStore) -> PrimExpr | None:
     for load, other in pairs:
         if not (isinstance(load, BufferLoad) and load.buffer is store.buffer):
             continue
-        if all(map(_is_same, load.indices, store.indices)):
+        if all(map(same, load.indices, store.indices)):
             return other
     return None
-
-
-def _is_same(a: Node, b: Node) -> bool:
-    return a is b or structural_equal(a, b)
 
 
 def _combines(combine: np.ufunc, dtype: DType) -> bool:

@@ -6,14 +6,13 @@ import numpy as np
 
 from irdsl.dialects.tir.nodes import stmt
 from irdsl.dialects.tir.nodes.buffer import Buffer
-from irdsl.dialects.tir.nodes.prim import CommReducer
+from irdsl.dialects.tir.nodes.prim import CommReducer, op_name
 from irdsl.dialects.tir.nodes.unknown import UnknownBuffer, UnknownScope
 from irdsl.interpreter import NODES, Unsupported
-from irdsl.ir.expr import IntImm, Op, StringImm
+from irdsl.ir.expr import IntImm, StringImm
 
 from . import buffers, kernels
 from .accesses import locate, write
-from .bindings import binding, runs_in_one_block
 from .frame import Frame
 from .loops import Loop, run_while
 from .reductions import accumulate, separate_updates
@@ -77,7 +76,7 @@ def _attribute(frame: Frame, node: stmt.AttrStmt) -> None:
     if node.attr_key == "fragment_shape" and isinstance(node.node, Buffer):
         # TVM prints the allocation inside this attribute, so later lines name this buffer instead.
         buffers.allocate(frame, node.node)
-    if thread := binding(node):
+    if thread := kernels.binding(node):
         if not thread.is_virtual:
             return kernels.run_binding(frame, node, thread)
         zero = IntImm(thread.variable.dtype, 0)
@@ -105,10 +104,10 @@ def _branch(frame: Frame, node: stmt.IfThenElse) -> None:
 
 @NODES.register(stmt.For)
 def _loop(frame: Frame, node: stmt.For) -> None:
-    thread = binding(node)
+    thread = kernels.binding(node)
     if thread and not thread.is_virtual:
         return kernels.run_binding(frame, node, thread)
-    if not frame.launch and runs_in_one_block(node):
+    if not frame.launch and kernels.runs_in_one_block(node):
         return kernels.run_kernel(frame, node)
     Loop(frame, node).run()
 
@@ -126,7 +125,7 @@ def _return(frame: Frame, node: stmt.Return) -> None:
 
 @NODES.register(UnknownScope, UnknownBuffer)
 def _unknown(frame: Frame, node: UnknownScope | UnknownBuffer) -> None:
-    name = node.call.op.name.removeprefix("tirx.") if isinstance(node.call.op, Op) else "?"
+    name = op_name(node.call).removeprefix("tirx.") or "?"
     raise Unsupported(f"the statement T.{name} has no meaning to run", code="no-meaning")
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
-from irdsl.dialects.tir.nodes.prim import Call, is_call
+from irdsl.dialects.tir.nodes.prim import Call, op_name
 from irdsl.dialects.tir.nodes.stmt import Return, SBlock
 from irdsl.ir.expr import FloatImm, IntImm, Statement, Variable
 from irdsl.ir.node import Node
@@ -36,8 +36,8 @@ class Uses:
                 self.statements.append(node)
                 self.jumps |= isinstance(node, Return)
             elif isinstance(node, Call):
-                self.jumps |= any(is_call(node, it) for it in _JUMPS)
-                if is_call(node, "tirx.address_of") or is_call(node, "tirx.tvm_thread_allreduce"):
+                self.jumps |= op_name(node) in _JUMPS
+                if op_name(node) in ("tirx.address_of", "tirx.tvm_thread_allreduce"):
                     self.exposed.update(it.buffer for it in node.args if isinstance(it, BufferLoad))
 
 

@@ -164,23 +164,17 @@ class Lane(NamedTuple):
         return error
 
 
+@dataclass(eq=False, slots=True)
 class Access:
     """One load or store, by all active lanes. `offsets` count scalars from the start of memory."""
 
-    __slots__ = ("indices", "is_write", "memory", "node", "offsets", "site", "view")
-
-    def __init__(
-        self,
-        site: Site,
-        node: Node,
-        view: View,
-        indices: Sequence[Integer],
-        offsets: Array,
-        is_write: bool,
-    ) -> None:
-        self.site, self.node, self.view, self.indices = site, node, view, indices
-        self.offsets, self.is_write = offsets, is_write
-        self.memory = view.pointer.allocation.memory
+    site: Site
+    node: Node
+    view: View
+    indices: Sequence[Integer]
+    memory: Memory
+    offsets: Array
+    is_write: bool
 
     def fault(self, among: Array, message: str, code: str) -> Fault:
         """The error of the first of some lanes. `{}` in the message stands for the element."""

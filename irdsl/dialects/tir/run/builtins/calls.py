@@ -39,14 +39,12 @@ def call_function(frame: Frame, call: Call, function: BaseFunc, args: Sequence[E
         frame.changed(values={}, taints={}, jumps={}, result=None, loop=None, taint=None),
         frame.changed(function=function, call_depth=len(frame.shape), statement=caller),
     ):
-        given: dict[Variable, object] = {}
         for param, (value, taint) in zip(function.params, operands, strict=True):
-            given[param] = value
             if not isinstance(param, Buffer):
                 frame.bind(param, _as_parameter(param, value), taint)
-        for param, operand in given.items():
+        for param, (value, _) in zip(function.params, operands, strict=True):
             if isinstance(param, Buffer):
-                _bind_buffer(frame, param, operand)
+                _bind_buffer(frame, param, value)
         frame.execute(function.body)
         result = frame.result
     frame.widen(mask)
@@ -113,11 +111,9 @@ def _call_python(frame: Frame, call: Call, name: str, args: Sequence[Expr]) -> o
                 heap.record_write(value, call, unwritten)
     if call.dtype in ("void", "handle"):
         return result
-    return (
-        _result(call, None)
-        if result is None
-        else scalar(result, call.dtype, f"the result of '{name}'")
-    )
+    if result is None:
+        return _result(call, None)
+    return scalar(result, call.dtype, f"the result of '{name}'")
 
 
 def _for_python(value: object) -> object:

@@ -26,9 +26,9 @@ def _fragments(frame: Frame, data: Expr) -> Pointer:
     return pointer
 
 
-def _shape(frame: Frame, call: Call, fragment: Pointer) -> tuple[int, int]:
+def _shape(frame: Frame, call: Call) -> tuple[int, int]:
     """It is known from the calls that fill the fragment, as the call that multiplies has none."""
-    allocation = fragment.allocation
+    allocation = _fragments(frame, call.args[0]).allocation
     sizes = [int(frame.integer(it)) for it in call.args[1:4]]
     rows, columns = (sizes[it] for it in _DIMENSIONS[allocation.scope])
     allocation.fragment = rows, columns
@@ -64,7 +64,7 @@ def _fragment(frame: Frame, call: Call, data: Expr, index: Expr, is_write: bool)
 
 
 def _in_memory(frame: Frame, call: Call, is_write: bool) -> Access:
-    shape = _shape(frame, call, _fragments(frame, call.args[0]))
+    shape = _shape(frame, call)
     strides: list[Integer] = [frame.integer(call.args[6]), 1]
     if frame.operand(call.args[7]) == "col_major":
         strides.reverse()
@@ -72,7 +72,7 @@ def _in_memory(frame: Frame, call: Call, is_write: bool) -> Access:
 
 
 def fill(frame: Frame, call: Call) -> None:
-    _shape(frame, call, _fragments(frame, call.args[0]))
+    _shape(frame, call)
     target = _fragment(frame, call, call.args[0], call.args[4], is_write=True)
     value, taint = frame.tracked(call.args[5])
     write(frame, target, converted(value, target.view.dtype), taint)

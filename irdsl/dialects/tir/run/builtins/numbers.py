@@ -130,17 +130,11 @@ def reinterpret(frame: Frame, call: Call) -> object:
         return frame.operand(call.args[0])
     if "handle" in (source.kind, target.kind):
         raise Unsupported("cannot reinterpret between a pointer and a number", call)
-    if (
-        source.bits * source.lanes != target.bits * target.lanes
-        or source.bits % 8
-        or target.bits % 8
-    ):
+    has_whole_bytes = source.bits % 8 == target.bits % 8 == 0
+    if source.bits * source.lanes != target.bits * target.lanes or not has_whole_bytes:
         raise Unsupported(f"cannot reinterpret {source} as {target}", call)
-    (value, taint), dtype, depth = (
-        frame.tracked(call.args[0]),
-        numpy_dtype(call.dtype),
-        len(frame.shape),
-    )
+    value, taint = frame.tracked(call.args[0])
+    dtype, depth = numpy_dtype(call.dtype), len(frame.shape)
     if source.lanes == target.lanes:
         frame.add_taint(taint)
         return value.view(dtype)

@@ -76,9 +76,8 @@ def dot_product(frame: Frame, call: Call) -> Array:
         factors.append(value.astype(np.int64))
     for _, taint in a, b, total:
         frame.add_taint(None if taint is None else with_axes(taint, depth + 1).max(axis=0))
-    return np.asarray((factors[0] * factors[1]).sum(axis=0) + total[0]).astype(
-        numpy_dtype(call.dtype)
-    )
+    result = (factors[0] * factors[1]).sum(axis=0) + total[0]
+    return np.asarray(result).astype(numpy_dtype(call.dtype))
 
 
 def _masked_access(
