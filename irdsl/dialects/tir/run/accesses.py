@@ -25,7 +25,7 @@ LOG_BUDGET = 1 << 28
 
 
 def locate(frame: Frame, node: BufferLoad | BufferStore, is_write: bool = False) -> Access:
-    indices = [frame.integer(it) for it in node.indices]
+    indices = [frame.index(it) for it in node.indices]
     return access_to(frame, node, frame.view(node.buffer), indices, is_write)
 
 

@@ -178,7 +178,7 @@ def _broadcast(frame: Frame, node: prim.Broadcast) -> Array:
 def _shuffle(frame: Frame, node: prim.Shuffle) -> Array:
     if not all(isinstance(it, IntImm) for it in node.indices):
         raise Unsupported("cannot run a T.Shuffle whose indices are not constants", node)
-    return vectors.rearranged(frame, node.vectors, [int(frame.integer(it)) for it in node.indices])
+    return vectors.rearranged(frame, node.vectors, [frame.uniform(it) for it in node.indices])
 
 
 @NODES.register(prim.Call)

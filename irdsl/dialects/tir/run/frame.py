@@ -16,6 +16,7 @@ from irdsl.dialects.tir.nodes.stmt import BufferStore, For
 from irdsl.interpreter import NODES, Fault, Machine, RunError, Unsupported
 from irdsl.interpreter.arrays import Array
 from irdsl.interpreter.memory import Shadow
+from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Expr, IntImm, Var, Variable
 from irdsl.ir.node import Node
 
@@ -111,7 +112,7 @@ class Frame:
 
     def components(self, count: Expr) -> int:
         """The length of a new vector."""
-        lanes = int(self.integer(count))
+        lanes = self.uniform(count)
         self.make_room(self.width * lanes // 4)
         return lanes
 
@@ -175,12 +176,34 @@ class Frame:
             raise Unsupported("a number is needed here", expr)
         return value
 
-    def integer(self, expr: Expr) -> Integer:
-        """An index, a size or a bound. It is a Python int if all lanes have the same."""
+    def scalar(self, expr: Expr) -> Array:
+        """A number that is no vector."""
+        value = self.number(expr)
+        if value.ndim > len(self.shape):
+            require_lanes(1, expr)
+        return value
+
+    def index(self, expr: Expr) -> Integer:
+        """An index, which may be a vector. It is a Python int if all lanes have the same."""
         if type(expr) is IntImm:
             return expr.value
         value = self.number(expr)
         return value.astype(np.int64, copy=False) if value.ndim else int(value)
+
+    def integer(self, expr: Expr) -> Integer:
+        """A size, an offset or a bound, which is a scalar in each lane."""
+        if not isinstance(value := self.index(expr), int):
+            require_lanes(1, expr)
+        return value
+
+    def uniform(self, expr: Expr) -> int:
+        """An integer on which all lanes must agree."""
+        if isinstance(value := self.integer(expr), int):
+            return value
+        if value.min() < value.max():
+            self.serialize()
+            raise Unsupported("this number must be the same for all threads", expr)
+        return int(value.min())
 
     # Masks
 
@@ -284,6 +307,14 @@ class Frame:
         if not (allocation.is_movable and isinstance(buffer, Variable)):
             return False
         return self.uses(loop.body).counts[buffer] == self.uses(self.function).counts[buffer]
+
+
+def require_lanes(lanes: int, *operands: Expr) -> None:
+    """Refuse an operand that is neither a scalar nor a vector of this length."""
+    for operand in operands:
+        if data_type(operand.dtype or "void").lanes not in (1, lanes):
+            wanted = "a scalar" if lanes == 1 else f"a vector of {lanes}"
+            raise Unsupported(f"{wanted} is needed here, not a {operand.dtype}", operand)
 
 
 def joined(a: Array | None, b: Array | None) -> Array | None:

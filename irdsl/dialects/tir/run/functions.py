@@ -48,7 +48,11 @@ def _run(machine: Machine, function: PrimFunc, args: Sequence[object]) -> object
     frame.execute(function.body)
     for write_back in filter(None, write_backs):
         write_back()
-    return frame.result.item() if isinstance(frame.result, np.generic | np.ndarray) else None
+    if not isinstance(frame.result, np.generic | np.ndarray):
+        return None
+    if frame.result.size > 1:
+        raise Unsupported("cannot return a vector, or a value for each thread")
+    return frame.result.item()
 
 
 @SCALARS.register(PrimExpr)
@@ -123,7 +127,7 @@ def _array(buffer: Buffer, arg: object) -> Array:
 def _bind_array(frame: Frame, buffer: Buffer, array: Array) -> Callable[[], None] | None:
     """An array that does not lie as its buffer says is copied. The result copies it back."""
     heap, lanes = frame.machine.heap, data_type(buffer.dtype).lanes
-    shape = [int(frame.integer(it)) for it in buffer.shape]
+    shape = [frame.uniform(it) for it in buffer.shape]
     if array.shape != (wanted := (*shape, *[lanes] * (lanes > 1))):
         raise _unfit(f"'{buffer.name}' must have the shape {wanted}, not {array.shape}")
     bind_symbols(frame, [buffer.ty.elem_offset], [0])

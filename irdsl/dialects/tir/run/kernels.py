@@ -199,7 +199,7 @@ def _sizes(frame: Frame, uses: Uses) -> dict[str, int]:
         if not is_known(thread.extent):
             message = f"the extent of {thread.tag} is not known when the kernel is launched"
             raise Unsupported(message, statement)
-        sizes[thread.tag] = max(int(frame.integer(thread.extent)), sizes.get(thread.tag, 0))
+        sizes[thread.tag] = max(frame.uniform(thread.extent), sizes.get(thread.tag, 0))
     return sizes
 
 

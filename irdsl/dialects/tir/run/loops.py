@@ -203,7 +203,7 @@ def run_while(frame: Frame, node: While) -> None:
             frame.statement = node
             steps = STEPS_PER_WIDE_ROUND if frame.shape else STEPS_PER_ROUND
             frame.machine.step(frame.width + (steps - 1) * frame.machine.ELEMENTS_PER_STEP)
-            mask, condition = frame.mask, frame.number(node.condition).astype(bool)
+            mask, condition = frame.mask, frame.scalar(node.condition).astype(bool)
             if frame.narrow(~condition):
                 frame.jump("break")
                 frame.widen(mask)

@@ -132,10 +132,10 @@ def _unknown(frame: Frame, node: UnknownScope | UnknownBuffer) -> None:
 @NODES.register(stmt.SBlockRealize)
 def _realize(frame: Frame, node: stmt.SBlockRealize) -> None:
     mask, block = frame.mask, node.block
-    if not frame.narrow(frame.defined(node.predicate)):
+    if not frame.narrow(frame.scalar(node.predicate)):
         return
     for axis, value in zip(block.iter_vars, node.iter_values, strict=True):
-        frame.values[axis.var] = frame.defined(value)
+        frame.values[axis.var] = frame.scalar(value)
     if frame.launch and block in frame.launch.across:
         with frame.changed(reducing=frame.launch.across[block]):
             _enter(frame, block)

@@ -307,3 +307,39 @@ def test_a_condition_that_is_no_number_is_refused():
     kernel = irdsl.parse(f"@T.prim_func\ndef f():\n    if {condition}:\n        T.evaluate(1)\n")
     with pytest.raises(irdsl.RunError, match="a number is needed"):
         irdsl.run(kernel)
+
+
+VECTOR = "T.Ramp(1, 1, 3)"
+FRAGMENT = 'F = T.alloc_buffer((256,), "float32", scope="wmma.accumulator")\n'
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "T.evaluate(T.TVMBackendAllocWorkspace(1, 0, {}, 2, 32))",
+        'T.evaluate(T.tvm_access_ptr("float32", A.data, {}, 1, 1))',
+        "T.evaluate(T.handle_add_byte_offset(A.data, {}))",
+        "T.evaluate(T.tvm_stack_make_shape({}))",
+        'T.evaluate(T.get_active_lane_mask("boolx4", {}, 3))',
+        "T.evaluate(T.dp4a({}, 1, 0))",
+        'T.evaluate(T.masked_load("float32x4", A, {}, T.Broadcast(True, 4)))',
+        "T.masked_store(B, T.Broadcast(1.0, 4), T.Ramp(0, 1, 4), {} < 2)",
+        FRAGMENT + "T.tvm_fill_fragment(F.data, {}, 16, 16, 0, 0)",
+        FRAGMENT + "T.tvm_fill_fragment(F.data, 16, 16, 16, {}, 0)",
+        FRAGMENT + "T.tvm_fill_fragment(F.data, 16, 16, 16, 0, {})",
+        "D = T.decl_buffer((2,), data=A.data, elem_offset={})",
+        "while {} < 2:\n    B[0] = 1.0",
+        'with T.sblock("b"):\n    T.where({} < 2)\n    B[0] = 1.0',
+        "return {}",
+    ],
+)
+def test_a_vector_of_the_wrong_length_is_refused(error, body):
+    found = error(body.format(VECTOR))
+    assert not found.is_fault
+    assert "scalar" in found.message or "vector" in found.message
+
+
+def test_a_fragment_has_one_shape_for_all_threads(error):
+    fill = "T.tvm_fill_fragment(F.data, x + 1, 16, 16, 0, 0)"
+    found = error(f'x = T.launch_thread("threadIdx.x", 2)\n{FRAGMENT}{fill}')
+    assert "the same for all threads" in found.message

@@ -11,7 +11,7 @@ from irdsl.ir.expr import Expr
 
 from ..accesses import access_to, read, serialize_repeats, write
 from ..buffers import view_of
-from ..frame import THREAD_AXES, Frame, joined
+from ..frame import THREAD_AXES, Frame, joined, require_lanes
 from ..lanes import Integer, along
 from ..views import Access, Pointer
 
@@ -29,7 +29,7 @@ def _fragments(frame: Frame, data: Expr) -> Pointer:
 def _shape(frame: Frame, call: Call) -> tuple[int, int]:
     """It is known from the calls that fill the fragment, as the call that multiplies has none."""
     allocation = _fragments(frame, call.args[0]).allocation
-    sizes = [int(frame.integer(it)) for it in call.args[1:4]]
+    sizes = [frame.uniform(it) for it in call.args[1:4]]
     rows, columns = (sizes[it] for it in _DIMENSIONS[allocation.scope])
     allocation.fragment = rows, columns
     return rows, columns
@@ -66,12 +66,13 @@ def _fragment(frame: Frame, call: Call, data: Expr, index: Expr, is_write: bool)
 def _in_memory(frame: Frame, call: Call, is_write: bool) -> Access:
     shape = _shape(frame, call)
     strides: list[Integer] = [frame.integer(call.args[6]), 1]
-    if frame.operand(call.args[7]) == "col_major":
+    if isinstance(layout := frame.operand(call.args[7]), str) and layout == "col_major":
         strides.reverse()
     return _matrix(frame, call, frame.pointer(call.args[5]), shape, strides, 0, is_write)
 
 
 def fill(frame: Frame, call: Call) -> None:
+    require_lanes(1, call.args[5])
     _shape(frame, call)
     target = _fragment(frame, call, call.args[0], call.args[4], is_write=True)
     value, taint = frame.tracked(call.args[5])

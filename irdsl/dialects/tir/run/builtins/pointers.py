@@ -23,7 +23,7 @@ def _element(frame: Frame, expr: Expr) -> tuple[View, Integer]:
     if not isinstance(expr, BufferLoad):
         raise Unsupported("cannot take the address of anything but a buffer's element", expr)
     view, depth = frame.view(expr.buffer), len(frame.shape)
-    indices = [frame.integer(it) for it in expr.indices]
+    indices = [frame.index(it) for it in expr.indices]
     firsts = [it if isinstance(it, int) or it.ndim <= depth else it[0] for it in indices]
     return view, element_offset(view, [it if np.ndim(it) else int(it) for it in firsts], depth)
 
@@ -57,7 +57,7 @@ def allocate_workspace(frame: Frame, call: Call) -> Pointer:
     frame.serialize()
     if frame.launch:
         raise Unsupported("cannot allocate a workspace in a kernel", call)
-    heap, size = frame.machine.heap, int(frame.integer(call.args[2]))
+    heap, size = frame.machine.heap, frame.uniform(call.args[2])
     return Pointer(Allocation(Memory(heap, heap.empty([size], "uint8")), size, "uint8"), 0, "uint8")
 
 

@@ -14,7 +14,7 @@ from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import StringImm, Var
 
 from ..accesses import locate, write
-from ..frame import KERNEL_DEPTH, THREAD_AXES, Frame, Launch, joined
+from ..frame import KERNEL_DEPTH, THREAD_AXES, Frame, Launch, joined, require_lanes
 from ..lanes import Integer, Ranking, both, padded, with_axes
 
 WARP_SIZE = 32
@@ -118,7 +118,7 @@ def _shuffle(frame: Frame, call: Call, source: Source) -> Array:
 
 def all_reduce(frame: Frame, call: Call) -> None:
     """Its operands are a count, so many values, a condition, so many targets, and the threads."""
-    launch, reducer, count = _launch(frame, call), frame.reducer, int(frame.integer(call.args[0]))
+    launch, reducer, count = _launch(frame, call), frame.reducer, frame.uniform(call.args[0])
     sources, targets = call.args[1 : count + 1], call.args[count + 2 : 2 * count + 2]
     loads = [it for it in targets if isinstance(it, BufferLoad)]
     if not (reducer and len(reducer.result) == len(loads) == count):
@@ -129,7 +129,8 @@ def all_reduce(frame: Frame, call: Call) -> None:
     axes = sorted({frame.threads.get(it, 0) for it in threads})
     if 0 in axes or any(data_type(it.dtype).lanes > 1 for it in loads):
         raise Unsupported("cannot reduce vectors, or over anything but threadIdx", call)
-    takes_part = both(frame.mask, frame.defined(call.args[count + 1]))
+    require_lanes(1, *sources)
+    takes_part = both(frame.mask, frame.scalar(call.args[count + 1]).astype(bool))
     values, taint = [], None
     with frame.changed(mask=with_axes(takes_part, len(frame.shape))):
         for source, identity in zip(sources, reducer.identity_element, strict=True):

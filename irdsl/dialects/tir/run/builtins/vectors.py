@@ -14,7 +14,7 @@ from irdsl.ir.dtype import data_type
 from irdsl.ir.expr import Expr, IntImm
 
 from ..accesses import access_to, read, write
-from ..frame import Frame
+from ..frame import Frame, require_lanes
 from ..lanes import along, both, with_axes
 from ..views import Access
 from .numbers import require_numbers
@@ -67,6 +67,8 @@ def active_mask(frame: Frame, call: Call) -> Array:
 def dot_product(frame: Frame, call: Call) -> Array:
     """That of four bytes, which come as a vector or packed into a word."""
     require_numbers(call.args)
+    require_lanes(4, *call.args[:2])
+    require_lanes(1, *call.args[2:])
     a, b, total = (frame.tracked(it) for it in (*call.args, IntImm("int32", 0))[:3])
     depth, factors = len(frame.shape), []
     for value, _ in a, b:
@@ -81,13 +83,15 @@ def dot_product(frame: Frame, call: Call) -> Array:
 
 
 def _masked_access(
-    frame: Frame, call: Call, indices: Sequence[Expr], is_write: bool
+    frame: Frame, call: Call, value: Expr, indices: Sequence[Expr], is_write: bool
 ) -> Access | None:
-    """It narrows the frame's mask to the selected components."""
-    buffer, mask = call.args[0], both(frame.mask, frame.defined(call.args[-1]))
+    """It narrows the frame's mask to the selected components of the `value` that is moved."""
+    buffer, mask = call.args[0], frame.number(call.args[-1])
     if not isinstance(buffer, Buffer):
         raise Unsupported("a masked access needs a buffer", call)
-    places = [frame.integer(it) for it in indices]
+    require_lanes(_lanes(buffer) * max(map(_lanes, indices), default=1), value, call.args[-1])
+    mask = both(frame.mask, mask.astype(bool, copy=False))
+    places = [frame.index(it) for it in indices]
     if not mask.any():
         return None
     frame.mask = with_axes(mask, len(frame.shape)) if mask.ndim else None
@@ -99,7 +103,7 @@ def masked_load(frame: Frame, call: Call) -> Array:
         (_lanes(call),) * (_lanes(call) > 1) + (1,) * len(frame.shape), numpy_dtype(call.dtype)
     )
     with frame.changed(mask=frame.mask):
-        access = _masked_access(frame, call, call.args[1:-1], is_write=False)
+        access = _masked_access(frame, call, call, call.args[1:-1], is_write=False)
         selected = True if frame.mask is None else frame.mask
         return np.where(selected, read(frame, access), zeros) if access else zeros
 
@@ -107,5 +111,5 @@ def masked_load(frame: Frame, call: Call) -> Array:
 def masked_store(frame: Frame, call: Call) -> None:
     value, taint = frame.tracked(call.args[1])
     with frame.changed(mask=frame.mask):
-        if access := _masked_access(frame, call, call.args[2:-1], is_write=True):
+        if access := _masked_access(frame, call, call.args[1], call.args[2:-1], is_write=True):
             write(frame, access, value, taint)
