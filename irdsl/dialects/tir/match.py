@@ -178,6 +178,7 @@ def _attribute(node: stmt.AttrStmt) -> Spellings:
 SPELLINGS.add(
     {
         BufferLoad: lambda it: [spelling("[]", it.buffer, it.indices)],
+        prim.Select: lambda it: [spelling("T.Select", it.condition, it.true_value, it.false_value)],
         StringImm: lambda it: [it.value, spelling("R.str", it.value)],
         Tuple: lambda it: [it.fields, Spelling("R.tuple", it.fields)],
         GlobalVar: lambda it: [spelling("function", it.name)],

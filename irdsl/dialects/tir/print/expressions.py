@@ -8,6 +8,7 @@ from math import isfinite
 
 from irdsl.dialects.tir import intrinsics
 from irdsl.dialects.tir.arith import fold
+from irdsl.dialects.tir.arith.simplify import MAX_NODES, is_larger, same
 from irdsl.dialects.tir.nodes import prim
 from irdsl.dialects.tir.nodes.buffer import (
     BUFFER_DATA,
@@ -160,9 +161,27 @@ def _unary(p: Printer, node: prim.Not | prim.BitwiseNot) -> tree.Expr:
     return tree.Unary("~", p.expr(node.a))
 
 
-@EXPRESSIONS.register(Cast, prim.Select, prim.Ramp, prim.Broadcast, prim.Shuffle)
+@EXPRESSIONS.register(Cast, prim.Ramp, prim.Broadcast, prim.Shuffle)
 def _constructor(p: Printer, node: PrimExpr) -> tree.Expr:
     return p.call(f"T.{type(node).__name__}", *[getattr(node, name) for name in node.positional])
+
+
+@EXPRESSIONS.register(prim.Select)
+def _select(p: Printer, node: prim.Select) -> tree.Expr:
+    """TVM writes an integer's `T.abs` with the operand three times, which nesting multiplies."""
+    if _is_absolute(node) and is_larger(node.true_value, MAX_NODES):
+        return p.call("T.abs", node.true_value)
+    return _constructor(p, node)
+
+
+def _is_absolute(node: prim.Select) -> bool:
+    """Whether `T.abs` built it. The three operands of one that a text writes out are not shared."""
+    x, test, negated = node.true_value, node.condition, node.false_value
+    if not (isinstance(test, prim.GE) and isinstance(negated, prim.Sub)):
+        return False
+    if not (test.a is x is negated.b and data_type(x.dtype).kind == "int"):
+        return False
+    return all(same(it, fold.const(0, x.dtype)) for it in (test.b, negated.a))
 
 
 @EXPRESSIONS.register(Call)

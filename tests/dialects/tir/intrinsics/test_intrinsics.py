@@ -95,6 +95,15 @@ def test_every_argument_is_compared(a, b):
     assert not irdsl.structural_equal(read(a), read(b))
 
 
+@pytest.mark.parametrize("operand", ["i", "T.Ramp(i, 1, 4)"])
+def test_nested_absolute_values_of_integers_print_in_linear_size(operand):
+    function = read("T.abs(" * 10 + operand + " - 1)" * 10)
+    text = printed(function)
+    assert text.startswith("T.abs(T.abs(") and len(text) < 10_000
+    assert printed(read(text)) == text
+    assert irdsl.find("T.Select(c, a, b)", function.body.value)[0].nodes == (function.body.value,)
+
+
 def test_purity():
     assert all(map(intrinsics.is_pure, ["tirx.exp", "tirx.tvm_struct_get", "tirx.cuda.fdividef"]))
     assert not any(map(intrinsics.is_pure, ["tirx.call_extern", "tirx.ptx.st", "tirx.fork"]))
