@@ -12,7 +12,6 @@ from irdsl.ir.dtype import as_dtype, data_type, with_lanes
 from irdsl.ir.expr import IntImm, PrimExpr, as_prim
 from irdsl.ir.fields import IRError
 
-from . import runtime
 from .intrinsic import call_of, pointer, to_type
 
 ACCESS_BITS = {"r": 1, "w": 2}
@@ -26,6 +25,8 @@ def access_ptr(
     offset: fold.Operand = 0,
     extent: object = None,
 ) -> Call:
+    from . import runtime
+
     if isinstance(access_mask, str):
         if access_mask.strip("rw"):
             raise IRError('the access is "r", "w" or "rw"')
@@ -61,6 +62,8 @@ def tensor_memory(buffer: Buffer) -> Call:
 
 
 def ptr_to(buffer: Buffer, indices: object) -> Call:
+    from . import runtime
+
     return runtime.address_of(_element(buffer, indices))
 
 

@@ -1,4 +1,7 @@
-"""The intrinsics of lowered code: calls, pointers, vectors and thread synchronisation."""
+"""The intrinsics of lowered code: calls, pointers, vectors and thread synchronisation.
+
+This table is loaded when a name first needs it.
+"""
 
 from __future__ import annotations
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import cache
 
+from irdsl.dialects import TIR
 from irdsl.dialects.tir.nodes.prim import Call, Verbatim, op_name
 from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.expr import Expr, GlobalVar, IntImm, Op, StringImm, Variable
 from irdsl.ir.fields import IRError
 
-from . import numeric, runtime
+from . import numeric
 from .generic import generic_arguments, generic_call
 from .intrinsic import (
     WRITES,
@@ -38,12 +39,24 @@ _by_op: dict[str, Intrinsic] = {}
 
 def register(*rows: Function) -> None:
     """Add rows to the table. A name that is taken keeps its row."""
+    _load_runtime()
+    _add(*rows)
+
+
+def _add(*rows: Function) -> None:
     for row in rows:
         if _by_name.setdefault(row.name, row) is row and isinstance(row, Intrinsic):
             _by_op.setdefault(row.op_name, row)
         outer, _, member = row.name.rpartition(".")
         if outer in _by_name:
             _by_name[outer].members[member] = row
+
+
+@cache
+def _load_runtime() -> None:
+    from .runtime import ROWS
+
+    _add(*ROWS)
 
 
 @cache
@@ -55,8 +68,10 @@ def _load_devices() -> None:
 
 def lookup(name: str) -> Callable[..., Expr] | None:
     """The function that a script name, such as `exp` or `cuda.cta_sync`, stands for."""
-    if name not in _by_name and name.startswith(DEVICE_PREFIXES):
-        _load_devices()
+    if name not in _by_name and name not in TIR.namespaces:  # nearly every block has `T.axis`
+        _load_runtime()
+        if name.startswith(DEVICE_PREFIXES):
+            _load_devices()
     return _by_name.get(name) or _instruction(name)
 
 
@@ -75,6 +90,8 @@ def names() -> Iterable[str]:
 
 
 def row_of(op: str) -> Intrinsic | None:
+    if op not in _by_op:
+        _load_runtime()
     if op not in _by_op:
         _load_devices()
     return _by_op.get(op) or _instruction(op.removeprefix("tirx."))
@@ -177,9 +194,8 @@ def _call_intrin(dtype: object, op: object, *args: object, attrs: object) -> Cal
     return _call(op, args, attrs, None, None, dtype)
 
 
-register(
+_add(
     *numeric.ROWS,
-    *runtime.ROWS,
     Function("Call", "op, args, attrs=None, ty_args=None, span=None, ret_ty='void'", _call),
     Function("call_intrin", "dtype, func_name, *args, attrs=None", _call_intrin),
 )

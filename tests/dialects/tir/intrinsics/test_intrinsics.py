@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,15 @@ def test_nested_absolute_values_of_integers_print_in_linear_size(operand):
     assert text.startswith("T.abs(T.abs(") and len(text) < 10_000
     assert printed(read(text)) == text
     assert irdsl.find("T.Select(c, a, b)", function.body.value)[0].nodes == (function.body.value,)
+
+
+@pytest.mark.parametrize(("call", "is_loaded"), [("T.exp(x)", False), ("T.isnullptr(p)", True)])
+def test_the_rows_of_lowered_code_load_on_first_use(call, is_loaded):
+    text = FUNCTION.format(call) + '    with T.sblock("b"):\n        v = T.axis.spatial(8, i)\n'
+    text += "        A[v, v] = T.max(x, x + 1)\n"
+    code = "import sys, irdsl; irdsl.parse(sys.argv[1]).script(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, text], text=True).split()
+    assert ("irdsl.dialects.tir.intrinsics.runtime" in loaded) == is_loaded
 
 
 def test_purity():
