@@ -49,6 +49,7 @@ def emit_body(p: Printer, body: Stmt) -> None:
 
 
 def _is_flat(p: Printer) -> bool:
+    """Whether a last attribute opens no block even after other statements."""
     return len(p.levels) > FLAT_DEPTH or p.style[TirStyle].only_s_tir
 
 
