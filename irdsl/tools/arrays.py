@@ -26,6 +26,7 @@ from .files import display_name, read_bytes, write_atomically
 from .graphing import table
 
 SHOWN_VALUES = 4
+SIGNATURES = (b"\x93NUMPY", b"PK")  # of .npy and .npz files
 Summary = dict[str, object]
 
 
@@ -76,7 +77,7 @@ def _literal(text: str) -> Array | None:
 
 def _load(path: str) -> dict[str, Array]:
     """The arrays of an archive by name, or one array under the empty name."""
-    data = read_bytes(path)
+    data = read_bytes(path, SIGNATURES)
     try:
         loaded = np.load(io.BytesIO(data), allow_pickle=False)
         found = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)

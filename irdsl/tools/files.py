@@ -57,13 +57,15 @@ def open_input(path: str) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")
 
 
-def read_bytes(path: str) -> bytes:
+def read_bytes(path: str, signatures: tuple[bytes, ...] = ()) -> bytes:
+    """Binary data is refused, unless it starts with one of the signatures."""
     with open_input(path) as file:
         try:
             head = file.read(2**20)
         except OSError as error:
             raise OSError(error.errno, error.strerror, source_name(path)) from None
-        if b"\0" * 16 in head:  # no text has that, and a device might never end
+        # No text has a run of NULs, and a device might never end.
+        if b"\0" * 16 in head and not head.startswith(signatures):
             raise UsageError(f"{display_name(path)} holds binary data, not TVMScript")
         return head + file.read()
 

@@ -61,6 +61,14 @@ def test_given_inputs_and_saved_results(run, inputs):
     np.testing.assert_array_equal(np.load("out.npz")["result.0"], X[indices])
 
 
+@pytest.mark.parametrize("path", ["zeros.npy", "zeros.npz"])
+def test_an_input_may_hold_a_run_of_zeros(run, path):
+    np.save("zeros.npy", np.zeros_like(X))
+    np.savez("zeros.npz", x=np.zeros_like(X))
+    status, out, _ = run("run", "m.tvms", path, "--json", files=FILES)
+    assert (status, json.loads(out)["inputs"][0]["max"]) == (0, 0)
+
+
 def test_saved_inputs_repeat_a_run_of_a_kernel(run):
     command = ("run", "k.tvms", "--function", "scale", "--json")
     first = run(*command, "--seed", "5", "--dim", "k=3", "--save-inputs", "in.npz", files=FILES)
