@@ -25,6 +25,7 @@ from .settings import ReadOptions
 
 if TYPE_CHECKING:
     from irdsl.sources.units.extract import Found
+    from irdsl.sources.units.report import Report
 
 SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 SCRIPTS = (".tvms",)
@@ -99,14 +100,22 @@ def unit_in(
     return node, reading
 
 
-def units_in(path: str, options: ReadOptions) -> Iterator[Found]:
+def units_in(text: str, path: str, options: ReadOptions) -> Iterator[Found]:
     """Each unit in a script, a log, a notebook, a document or a Python file."""
     from irdsl.sources.units.extract import find_units
 
-    text, version = read_text(path), options.version_for(path)
-    for found in find_units(text, source_name(path), version, values=options.values):
+    name, version = source_name(path), options.version_for(path)
+    for found in find_units(text, name, version, values=options.values):
         protect(*found.reading.files)
         yield found
+
+
+def report_on(path: str, options: ReadOptions) -> Report:
+    from irdsl.sources.units.report import Report
+
+    report = Report(read_text(path), source_name(path), options.version_for(path), options.values)
+    protect(*report.imported)
+    return report
 
 
 def function_named(unit: IRModule | BaseFunc, name: str) -> BaseFunc:
@@ -182,6 +191,10 @@ def protect(*paths: str) -> None:
     _inputs.update((_identity(path), path) for path in paths)
 
 
+def input_paths() -> list[str]:
+    return list(_inputs.values())
+
+
 def forget_inputs() -> None:
     _inputs.clear()
 
@@ -191,7 +204,7 @@ def note_unused_values(names: Iterable[str]) -> None:
     unused = {name.rpartition(".")[2]: name for name in names}
     if None in _inputs or "-" in _inputs.values():  # a stream cannot be read again
         return
-    for path in [*_inputs.values()] if unused else ():
+    for path in input_paths() if unused else ():
         with suppress(*BAD_INPUT):
             text = read_text(path)
             unused = {word: name for word, name in unused.items() if word not in text}

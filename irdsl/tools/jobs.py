@@ -10,6 +10,7 @@ from functools import partial
 from typing import TypeVar
 
 from .console import BAD_INPUT, UsageError, message_of
+from .files import forget_inputs, input_paths, protect
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -74,12 +75,21 @@ def _in_processes(
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(count, initializer=_start_worker)
+    size = max(1, min(8, len(items) // (8 * count)))
     try:
-        yield from pool.map(job, items, chunksize=max(1, min(8, len(items) // (8 * count))))
+        for result, inputs in pool.map(partial(_with_inputs, job), items, chunksize=size):
+            protect(*inputs)
+            yield result
     except BrokenExecutor:
         raise UsageError("a worker process was killed, perhaps for lack of memory") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _with_inputs(job: Callable[[Item], Result], item: Item) -> tuple[Result, list[str]]:
+    """Only the worker sees which files an input imports."""
+    forget_inputs()
+    return job(item), input_paths()
 
 
 def _start_worker() -> None:

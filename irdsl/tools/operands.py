@@ -20,7 +20,7 @@ from irdsl.versions.detect import common_version
 
 from .comparing import as_module
 from .console import UsageError
-from .files import display_name, function_named, read_text, source_name, unit_in
+from .files import display_name, function_named, read_text, unit_in, units_in
 from .settings import ReadOptions
 
 ABSENT = ("/dev/null", os.devnull)  # how git names the side of a file that is new or gone
@@ -153,12 +153,7 @@ class _Units:
         return self._read[path]
 
     def _extracted(self, path: str) -> Iterator[_Unit]:
-        from irdsl.sources.units.extract import find_units
-
-        text, version = self.texts(path), self.options.version_for(path)
-        for unit, reading, _ in find_units(
-            text, source_name(path), version, values=self.options.values
-        ):
+        for unit, reading, _ in units_in(self.texts(path), path, self.options):
             around = unit.context.split(".") if re.fullmatch(r"[\w.]+", unit.context) else []
             scope = (*around, unit.name)
             yield _Unit(scope, unit.line, unit.node, reading, unit.error)

@@ -57,6 +57,38 @@ def test_the_file_behind_standard_input_is_an_input(shell):
     assert shell("irdsl print - -o m.tvms < m.tvms").returncode == 2
 
 
+IMPORTING = {
+    "lib/kernels.tvms": f"WIDTH = 2\n{KERNEL.replace('(2,', '(WIDTH,')}",
+    **{
+        f"lib/{name}.tvms": "from kernels import f\n@I.ir_module\nclass M:\n    g = f\n"
+        for name in "ab"
+    },
+}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "check lib/a.tvms",
+        "check lib/a.tvms lib/b.tvms -j 2",
+        "find A[i] lib/a.tvms",
+        "hash lib/a.tvms lib/b.tvms -j 2",
+        "diff lib/a.tvms::M lib/b.tvms::M",
+    ],
+)
+def test_a_value_may_be_for_an_imported_script(command, run):
+    values = "--set", "WIDTH=8", "--set", "HEIGHT=8"
+    _, _, err = run(*command.split(), *values, files=IMPORTING)
+    assert ("WIDTH has no effect" in err, "HEIGHT has no effect" in err) == (False, True)
+
+
+def test_an_imported_script_is_an_input(run):
+    os.symlink("lib/kernels.tvms", "link.html")
+    sides = "lib/a.tvms::M", "lib/b.tvms::M"
+    status, _, err = run("diff", *sides, "--html", "link.html", files=IMPORTING)
+    assert (status, "is an input" in err) == (2, True)
+
+
 def test_one_command_may_write_what_the_last_one_read(run):
     assert run("print", "a.tvms", "-o", "b.tvms", files={"a.tvms": KERNEL})[0] == 0
     assert run("print", "b.tvms", "-o", "a.tvms")[0] == 0

@@ -67,6 +67,11 @@ class Report:
         first = next((it for it in findings if it.code == ONCE_A_FILE), None)
         self.findings = [it for it in findings if it.code != ONCE_A_FILE or it is first]
 
+    @property
+    def imported(self) -> frozenset[str]:
+        """The real paths of the scripts that the text imports."""
+        return frozenset(file for reading in self.readings for file in reading.files)
+
     def _script(
         self, text: str, filename: str | None, version: str | None, values: Values | None
     ) -> None:

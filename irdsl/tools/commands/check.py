@@ -14,14 +14,8 @@ from typing import NamedTuple
 
 from irdsl.ir.errors import Diagnostic, counted
 from irdsl.ir.span import Span
-from irdsl.sources.units.report import Report
 from irdsl.tools.console import UsageError, paint, printable, use_colour
-from irdsl.tools.files import (
-    IR_FILES,
-    find_files,
-    read_text,
-    source_name,
-)
+from irdsl.tools.files import IR_FILES, find_files, report_on, source_name
 from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
 from irdsl.tools.settings import (
     ReadOptions,
@@ -132,8 +126,7 @@ def _without_repeats(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
 
 
 def _outcome(options: ReadOptions, ignored: list[str], path: str) -> Outcome:
-    text, version = read_text(path), options.version_for(path)
-    report = Report(text, source_name(path), version, values=options.values)
+    report = report_on(path, options)
     findings = unsuppressed(report.findings, [*ignored, *settings_for(path).ignore])
     notes = [printable(f"{it.span!r}: note: {it.message}") for it in report.skipped]
     return Outcome(
@@ -142,7 +135,7 @@ def _outcome(options: ReadOptions, ignored: list[str], path: str) -> Outcome:
         [{**_place(it.span), "message": it.message, "needs": it.needs} for it in report.skipped],
         report.unreadable,
         report.lacks_units,
-        frozenset(file for reading in report.readings for file in reading.files),
+        report.imported,
     )
 
 

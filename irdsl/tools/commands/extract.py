@@ -15,12 +15,7 @@ from irdsl.reader.library import unit_decorators
 from irdsl.sources.units.extract import Extracted, Found
 from irdsl.sources.units.missing import MissingValues
 from irdsl.tools.console import UsageError, complain, print_script, printable
-from irdsl.tools.files import (
-    check_output,
-    display_name,
-    units_in,
-    write_output,
-)
+from irdsl.tools.files import check_output, display_name, read_text, units_in, write_output
 from irdsl.tools.settings import ReadOptions, add_read_arguments, read_options
 
 
@@ -86,7 +81,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _units(path: str, options: ReadOptions) -> Iterator[Found]:
     found = None
-    for found in units_in(path, options):
+    for found in units_in(read_text(path), path, options):
         yield found
     if found is None:
         raise UsageError(f"{display_name(path)} holds no IR: expected {unit_decorators()}")

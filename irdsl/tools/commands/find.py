@@ -20,7 +20,7 @@ from irdsl.patterns.pattern import Pattern
 from irdsl.patterns.search import Match, search
 from irdsl.sources.units.report import Report
 from irdsl.tools.console import UsageError, paint, printable, use_colour
-from irdsl.tools.files import IR_FILES, find_ir_files, read_text, source_name
+from irdsl.tools.files import IR_FILES, find_ir_files, report_on
 from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
 from irdsl.tools.settings import ReadOptions, add_read_arguments, read_options
 
@@ -90,8 +90,7 @@ def _place(match: Record) -> tuple[object, ...]:
 
 
 def _outcome(text: str, options: ReadOptions, with_holes: bool, path: str) -> Outcome:
-    pattern, version = _compiled(text), options.version_for(path)
-    report = Report(read_text(path), source_name(path), version, values=options.values)
+    pattern, report = _compiled(text), report_on(path, options)
     matches: list[Record] = []
     operators: set[str] = set()
     for name, function in _functions(report):
