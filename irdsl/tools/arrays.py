@@ -21,13 +21,11 @@ from irdsl.ir.errors import counted, suggestion
 from irdsl.ir.tensor_types import ShapeType, TensorType
 from irdsl.ir.types import PrimType
 
-from .console import UsageError
+from .console import Json, UsageError, table
 from .files import display_name, read_bytes, write_atomically
-from .graphing import table
 
 SHOWN_VALUES = 4
 SIGNATURES = (b"\x93NUMPY", b"PK")  # of .npy and .npz files
-Summary = dict[str, object]
 
 
 def read_inputs(items: Sequence[str], params: Sequence[Parameter]) -> dict[str, object]:
@@ -136,11 +134,11 @@ def _storable(value: object) -> Array:
     return array.view(f"V{array.itemsize}") if array.dtype.isbuiltin == 2 else array
 
 
-def summaries(values: Mapping[str, object]) -> list[Summary]:
+def summaries(values: Mapping[str, object]) -> list[Json]:
     return [_summary(name, np.asarray(it)) for name, it in values.items() if it is not None]
 
 
-def _summary(name: str, array: Array) -> Summary:
+def _summary(name: str, array: Array) -> Json:
     numbers = as_numbers(array)
     finite = (numbers if holds_floats(array) else array)[np.isfinite(numbers)]
     statistics = (
@@ -149,11 +147,11 @@ def _summary(name: str, array: Array) -> Summary:
     low, high, mean = [it.item() for it in statistics] or [None] * 3
     first = [json_number(it) for it in array.flat[:SHOWN_VALUES].tolist()]
     nan, inf = int(np.isnan(numbers).sum()), int(np.isinf(numbers).sum())
-    form: Summary = {"name": name, "dtype": array.dtype.name, "shape": list(array.shape)}
+    form: Json = {"name": name, "dtype": array.dtype.name, "shape": list(array.shape)}
     return form | {"min": low, "max": high, "mean": mean, "nan": nan, "inf": inf, "first": first}
 
 
-def as_table(groups: Mapping[str, Sequence[Summary]]) -> str:
+def as_table(groups: Mapping[str, Sequence[Json]]) -> str:
     def cell(value: object) -> str:
         if isinstance(value, list):
             return " ".join(map(cell, value))

@@ -15,15 +15,13 @@ from irdsl.ir.node import Node
 from irdsl.ir.traverse import bottom_up
 from irdsl.ir.types import OmittedType
 
-from .console import paint
-from .jobs import parse_count
+from .console import Json, paint
+from .settings import parse_count
 
 NOT_COMPARED = (
     "the metadata table was left out, so the contents of constants were not compared; "
     "print with show_meta=True to include them"
 )
-
-Json = dict[str, object]
 
 
 def add_ignore_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,6 +12,8 @@ from irdsl.ir.fields import IRError
 
 STYLES = {"bold": 1, "dim": 2, "mark": 7, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 
+Json = dict[str, object]
+
 
 class UsageError(Exception):
     """A command was asked for something that it cannot do."""
@@ -69,6 +71,20 @@ def print_script(text: str) -> None:
 
         text = to_terminal(text)
     sys.stdout.write(text if text.endswith("\n") else f"{text}\n")
+
+
+def print_json(value: object) -> None:
+    import json
+
+    print(json.dumps(value, indent=2))
+
+
+def table(rows: list[tuple[str, ...]]) -> str:
+    """Aligned columns, with control characters escaped."""
+    cells = [[shorten(cell, 100) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "".join(f"{line}\n" for line in lines)
 
 
 def message_of(problem: BaseException) -> str:

@@ -17,10 +17,11 @@ from irdsl.ir.attrs import describe
 from irdsl.ir.errors import ParseError, suggestion
 from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
-from irdsl.sources.text.kinds import kind_of
+from irdsl.sources.text.kinds import has_unit, kind_of
 from irdsl.sources.text.pasted import clean, decode
+from irdsl.versions import NEWEST
 
-from .console import BAD_INPUT, UsageError, note, printable
+from .console import BAD_INPUT, UsageError, note, print_script, printable
 from .settings import ReadOptions
 
 if TYPE_CHECKING:
@@ -41,6 +42,11 @@ class Loaded(NamedTuple):
 
     node: IRModule | BaseFunc
     version: str | None
+
+    @property
+    def target(self) -> str | None:
+        """The version to print in, unless the user names one. The newest needs no conversion."""
+        return None if self.version == NEWEST.name else self.version
 
 
 def source_name(path: str) -> str:
@@ -164,8 +170,6 @@ def is_unitless(text: str, path: str) -> bool:
 
     An empty one is more likely a dump that failed.
     """
-    from irdsl.sources.text.prefixes import has_unit
-
     with suppress(ParseError):
         return bool(text.strip()) and not (has_unit(text) or read(clean(text, path)).units)
     return False
@@ -234,6 +238,14 @@ def write_output(path: str | None, text: str) -> None:
     else:
         check_output(path)
         write_atomically(path, text)
+
+
+def write_script(path: str | None, text: str) -> None:
+    """As `write_output`, but in colour on a terminal."""
+    if path:
+        write_output(path, text)
+    else:
+        print_script(text)
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:

@@ -11,19 +11,11 @@ from irdsl.graph import Graph, LoweredGraph, Operation
 from irdsl.graph.modules import callees, declared_devices
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.collector import paused_gc
-from irdsl.ir.errors import shorten, suggestion
+from irdsl.ir.errors import suggestion
 from irdsl.ir.module import IRModule
-from irdsl.versions import NEWEST
 
-from .console import UsageError, note, print_script
-from .files import (
-    display_name,
-    function_named,
-    functions_of,
-    load_unit,
-    write_output,
-)
-from .jobs import parse_count
+from .console import UsageError, note
+from .files import display_name, function_named, functions_of, load_unit, write_script
 from .settings import add_read_arguments, read_options
 
 Run = Callable[[argparse.Namespace], int]
@@ -44,7 +36,8 @@ class InputModule:
 
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
-        unit, self.version = load_unit(options.file, read_options(options))
+        loaded = load_unit(options.file, read_options(options))
+        unit, self.target = loaded.node, loaded.target
         self.module = unit if isinstance(unit, IRModule) else IRModule(Attrs(functions_of(unit)))
         members = self.module.functions.items()
         self.functions = {name: it for name, it in members if isinstance(it, Function)}
@@ -86,12 +79,7 @@ class InputModule:
 
     def write(self, module: IRModule) -> None:
         options = self.options
-        target = options.to or (None if self.version == NEWEST.name else self.version)
-        text = script(module, options.width, target)
-        if options.output:
-            write_output(options.output, text)
-        else:
-            print_script(text)
+        write_script(options.output, script(module, options.width, options.to or self.target))
 
 
 def find_value(graph: Graph, name: str) -> tuple[Operation, int | None]:
@@ -110,11 +98,6 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--function", metavar="NAME", help="the Relax function, if it has several")
     parser.add_argument("-o", "--output", metavar="PATH", help="write to a file")
     add_read_arguments(parser)
-
-
-def add_script_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--to", metavar="VERSION", help="convert to a TVM version, such as 0.27")
-    parser.add_argument("--width", type=parse_count, metavar="N", help="wrap lines as Black would")
 
 
 def add_rule_arguments(parser: argparse.ArgumentParser) -> None:
@@ -179,11 +162,3 @@ def in_bytes(count: int | None) -> str:
         if size <= count < 2**80:
             return f"{count:,} ({count / size:.1f} {unit})"
     return f"{count:,}"
-
-
-def table(rows: list[tuple[str, ...]]) -> str:
-    """Aligned columns, with control characters escaped."""
-    cells = [[shorten(cell, 100) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-    return "".join(f"{line}\n" for line in lines)

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from .console import BAD_INPUT, UsageError, message_of
 from .files import forget_inputs, input_paths, protect
+from .settings import parse_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,12 +28,6 @@ def add_jobs_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-j", "--jobs", type=parse_count, metavar="N", help="processes to use (default: one a CPU)"
     )
-
-
-def parse_count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError("expected a number from 1")
-    return int(text)
 
 
 def usable_cpus() -> int:

@@ -1,4 +1,4 @@
-"""How input is read: `--from` and `--set`, and `[tool.irdsl]` in the nearest `pyproject.toml`."""
+"""The options for reading and printing, and `[tool.irdsl]` in the nearest `pyproject.toml`."""
 
 from __future__ import annotations
 
@@ -73,6 +73,17 @@ def _name_and_value(text: str) -> tuple[str, object]:
             return name, value
     wanted = "a word, or a Python literal such as 128, True, (2, 3) or 'a text'"
     raise argparse.ArgumentTypeError(f"the value of {name} must be {wanted}")
+
+
+def add_script_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--to", metavar="VERSION", help="convert to a TVM version, such as 0.27")
+    parser.add_argument("--width", type=parse_count, metavar="N", help="wrap lines as Black would")
+
+
+def parse_count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("expected a number from 1")
+    return int(text)
 
 
 class Settings(NamedTuple):

@@ -55,6 +55,21 @@ def test_print_loads_little(irdsl_command):
         assert not loaded & {"dataclasses", "inspect"}
 
 
+@pytest.mark.parametrize(
+    ("arguments", "unused"),
+    [
+        (["print", MLP], {"signal", "irdsl.tools.jobs"}),
+        (["check", MLP], {"irdsl.sources.text.prefixes"}),
+        (["diff", MLP, MLP], {"html", "pygments", "irdsl.tools.line_diff"}),
+        (["graph", MLP], {"subprocess"}),
+    ],
+)
+def test_a_command_loads_only_what_it_uses(arguments, unused, irdsl_command):
+    listed = irdsl_command(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in listed.splitlines()}
+    assert ("irdsl.api" in loaded, loaded & unused) == (True, set())
+
+
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_hash_goes_on_after_a_bad_file_and_keeps_the_order(jobs, irdsl_command):
     result = irdsl_command(

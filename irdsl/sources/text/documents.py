@@ -10,8 +10,8 @@ from irdsl.ir.errors import ParseError
 from irdsl.ir.span import Source
 from irdsl.syntax.parser import parse_tree
 
+from .kinds import has_unit
 from .lines import STATEMENT, without_underlines
-from .prefixes import has_unit
 
 _FENCE = re.compile(r"([ \t>]*(?:(?:[-*+]|\d+[.)]) +)?)(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _DIRECTIVE = re.compile(

@@ -1,10 +1,12 @@
-"""What kind of text holds the IR, by the file's name or else by its looks."""
+"""What kind of text holds the IR, by its name or its looks, and whether it holds any."""
 
 from __future__ import annotations
 
 import os
 import re
 from typing import Literal
+
+from irdsl.ir.registry import dialects, load_extensions
 
 Kind = Literal["script", "python", "markdown", "rst", "notebook", "log"]
 
@@ -17,6 +19,8 @@ SUFFIXES: dict[str, Kind] = {
     ".rst": "rst",
     ".ipynb": "notebook",
 }
+DECORATOR = r"@(?:\w+\.)*(\w+)"
+OTHER_DECORATORS = ("jit",)  # of kernels that are listed as units, though no dialect reads them
 
 
 def declared_kind(filename: str | None) -> Kind | None:
@@ -32,8 +36,6 @@ def kind_of(text: str, filename: str | None, strict: bool = False) -> Kind:
 
     Unless `strict`, so is one with no known suffix that starts with an import or a docstring.
     """
-    from .prefixes import starts_unit
-
     declared = declared_kind(filename)
     if declared and declared != "script":
         return declared
@@ -52,3 +54,22 @@ def kind_of(text: str, filename: str | None, strict: bool = False) -> Kind:
         if starts_as_python and not (declared or strict):
             return "python"
     return declared or "log"
+
+
+def starts_unit(text: str, offset: int = 0) -> bool:
+    """Whether the decorator of a unit stands at an offset."""
+    found = re.compile(DECORATOR).match(text, offset)
+    return bool(found and is_unit_decorator(found[1]))
+
+
+def has_unit(text: str) -> bool:
+    """Whether the decorator of a unit stands anywhere in a text."""
+    return any(is_unit_decorator(found[1]) for found in re.finditer(DECORATOR, text))
+
+
+def is_unit_decorator(word: str) -> bool:
+    """Whether a dialect has a decorator of this name. Only an unknown one loads the extensions."""
+    if word in OTHER_DECORATORS or any(word in it.decorators for it in dialects()):
+        return True
+    load_extensions()
+    return any(word in it.decorators for it in dialects())

@@ -12,8 +12,8 @@ from irdsl.ir.errors import Unreadable
 from irdsl.ir.span import Source, Span
 
 from .documents import Section, markdown_blocks, sections
+from .kinds import has_unit
 from .lines import COLOUR, plain
-from .prefixes import has_unit
 
 _STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?')
 _ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.")

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from irdsl.ir.span import Source
 
+from .kinds import starts_unit
 from .lines import STATEMENT, plain, without_underlines
-from .prefixes import DUMP_START, split_prefixes, starts_unit
+from .prefixes import DUMP_START, split_prefixes
 
 _STATEMENT = re.compile(STATEMENT)
 _DUMP_START = re.compile(DUMP_START)

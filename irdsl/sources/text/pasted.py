@@ -6,13 +6,13 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from json import detect_encoding
 
 from irdsl.ir.errors import ParseError
 from irdsl.ir.registry import dialects
 from irdsl.ir.span import Source, Span
 from irdsl.syntax.parser import parse_tree
 
+from .kinds import starts_unit
 from .lines import STATEMENT, plain, without_underlines
 
 _STRAY_LINE = rf"(?m)\n(?![ \t\n]|\Z|{STATEMENT})"
@@ -43,7 +43,7 @@ def _as_text(
     A byte that is not UTF-8 is kept as a surrogate. It does no harm in a log line or a comment,
     and the parser refuses it anywhere else.
     """
-    text = io.TextIOWrapper(stream, detect_encoding(stream.peek(4)), "surrogateescape", newline)
+    text = io.TextIOWrapper(stream, encoding_of(stream.peek(4)), "surrogateescape", newline)
     try:
         yield text
     except UnicodeDecodeError as error:
@@ -52,6 +52,15 @@ def _as_text(
     finally:
         if not stream.closed:
             text.detach()
+
+
+def encoding_of(data: bytes) -> str:
+    """A byte order mark or the zeros among the first bytes tell it, as they do in JSON."""
+    if data[:4].isascii() and 0 not in data[:4]:  # the usual case need not load json
+        return "utf-8"
+    from json import detect_encoding
+
+    return detect_encoding(data)
 
 
 def _is_binary(text: str) -> bool:
@@ -111,8 +120,6 @@ def joined(sources: list[Source]) -> Source:
 
 def _without_units(source: Source) -> Source:
     """Code goes on to the parser, which knows best what is wrong with it. Prose stops here."""
-    from .prefixes import starts_unit
-
     text = source.text
     if _is_binary(text):
         raise ParseError(

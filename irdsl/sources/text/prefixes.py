@@ -10,37 +10,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from irdsl.ir.registry import dialects, load_extensions
+from .kinds import DECORATOR, is_unit_decorator
 
 HEADER = r"# from (?:tvm\.script|typing) import "
 DUMP_START = rf"{HEADER}|metadata = tvm\.ir\.load_json\("  # a lone function's table comes first
-OTHER_DECORATORS = ("jit",)  # of kernels that are listed as units, though no dialect reads them
 
-_DECORATOR = re.compile(r"@(?:\w+\.)*(\w+)")
-_FIRST_LINE = re.compile(rf"{DUMP_START}|{_DECORATOR.pattern}[ \t]*(?:[(#]|$)")
+_FIRST_LINE = re.compile(rf"{DUMP_START}|{DECORATOR}[ \t]*(?:[(#]|$)")
 _SECOND_LINE = re.compile(r"\b(?:def|class) \w|@\w")
 _PROMPT = re.compile(r"[ \t]*(?:>>>|\.\.\.:?|In \[\d+\]:)(?: |$)")
 _LONGEST_PREFIX = 400
 _LOOK_BACK = 200  # lines, such as imports and constants, that may precede a unit's first
-
-
-def starts_unit(text: str, offset: int = 0) -> bool:
-    """Whether the decorator of a unit stands at an offset."""
-    found = _DECORATOR.match(text, offset)
-    return bool(found and is_unit_decorator(found[1]))
-
-
-def has_unit(text: str) -> bool:
-    """Whether the decorator of a unit stands anywhere in a text."""
-    return any(is_unit_decorator(found[1]) for found in _DECORATOR.finditer(text))
-
-
-def is_unit_decorator(word: str) -> bool:
-    """Whether a dialect has a decorator of this name. Only an unknown one loads the extensions."""
-    if word in OTHER_DECORATORS or any(word in it.decorators for it in dialects()):
-        return True
-    load_extensions()
-    return any(word in it.decorators for it in dialects())
 
 
 def split_prefixes(lines: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -9,10 +9,9 @@ from irdsl.ir.expr import BaseFunc
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source, Span
 from irdsl.sources.text.documents import Section, markdown_blocks, rst_blocks, sections
-from irdsl.sources.text.kinds import kind_of
+from irdsl.sources.text.kinds import has_unit, kind_of
 from irdsl.sources.text.lines import plain
 from irdsl.sources.text.passages import find_passages
-from irdsl.sources.text.prefixes import has_unit
 
 from .program import Extracted, Found, Options, Program
 from .script import Reading, Values, no_units, several_units

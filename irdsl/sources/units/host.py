@@ -19,7 +19,7 @@ from irdsl.reader.imports import SCRIPT_SUFFIX
 from irdsl.reader.library import KNOWN_MODULES, at_path, libraries, names_under
 from irdsl.reader.python import MODULE_MEMBERS
 from irdsl.reader.scope import Namespace
-from irdsl.sources.text.prefixes import is_unit_decorator, starts_unit
+from irdsl.sources.text.kinds import is_unit_decorator, starts_unit
 from irdsl.syntax import tree
 from irdsl.syntax.walk import blocks, bound_names, called_name, target_names, walk
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import re
 import sys
@@ -14,7 +13,7 @@ from typing import NamedTuple
 
 from irdsl.ir.errors import Diagnostic, counted
 from irdsl.ir.span import Span
-from irdsl.tools.console import UsageError, paint, printable, use_colour
+from irdsl.tools.console import Json, UsageError, paint, print_json, printable, use_colour
 from irdsl.tools.files import IR_FILES, find_files, report_on, source_name
 from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
 from irdsl.tools.settings import (
@@ -26,8 +25,6 @@ from irdsl.tools.settings import (
 )
 from irdsl.verify.suppression import unsuppressed
 
-Record = dict[str, object]  # an object of the JSON output
-
 COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
@@ -38,8 +35,8 @@ class Outcome(NamedTuple):
     """
 
     shown: list[str]
-    findings: list[Record]
-    skipped: list[Record]
+    findings: list[Json]
+    skipped: list[Json]
     unreadable: bool
     lacks_units: bool = False
     imported: frozenset[str] = frozenset()
@@ -85,7 +82,7 @@ def run(options: argparse.Namespace) -> int:
     counts = Counter(str(finding["severity"]) for finding in findings)
     if options.json:
         totals = {"files": len(paths), "errors": counts["error"], "warnings": counts["warning"]}
-        print(json.dumps({**totals, "findings": findings, "skipped": skipped}, indent=2))
+        print_json({**totals, "findings": findings, "skipped": skipped})
     else:
         sys.stdout.flush()
         print(_summary(counts, len(paths), skipped), file=sys.stderr)
@@ -139,7 +136,7 @@ def _outcome(options: ReadOptions, ignored: list[str], path: str) -> Outcome:
     )
 
 
-def _record(finding: Diagnostic) -> Record:
+def _record(finding: Diagnostic) -> Json:
     return {
         **_place(finding.span),
         "severity": finding.severity,
@@ -149,7 +146,7 @@ def _record(finding: Diagnostic) -> Record:
     }
 
 
-def _place(span: Span | None) -> Record:
+def _place(span: Span | None) -> Json:
     names = ("line", "column", "end_line", "end_column")
     return {"file": span and span.filename, **{n: span and getattr(span, n) for n in names}}
 
@@ -161,7 +158,7 @@ def _coloured(text: str) -> str:
     return re.sub(r"(?m)^(\S.*?) (error|warning|note):", heading, text) if use_colour() else text
 
 
-def _summary(counts: Counter[str], files: int, skipped: list[Record]) -> str:
+def _summary(counts: Counter[str], files: int, skipped: list[Json]) -> str:
     found = " and ".join(counted(counts[kind], kind) for kind in COLOURS if counts[kind])
     rest = f"; skipped {counted(len(skipped), 'unit')}" if skipped else ""
     if partly := sum(bool(it["needs"]) for it in skipped):

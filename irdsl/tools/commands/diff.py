@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import sys
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from irdsl.compare import Change, view
 from irdsl.compare.changes import changes_between
@@ -16,21 +15,16 @@ from irdsl.compare.modules import name_of
 from irdsl.compare.places import Side
 from irdsl.ir.errors import MESSAGE_WIDTH, ParseError, shorten
 from irdsl.ir.expr import BaseFunc
-from irdsl.tools import comparing, page
-from irdsl.tools.comparing import Json
-from irdsl.tools.console import UsageError, note, printable, use_colour
-from irdsl.tools.files import (
-    display_name,
-    find_ir_files,
-    protect,
-    read_text,
-    write_output,
-)
+from irdsl.tools import comparing
+from irdsl.tools.console import Json, UsageError, note, print_json, printable, use_colour
+from irdsl.tools.files import display_name, find_ir_files, protect, read_text, write_output
 from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
-from irdsl.tools.line_diff import unified_diff
 from irdsl.tools.operands import ABSENT, Operand, load_operands
 from irdsl.tools.running import add_run_options, run_options
 from irdsl.tools.settings import add_read_arguments, read_options
+
+if TYPE_CHECKING:
+    from irdsl.tools.page import Section
 
 
 class Pair(NamedTuple):
@@ -42,12 +36,16 @@ class Pair(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """A comparison in the forms of output that were asked for."""
+    """A comparison in the forms of output that were asked for.
+
+    For a pair that could not be compared, the page shows `message` and not a `section`.
+    """
 
     equal: bool
     text: str = ""
     rows: tuple[Json, ...] = ()
-    section: page.Section | None = None
+    section: Section | None = None
+    message: str = ""
     not_compared: bool = False
 
 
@@ -98,7 +96,7 @@ def run(options: argparse.Namespace) -> int:
         if isinstance(result, Failure):
             print(result, file=sys.stderr)
             failures.append({"file": pair.name, "message": str(result)})
-            result = Outcome(False, section=page.Section(pair.name, message=result))
+            result = Outcome(False, message=result)
         outcomes.append(result)
         sys.stdout.write(result.text + "\n" * bool(result.text and pair.name))
     if pairs[0].name or not failures:
@@ -113,12 +111,17 @@ def _finish(
     if any(it.not_compared for it in outcomes):
         note(comparing.NOT_COMPARED)
     if options.html:
+        from irdsl.tools.page import Section, page
+
         names = map(display_name, filter(None, (options.left, options.right)))
-        sections = [it.section for it in outcomes if it.section]
-        write_output(options.html, page.page(" \N{RIGHTWARDS ARROW} ".join(names), sections))
+        sections = [
+            it.section or Section(pair.name, message=it.message)
+            for pair, it in zip(pairs, outcomes, strict=True)
+        ]
+        write_output(options.html, page(" \N{RIGHTWARDS ARROW} ".join(names), sections))
     if options.json:
         report = {"equal": not unequal, "changes": [row for it in outcomes for row in it.rows]}
-        print(json.dumps(report | ({"errors": failures} if failures else {}), indent=2))
+        print_json(report | ({"errors": failures} if failures else {}))
     elif pairs[0].name and unequal > len(failures) and options.html != "-":
         print(f"{unequal - len(failures)} of {len(pairs)} files differ")
 
@@ -155,8 +158,10 @@ def _compare(options: argparse.Namespace, pair: Pair) -> Outcome:
     not_compared = any(comparing.omits_metadata(it.node) for it in operands)
     outcome = Outcome(not changes, not_compared=not_compared)
     if options.html:
+        from irdsl.tools.page import section
+
         remarks = [comparing.NOT_COMPARED] * not_compared
-        outcome = outcome._replace(section=page.section(changes, pair.name, remarks))
+        outcome = outcome._replace(section=section(changes, pair.name, remarks))
     if options.json:
         named = {"file": pair.name} if pair.name else {}
         return outcome._replace(rows=tuple(comparing.as_json(it) | named for it in changes))
@@ -184,7 +189,7 @@ def _one_sided(options: argparse.Namespace, pair: Pair) -> Outcome:
     path = shorten(pair.left or pair.right or "", MESSAGE_WIDTH)
     is_quiet = options.json or options.html == "-"
     text = "" if is_quiet else f"{options.style.styled(f'{kind} file', 'bold')}: {path}\n"
-    return Outcome(False, text, (row,), page.Section(pair.name, message=f"{kind} file"))
+    return Outcome(False, text, (row,), message=f"{kind} file")
 
 
 def _compare_numbers(options: argparse.Namespace) -> int:
@@ -197,7 +202,10 @@ def _compare_numbers(options: argparse.Namespace) -> int:
     a, b = load_operands(options.left, options.right, read_options(options), options.function)
     name = name_of(a.node) if isinstance(a.node, BaseFunc) else ""
     found = compare_numbers(a.runnable(name), b.runnable(name), run_options(options, name or None))
-    print(json.dumps(found.as_json(), indent=2) if options.json else found)
+    if options.json:
+        print_json(found.as_json())
+    else:
+        print(found)
     return found.status
 
 
@@ -235,6 +243,8 @@ def _run_for_git(options: argparse.Namespace) -> int:
 
 
 def _print_line_diff(files: tuple[str, str], path: str) -> None:
+    from irdsl.tools.line_diff import unified_diff
+
     try:
         old, new = ("" if file in ABSENT else read_text(file) for file in files)
     except (ParseError, UsageError):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 from collections import deque
 from collections.abc import Iterator
@@ -14,8 +13,21 @@ from irdsl.ir.module import IRModule
 from irdsl.reader.library import unit_decorators
 from irdsl.sources.units.extract import Extracted, Found
 from irdsl.sources.units.missing import MissingValues
-from irdsl.tools.console import UsageError, complain, print_script, printable
-from irdsl.tools.files import check_output, display_name, read_text, units_in, write_output
+from irdsl.tools.console import (
+    Json,
+    UsageError,
+    complain,
+    print_json,
+    printable,
+)
+from irdsl.tools.files import (
+    check_output,
+    display_name,
+    read_text,
+    units_in,
+    write_output,
+    write_script,
+)
 from irdsl.tools.settings import ReadOptions, add_read_arguments, read_options
 
 
@@ -59,10 +71,7 @@ def run(options: argparse.Namespace) -> int:
             text = _of_pass(options.file, options.pass_name, options.before, how)
         else:
             text = _of_unit(units, options.unit, options.file, how)
-        if options.output:
-            write_output(options.output, text)
-        else:
-            print_script(text)
+        write_script(options.output, text)
         return 0
     rows, broken = [], False
     for number, found in enumerate(units, 1):
@@ -75,7 +84,7 @@ def run(options: argparse.Namespace) -> int:
             broken = True
             complain(unit.error)
     if options.json:
-        print(json.dumps({"units": rows}, indent=2))
+        print_json({"units": rows})
     return int(broken)
 
 
@@ -184,7 +193,7 @@ def _line(number: int, unit: Extracted, path: str | None) -> str:
     return f"{number:3}  line {unit.line:<5} {shorten(unit.name, 60)}: {about}{written}{context}"
 
 
-def _row(number: int, unit: Extracted, path: str | None) -> dict[str, object]:
+def _row(number: int, unit: Extracted, path: str | None) -> Json:
     error = unit.error
     return {
         "number": number,

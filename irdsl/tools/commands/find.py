@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import sys
 from collections.abc import Iterator
@@ -19,13 +18,12 @@ from irdsl.ir.node import Node
 from irdsl.patterns.pattern import Pattern
 from irdsl.patterns.search import Match, search
 from irdsl.sources.units.report import Report
-from irdsl.tools.console import UsageError, paint, printable, use_colour
+from irdsl.tools.console import Json, UsageError, paint, print_json, printable, use_colour
 from irdsl.tools.files import IR_FILES, find_ir_files, report_on
 from irdsl.tools.jobs import Failure, add_jobs_argument, run_jobs
 from irdsl.tools.settings import ReadOptions, add_read_arguments, read_options
 
 LINE_WIDTH = 400
-Record = dict[str, object]
 
 _compiled = cache(Pattern)
 
@@ -33,7 +31,7 @@ _compiled = cache(Pattern)
 class Outcome(NamedTuple):
     """What one file gave, as plain values that are cheap to send between processes."""
 
-    matches: list[Record]
+    matches: list[Json]
     problems: list[str]  # about the parts that could not be searched
     unreadable: bool
     operators: set[str]  # the pattern's unknown names that the file calls
@@ -56,7 +54,7 @@ def run(options: argparse.Namespace) -> int:
     if not paths:
         raise UsageError(f"there is no file with IR in {', '.join(options.paths)}")
     work = partial(_outcome, options.pattern, read_options(options), options.json)
-    matches: list[Record] = []
+    matches: list[Json] = []
     seen: set[tuple[object, ...]] = set()
     operators, unreadable = set[str](), False
     for outcome in run_jobs(work, paths, options.jobs):
@@ -77,21 +75,19 @@ def run(options: argparse.Namespace) -> int:
     if not (matches or unreadable):
         pattern.require_known(operators)
     if options.json:
-        print(
-            json.dumps({"files": len(paths), "count": len(matches), "matches": matches}, indent=2)
-        )
+        print_json({"files": len(paths), "count": len(matches), "matches": matches})
     elif options.count:
         print(len(matches))
     return 2 if unreadable else int(not matches)
 
 
-def _place(match: Record) -> tuple[object, ...]:
+def _place(match: Json) -> tuple[object, ...]:
     return os.path.realpath(str(match["file"])), match["line"], match["column"]
 
 
 def _outcome(text: str, options: ReadOptions, with_holes: bool, path: str) -> Outcome:
     pattern, report = _compiled(text), report_on(path, options)
-    matches: list[Record] = []
+    matches: list[Json] = []
     operators: set[str] = set()
     for name, function in _functions(report):
         # One node may stand in two places of the IR, as the index in `A[i + 1] += 1` does.
@@ -117,7 +113,7 @@ def _functions(report: Report) -> Iterator[tuple[str, BaseFunc]]:
                 yield key, function
 
 
-def _record(match: Match, function: str, with_holes: bool) -> Record:
+def _record(match: Match, function: str, with_holes: bool) -> Json:
     first, last = match.span, match.nodes[-1].span or match.span
     assert first and last
     start, end = first.source.line_bounds(first.start)

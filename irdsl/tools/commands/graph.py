@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import shutil
-import subprocess
 
 from irdsl.graph.formats import mermaid_excess, to_dot, to_mermaid
 from irdsl.graph.picture import Picture
@@ -18,7 +16,7 @@ from irdsl.tools.graphing import (
     find_value,
     without_gc,
 )
-from irdsl.tools.jobs import parse_count
+from irdsl.tools.settings import parse_count
 
 SUFFIXES = {".svg": "svg", ".mmd": "mermaid", ".mermaid": "mermaid"}
 OTHER_PICTURES = (".png", ".pdf", ".jpg", ".jpeg", ".gif", ".webp")
@@ -61,6 +59,9 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _render(text: str) -> str:
+    import shutil
+    import subprocess
+
     if not (program := shutil.which("dot")):
         raise UsageError(
             "SVG needs Graphviz, but there is no `dot` on the PATH; "

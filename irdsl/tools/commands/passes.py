@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -14,8 +13,7 @@ from irdsl.compare.hunks import Style
 from irdsl.compare.ignoring import Ignored
 from irdsl.ir.errors import counted, shorten, suggestion
 from irdsl.tools import comparing, page
-from irdsl.tools.comparing import Json
-from irdsl.tools.console import UsageError, note, use_colour
+from irdsl.tools.console import Json, UsageError, note, print_json, use_colour
 from irdsl.tools.external import Command, add_timeout_argument
 from irdsl.tools.files import check_output, display_name, protect, write_output
 from irdsl.tools.passes.dumps import Progress, newest_run, read_dumps, total_size
@@ -190,7 +188,7 @@ class _Report:
         if options.json:
             found = {key: value for it in self.searches for key, value in it.as_json().items()}
             always = {} if options.wanted else {CheckSearch.key: None}
-            print(json.dumps({"passes": self.rows, **always, **found}, indent=2))
+            print_json({"passes": self.rows, **always, **found})
         if options.html:
             title, message = display_name(options.path), "\n".join(self._verdicts(Style()))
             write_output(options.html, page.page(title, self.sections, message))

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import json
 import sys
 from typing import Final, TypedDict
 
 from irdsl.graph import LoweredGraph
 from irdsl.graph.modules import with_devices, with_function
 from irdsl.graph.tensors import Sizes, short_type, size_in_bytes, total
+from irdsl.ir.errors import counted
 from irdsl.tools import graphing
+from irdsl.tools.console import print_json, table
+from irdsl.tools.settings import add_script_arguments
 
 Transfer = TypedDict(
     "Transfer",
@@ -22,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     graphing.add_input_arguments(parser)
     graphing.add_rule_arguments(parser)
     graphing.add_size_argument(parser)
-    graphing.add_script_arguments(parser)
+    add_script_arguments(parser)
     parser.add_argument(
         "--json",
         action="store_true",
@@ -44,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
     transfers = _transfers(lowered, sizes)
     count = total(it["bytes"] for it in transfers)
     if options.json:
-        print(json.dumps({"function": name, "transfers": transfers, "bytes": count}, indent=2))
+        print_json({"function": name, "transfers": transfers, "bytes": count})
     else:
         sys.stdout.flush()
         sys.stderr.write(_report(transfers, count))
@@ -76,5 +78,5 @@ def _report(transfers: list[Transfer], count: int | None) -> str:
         (*(it[key] or "unknown" for key in columns), graphing.in_bytes(it["bytes"]))
         for it in transfers
     ]
-    summary = f"{len(rows)} transfer{'s' * (len(rows) > 1)}, bytes: {graphing.in_bytes(count)}"
-    return f"{graphing.table([(*columns, 'bytes'), *rows])}{summary}\n"
+    summary = f"{counted(len(rows), 'transfer')}, bytes: {graphing.in_bytes(count)}"
+    return f"{table([(*columns, 'bytes'), *rows])}{summary}\n"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import sys
 from collections.abc import Mapping
@@ -12,7 +11,7 @@ from contextlib import redirect_stdout
 from irdsl.compare.numbers import NEEDS_NUMPY, has_numpy
 from irdsl.interpreter import RunError
 from irdsl.ir.errors import counted
-from irdsl.tools.console import UsageError, note, printable
+from irdsl.tools.console import UsageError, note, print_json, printable
 from irdsl.tools.files import check_output, function_named, load_unit
 from irdsl.tools.running import add_run_options, run_options
 from irdsl.tools.settings import add_read_arguments, read_options
@@ -114,7 +113,7 @@ def run(options: argparse.Namespace) -> int:
             "steps": done.steps,
         }
         if options.json:
-            print(json.dumps(facts | rows, indent=2))
+            print_json(facts | rows)
         else:
             sizes = "".join(f", {dim}={size}" for dim, size in done.inputs.sizes.items())
             random = f"seed {options.seed}" if inputs.keys() - given else "given inputs"
@@ -145,5 +144,5 @@ def _report(error: RunError, as_json: bool) -> int:
             "index": error.index,
             "variables": error.variables,
         }
-        print(json.dumps({"error": found}, indent=2))
+        print_json({"error": found})
     return 1 if error.is_fault else 2

@@ -6,13 +6,8 @@ import argparse
 
 from irdsl.graph.modules import reachable_from, with_function
 from irdsl.graph.slicing import slice_function
-from irdsl.tools.graphing import (
-    InputModule,
-    add_input_arguments,
-    add_script_arguments,
-    find_value,
-    without_gc,
-)
+from irdsl.tools.graphing import InputModule, add_input_arguments, find_value, without_gc
+from irdsl.tools.settings import add_script_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

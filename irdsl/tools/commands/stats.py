@@ -8,6 +8,7 @@ import json
 from irdsl.graph import Graph
 from irdsl.graph.statistics import Statistics, statistics
 from irdsl.tools import graphing
+from irdsl.tools.console import table
 from irdsl.tools.files import write_output
 from irdsl.tools.graphing import in_bytes
 
@@ -28,7 +29,7 @@ def run(options: argparse.Namespace) -> int:
     if options.json:
         text = json.dumps({"functions": found}, indent=2) + "\n"
     else:
-        text = "\n".join(graphing.table(_rows(name, it)) for name, it in found.items())
+        text = "\n".join(table(_rows(name, it)) for name, it in found.items())
     write_output(options.output, text)
     return 0
 

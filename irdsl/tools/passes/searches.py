@@ -11,7 +11,7 @@ from typing import NamedTuple
 from irdsl.compare.numbers import Options, follow_numbers
 from irdsl.ir.errors import counted, shorten
 from irdsl.ir.module import IRModule
-from irdsl.tools.comparing import Json
+from irdsl.tools.console import Json
 from irdsl.tools.external import Command
 
 from .history import Pass, Snapshot
