@@ -65,15 +65,22 @@ def reread(
         known = {name: entry.function for name, entry in kept.items()}
         try:
             file = layout.parse(kept, syntax_errors if recover else None)
-            detection = _narrowed(detect(source, file, version), evidence)
-            name = detection.version.name
-            reading = read(source, file, version=name, recover=recover, known=known, values=values)
+            found = _narrowed(detect(source, file, version), evidence)
+            reading = read(
+                source,
+                file,
+                version=version,
+                detection=found,
+                recover=recover,
+                known=known,
+                values=values,
+            )
         except ParseError:
             return None
         if reading.files:  # each imported file has a version of its own
             return None
         errors = [type(it)(it.message, it.span._replace(source=source)) for it in syntax_errors]
-        return Revision(source, layout, _completed(reading, detection, errors), kept)
+        return Revision(source, layout, reading.with_errors(errors), kept)
 
     with paused_gc():
         for _ in range(MOST_ROUNDS):
@@ -96,14 +103,6 @@ def _narrowed(detection: Detection, other: Detection | None) -> Detection:
     """A detection with only the versions that fit other evidence too, if any do."""
     minors = [it for it in detection.minors if other and it in other.minors]
     return detection._replace(minors=range(minors[0], minors[-1] + 1)) if minors else detection
-
-
-def _completed(reading: Reading, detection: Detection, syntax_errors: list[ParseError]) -> Reading:
-    """A reading with what `read` adds when it parses and detects by itself."""
-    errors = [*syntax_errors, *map(detection.explained, reading.errors)]
-    errors.sort(key=lambda error: error.span.start)
-    warnings, notes = detection.warnings, (*detection.notes, *reading.notes)
-    return reading._replace(errors=errors, detection=detection, warnings=warnings, notes=notes)
 
 
 class Piece(NamedTuple):

@@ -250,7 +250,7 @@ class Program:
             imports=imports,
             values=values,
         )
-        return reading._replace(errors=sorted([*syntax_errors, *reading.errors], key=_start))
+        return reading.with_errors(syntax_errors)
 
     def _syntax_errors_in(self, first: int, last: int) -> list[ParseError]:
         errors = self.syntax_errors

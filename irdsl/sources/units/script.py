@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -49,12 +49,16 @@ class Reading(NamedTuple):
     fragments: tuple[Node, ...] = ()
     files: tuple[str, ...] = ()
 
+    def with_errors(self, more: Iterable[ParseError]) -> Reading:
+        return self._replace(errors=sorted([*more, *self.errors], key=lambda it: it.span.start))
+
 
 def read(
     source: Source,
     file: tree.File | None = None,
     *,
     version: str | None = None,
+    detection: Detection | None = None,
     recover: bool = False,
     record: bool = False,
     known: Mapping[str, BaseFunc] | None = None,
@@ -66,7 +70,7 @@ def read(
     With `recover`, errors are collected, not raised. With `record`, each name's definition and
     uses are noted. A module's function that is named in `known` is taken from there, unread.
     `imports` are those of a Python file around the unit, which are evidence for its version.
-    `values` take the place of the text's own constants.
+    `values` take the place of the text's own constants. `detection` is that of `file`, if known.
     """
     if file is None and not (recover or record):
         # The faster tree has inexact offsets in repeated calls, so an error is found again below.
@@ -79,7 +83,7 @@ def read(
     reader = importer.reader(source, recover, record)
     reader.known = known or {}
     with paused_gc():
-        units, detection = _read_units(reader, file, version, imports)
+        units, detection = _read_units(reader, file, version, imports, detection)
         del file  # before the collector wakes, so that it need not look at the tree
     errors = sorted(map(detection.explained, reader.errors or ()), key=lambda it: it.span.start)
     explained = {error.diagnostic.notes for error in errors}
@@ -99,11 +103,15 @@ def read(
 
 
 def _read_units(
-    reader: Reader, file: tree.File | None, version: str | None, imports: Sequence[tree.Import]
+    reader: Reader,
+    file: tree.File | None,
+    version: str | None,
+    imports: Sequence[tree.Import] = (),
+    detection: Detection | None = None,
 ) -> tuple[list[Unit], Detection]:
     file = file or parse_tree(reader.source, reader.errors)
     try:
-        detection = detect(reader.source, file, version, imports)
+        detection = detection or detect(reader.source, file, version, imports)
     except ParseError as error:  # a comment declares an unknown version
         reader.report(error)
         detection = detect(reader.source, file, NEWEST.name)
@@ -155,7 +163,7 @@ class _Importer:
             try:
                 with open(path, "rb") as file:
                     reader = self.reader(clean(decode(file.read(), path), path), via=via)
-                _read_units(reader, None, self.version, ())
+                _read_units(reader, None, self.version)
             except OSError as error:
                 raise ParseError(f"cannot import {path}: {error.strerror}", place) from None
             except ParseError as error:

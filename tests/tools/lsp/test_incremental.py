@@ -79,6 +79,12 @@ def test_edits_that_reach_other_functions(edits):
     assert_agrees(document, LAYERS)
 
 
+def test_an_error_that_names_a_version_conflict_replaces_its_warning():
+    document = Document()
+    assert_agrees(document, TEXT.replace("T.sblock(", "T.block("))
+    assert [it.severity for it in document.findings] == ["error"]
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_random_edits(seed):
     chance, document, text = random.Random(seed), Document(), LAYERS
