@@ -12,7 +12,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -25,7 +25,7 @@ from irdsl.ir.errors import Diagnostic, ParseError, Unreadable
 from irdsl.ir.expr import BaseFunc, GlobalVar
 from irdsl.ir.module import IRModule
 from irdsl.ir.span import Source, Span
-from irdsl.sources.units.report import check_reading
+from irdsl.sources.units.findings import check_reading
 from irdsl.sources.units.script import Reading, Values, read
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
@@ -59,22 +59,15 @@ def reread(
     of the previous revision.
     """
     layout = Layout(source.text)
+    read_source = partial(read, source, version=version, recover=recover, values=values)
 
     def attempt(kept: Mapping[str, _Entry], evidence: Detection | None) -> Revision | None:
         syntax_errors: list[ParseError] = []
         known = {name: entry.function for name, entry in kept.items()}
         try:
             file = layout.parse(kept, syntax_errors if recover else None)
-            found = _narrowed(detect(source, file, version), evidence)
-            reading = read(
-                source,
-                file,
-                version=version,
-                detection=found,
-                recover=recover,
-                known=known,
-                values=values,
-            )
+            detection = _narrowed(detect(source, file, version), evidence)
+            reading = read_source(file, detection=detection, known=known)
         except ParseError:
             return None
         if reading.files:  # each imported file has a version of its own
@@ -95,8 +88,7 @@ def reread(
         if revision := attempt({}, fitting):
             return revision
         # This one raises the error, if there is one, with its exact place.
-        reading = read(source, version=version, recover=recover, values=values)
-        return Revision(source, layout, reading, {})
+        return Revision(source, layout, read_source(), {})
 
 
 def _narrowed(detection: Detection, other: Detection | None) -> Detection:
@@ -320,9 +312,8 @@ class Revision:
     def _callee(self, name: str) -> BaseFunc | None:
         """A function whose type can be trusted. An error in a kernel's body leaves that intact."""
         function = self.module[name] if name in self.module and name in self.layout.pieces else None
-        return (
-            function if function and (name in self._entries or _has_fixed_type(function)) else None
-        )
+        is_trusted = function and (name in self._entries or _has_fixed_type(function))
+        return function if is_trusted else None
 
     def _near_syntax_errors(self) -> set[str]:
         """The parser's recovery from an error may reach into the functions beside it."""

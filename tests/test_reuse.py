@@ -10,7 +10,7 @@ import irdsl
 from irdsl.api import read
 from irdsl.ir.span import Source
 from irdsl.reuse import MOST_SOURCES, reread
-from irdsl.sources.units.report import check_reading
+from irdsl.sources.units.findings import check_reading
 from irdsl.verify.units import in_order
 
 MODULE = """\

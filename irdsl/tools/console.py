@@ -55,9 +55,9 @@ def printable(text: str) -> str:
     return text if text.isprintable() else shorten(text, len(text))
 
 
-def use_colour(stream: TextIO | None = None) -> bool:
+def use_colour() -> bool:
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return not plain and (stream or sys.stdout).isatty()
+    return not plain and sys.stdout.isatty()
 
 
 def paint(text: str, *styles: str, colour: bool = True) -> str:

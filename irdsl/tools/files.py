@@ -9,8 +9,9 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from io import BufferedReader
 from operator import attrgetter
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from irdsl.api import Reading, read, read_unit
 from irdsl.ir.attrs import describe
@@ -58,10 +59,10 @@ def display_name(path: str) -> str:
     return printable(source_name(path))
 
 
-def open_input(path: str) -> AbstractContextManager[BinaryIO]:
+def open_input(path: str) -> AbstractContextManager[BufferedReader]:
     """Open a file for reading. `write_output` then refuses it, under any name."""
     protect(path)
-    return nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")
+    return nullcontext(cast(BufferedReader, sys.stdin.buffer)) if path == "-" else open(path, "rb")
 
 
 def read_bytes(path: str, signatures: tuple[bytes, ...] = ()) -> bytes:

@@ -40,13 +40,16 @@ def usable_cpus() -> int:
 def run_jobs(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None = None
 ) -> Iterator[Result | Failure]:
-    """The result for each item. `work`, the items and the results must pickle."""
+    """The result for each item, after showing it if it is a failure.
+
+    `work`, the items and the results must pickle.
+    """
     count = jobs or (usable_cpus() if len(items) >= WORTH_PROCESSES else 1)
     count = 1 if "-" in items else min(count, len(items), MOST_PROCESSES)
     job = partial(_guarded, work)
     results = map(job, items) if count <= 1 else _in_processes(job, items, count)
     if len(items) < 2 or not sys.stderr.isatty():
-        yield from results
+        yield from map(_reported, results)
         return
     from tqdm import tqdm
 
@@ -54,7 +57,7 @@ def run_jobs(
         for result in results:
             bar.update()
             with bar.external_write_mode():
-                yield result
+                yield _reported(result)
 
 
 def _guarded(work: Callable[[Item], Result], item: Item) -> Result | Failure:
@@ -62,6 +65,12 @@ def _guarded(work: Callable[[Item], Result], item: Item) -> Result | Failure:
         return work(item)
     except BAD_INPUT as problem:
         return Failure(message_of(problem))
+
+
+def _reported(result: Result) -> Result:
+    if isinstance(result, Failure):
+        print(result, file=sys.stderr)
+    return result
 
 
 def _in_processes(

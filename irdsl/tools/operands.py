@@ -106,7 +106,7 @@ class _Units:
 
     def __init__(self, texts: Callable[[str], str], options: ReadOptions) -> None:
         self.texts, self.options = texts, options
-        self._read: dict[str, list[_Unit]] = {}
+        self._in_file = cache(lambda path: list(self._extracted(path)))
 
     def pair(self, left: str, right: str | None) -> tuple[Operand, Operand]:
         return self._two_of(left) if right is None else (self._one(left), self._one(right))
@@ -146,11 +146,6 @@ class _Units:
             held = f"{display_name(argument)} holds {len(units)} units"
             raise UsageError(f"{held}; {hint}: {_listed(units)}")
         return units[0].operand(path), units[1].operand(path)
-
-    def _in_file(self, path: str) -> list[_Unit]:
-        if path not in self._read:
-            self._read[path] = list(self._extracted(path))
-        return self._read[path]
 
     def _extracted(self, path: str) -> Iterator[_Unit]:
         for unit, reading, _ in units_in(self.texts(path), path, self.options):

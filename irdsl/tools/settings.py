@@ -139,14 +139,15 @@ def _checked(table: object, project: str) -> Settings:
     def wrong(what: str) -> UsageError:
         return UsageError(f"{project}: [tool.irdsl] {what}")
 
+    if not isinstance(table, dict):
+        raise wrong("must be a table")
+
     def strings(key: str, kind: str) -> list[str]:
-        items = table.get(key, []) if isinstance(table, dict) else None
+        items = table.get(key, [])
         if not isinstance(items, list) or not all(isinstance(it, str) for it in items):
             raise wrong(f"needs a list of {kind} as its {key}")
         return items
 
-    if not isinstance(table, dict):
-        raise wrong("must be a table")
     for key in table.keys() - KEYS:
         raise wrong(f"has no setting '{key}'{suggestion(key, KEYS)}")
     width = next((table[key] for key in WIDTH_KEYS if key in table), DEFAULT_WIDTH)

@@ -71,9 +71,8 @@ def notebook_sections(text: str, filename: str | None) -> Iterator[Section]:
         source = origin.add(_decoded(file, _field(cell, "source")))
         if kind == "markdown":
             for section in sections(source, markdown_blocks):
-                yield Section(
-                    "text" if section.kind == "text" else "example", section.source, label
-                )
+                is_text = section.kind == "text"
+                yield Section("text" if is_text else "example", section.source, label)
         else:
             is_python = kind == "code" and not _OTHER_LANGUAGE.match(source.text)
             yield Section("code" if is_python else "text", source, label)

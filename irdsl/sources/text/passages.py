@@ -32,11 +32,13 @@ class Passage(NamedTuple):
     preface: tuple[str, ...]
 
 
-def find_passages(lines: Iterable[str], filename: str | None = None) -> Iterator[Passage]:
+def find_passages(
+    lines: Iterable[str], filename: str | None = None, first_line: int = 1
+) -> Iterator[Passage]:
     """The IR among some lines, which may still have their line ends, colours and prefixes."""
-    scanner = _Scanner(filename)
+    scanner = _Scanner(filename, first_line)
     tidy = (plain(line).rstrip("\n") for line in lines)
-    for number, (prefix, line) in enumerate(split_prefixes(tidy), 1):
+    for number, (prefix, line) in enumerate(split_prefixes(tidy), first_line):
         scanner.feed(number, prefix, without_underlines(line))
         if scanner.found:
             yield from scanner.found
@@ -130,10 +132,10 @@ class _Code:
 
 
 class _Scanner:
-    def __init__(self, filename: str | None) -> None:
+    def __init__(self, filename: str | None, first_line: int) -> None:
         self.filename = filename
         self.found: list[Passage] = []
-        self.code = _Code(1)
+        self.code = _Code(first_line)
         self.preface: deque[str] = deque(maxlen=8)
         self.is_log = False
         # A passage that a log line ended, with that line. If it turns out to go on, the line was

@@ -73,6 +73,15 @@ def last_word(part: tree.Expr) -> str:
     return called_name(part).rpartition(".")[2]
 
 
+def decorators_of(statement: tree.Stmt) -> list[tree.Expr]:
+    return statement.decorators if isinstance(statement, tree.Definition) else []
+
+
+def _is_member(part: tree.Tree) -> bool:
+    is_dotted = isinstance(part, tree.Name) and "." in part.id
+    return is_dotted or isinstance(part, tree.Subscript | tree.Attribute)
+
+
 def changed_names(statement: tree.Stmt) -> list[str]:
     """The names that a statement changes in place, or binds as a loop or a context does."""
     targets: list[tree.Expr] = []
@@ -81,11 +90,7 @@ def changed_names(statement: tree.Stmt) -> list[str]:
     elif isinstance(statement, tree.With):
         targets = [target for _, target in statement.items if target]
     elif isinstance(statement, tree.Assign):
-        if any(
-            isinstance(part, tree.Subscript | tree.Attribute) or "." in called_name(part)
-            for target in statement.targets
-            for part in walk(target)
-        ):
+        if any(_is_member(part) for target in statement.targets for part in walk(target)):
             targets = statement.targets
     elif isinstance(statement, tree.ExprStmt) and last_word(statement.value) in _MUTATORS:
         targets = [tree.Name(called_name(statement.value))]

@@ -61,8 +61,7 @@ def find_units(
 
 def _in_text(text: Section, options: Options) -> Iterator[Found]:
     page = text.source
-    for source, preface in find_passages(page.text.split("\n"), page.filename):
-        source.first_line += page.first_line - 1
+    for source, preface in find_passages(page.text.split("\n"), page.filename, page.first_line):
         source.origin = page.origin
         heading = next((line for line in reversed(preface) if not line.startswith("```")), "")
         yield from Program([Section("text", source, text.label or heading)], options).units()

@@ -23,7 +23,15 @@ from irdsl.sources.text.kinds import is_unit_decorator, starts_unit
 from irdsl.syntax import tree
 from irdsl.syntax.walk import blocks, bound_names, called_name, target_names, walk
 
-from .bindings import Binding, Names, all_needs, changed_names, last_word, statements_in
+from .bindings import (
+    Binding,
+    Names,
+    all_needs,
+    changed_names,
+    decorators_of,
+    last_word,
+    statements_in,
+)
 
 TILELANG = "it is written in TileLang's own language, of which irdsl reads only the dumps"
 
@@ -144,16 +152,14 @@ class Host:
                 end = self._end(statement, body[index + 1 : index + 3])
                 yield Site(name, binding, needs, place, unreadable, end)
             elif isinstance(statement, tree.FunctionDef):
-                place.functions.append(
-                    _Function(statement, self._defaults(statement, names), place)
-                )
+                defaults = self._defaults(statement, names)
+                place.functions.append(_Function(statement, defaults, place))
                 self._bind(names, [statement.name.id], statement)
             elif isinstance(statement, tree.ClassDef):
                 self._class(statement, names)
                 path = (*place.path, statement.name.id)
-                yield from self._block(
-                    statement.body, place._replace(names=names.new_child(), path=path)
-                )
+                inner = place._replace(names=names.new_child(), path=path)
+                yield from self._block(statement.body, inner)
             elif isinstance(statement, tree.With):
                 targets = target_names(target for _, target in statement.items if target)
                 self._bind(names, targets, statement, self._at("is set by `with`", statement))
@@ -180,10 +186,8 @@ class Host:
         indent = unit.start - text.rfind("\n", 0, unit.start)
         for statement in following:
             line_start = text.rfind("\n", 0, statement.start)
-            if (
-                statement.start - line_start > indent
-                and text[line_start : statement.start].isspace()
-            ):
+            margin = text[line_start : statement.start]
+            if statement.start - line_start > indent and margin.isspace():
                 return statement.end
             if isinstance(statement, tree.Skipped) and statement.body:
                 header = text[statement.start : statement.body[0].start]
@@ -274,8 +278,7 @@ class Host:
 
 
 def _has_ir_decorator(statement: tree.Stmt, names: Names) -> bool:
-    decorators = statement.decorators if isinstance(statement, tree.Definition) else []
-    return any(_is_ir_decorator(it, names) for it in decorators)
+    return any(_is_ir_decorator(it, names) for it in decorators_of(statement))
 
 
 def _is_ir_decorator(decorator: tree.Expr, names: Names) -> bool:
@@ -292,7 +295,7 @@ def _is_ir_decorator(decorator: tree.Expr, names: Names) -> bool:
 
 
 def _is_tilelang(statement: tree.Stmt, names: Names) -> bool:
-    for decorator in statement.decorators if isinstance(statement, tree.Definition) else ():
+    for decorator in decorators_of(statement):
         head = called_name(decorator).partition(".")[0]
         origin = names[head].statement if head in names else None
         path = _imported(origin)[1] if isinstance(origin, tree.Import) else head
@@ -305,12 +308,8 @@ def _only_assigns(choice: tree.If, names: Names, shared: set[str]) -> bool:
     """Whether an `if` does no more than choose values, so that the reader can follow it."""
     for statement in statements_in([choice]):
         if isinstance(statement, tree.Assign | tree.AnnAssign):
-            calls_out = statement.value and _calls_into_tvm(statement.value, names)
-            if (
-                calls_out
-                or changed_names(statement)
-                or shared.intersection(bound_names([statement]))
-            ):
+            reaches_out = changed_names(statement) or shared.intersection(bound_names([statement]))
+            if reaches_out or (statement.value and _calls_into_tvm(statement.value, names)):
                 return False
         elif isinstance(statement, tree.Skipped):
             if statement.names[:1] != ["raise"]:

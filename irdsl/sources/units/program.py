@@ -24,7 +24,7 @@ from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
 from irdsl.syntax.walk import called_name, rewrite, targets_of, walk
 
-from .bindings import Binding
+from .bindings import Binding, decorators_of
 from .findings import check_reading
 from .host import Cell, Host, Site
 from .missing import Unknowns, missing_values
@@ -130,10 +130,8 @@ class Program:
         if name is not None and any(map(self._excuse, reading.errors)):
             return None
         error = next(iter(reading.errors), None)
-        label = self.sections[0].label
-        return Found(
-            self._result("?" if name is None else name, parts[0], reading, error, label), reading
-        )
+        name, label = "?" if name is None else name, self.sections[0].label
+        return Found(self._result(name, parts[0], reading, error, label), reading)
 
     def _unit(self, site: Site) -> Found | None:
         statement = site.binding.statement
@@ -157,11 +155,9 @@ class Program:
             site.binding.reason = f"is a unit that was not read (line {unit.line})"
         if unit.error and site.place.must_fail:
             unit = unit._replace(skipped=True)
-        return (
-            Found(unit, reading, site.place.must_fail)
-            if unit.node is not None or unit.error
-            else None
-        )
+        if unit.node is None and not unit.error:
+            return None
+        return Found(unit, reading, site.place.must_fail)
 
     def _attempt(self, site: Site, unknown: Unknowns) -> tuple[Reading, ParseError | None]:
         statement = site.binding.statement
@@ -253,10 +249,8 @@ class Program:
         return reading.with_errors(syntax_errors)
 
     def _syntax_errors_in(self, first: int, last: int) -> list[ParseError]:
-        errors = self.syntax_errors
-        return errors[
-            bisect_left(errors, first, key=_start) : bisect_right(errors, last, key=_start)
-        ]
+        start = bisect_left(self.syntax_errors, first, key=_start)
+        return self.syntax_errors[start : bisect_right(self.syntax_errors, last, key=_start)]
 
     def _give_up_on_needs(self, site: Site, reading: Reading, unknown: Unknowns) -> bool:
         """Mark each outer value that the reader could not work out, and say if any was new.
@@ -324,8 +318,7 @@ def _start(error: ParseError) -> int:
 
 
 def _extent(statement: tree.Stmt) -> tuple[int, int]:
-    decorators = statement.decorators if isinstance(statement, tree.Definition) else []
-    return [*decorators, statement][0].start, statement.end
+    return [*decorators_of(statement), statement][0].start, statement.end
 
 
 def _functions(unit: IRModule | BaseFunc) -> Iterator[Node]:

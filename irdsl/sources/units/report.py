@@ -18,8 +18,6 @@ from irdsl.verify.units import in_order
 from .findings import check_reading
 from .script import Reading, Values, no_units, read
 
-__all__ = ["WAIVER", "Report", "Skipped", "check_reading", "check_text"]
-
 WAIVER = "check_well_formed"
 ONLY_COMMENTS = r"(?:\s*+#.*+)++\s*"  # which is no error, unlike an empty file from a failed dump
 ONCE_A_FILE = "ambiguous-version"
@@ -31,6 +29,9 @@ class Skipped(NamedTuple):
     message: str
     span: Span | None
     needs: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.span!r}: note: {self.message}"
 
 
 class Report:
@@ -49,7 +50,6 @@ class Report:
         self.readings: list[Reading] = []
         self.findings: list[Diagnostic] = []
         self.skipped: list[Skipped] = []
-        self.units = 0
         self.unreadable = False
         self.lacks_units = False  # as a script may that only others import
         self._waivers: dict[Source, list[tuple[int, int]]] = {}
@@ -58,8 +58,8 @@ class Report:
             if kind != "script":
                 self._embedded(text, filename, version, values)
             may_be_empty = kind == "notebook" or declared_kind(filename) == "python"
-            if not (self.units or self.skipped or may_be_empty):
-                self._script(text, filename, version, values)
+            if not (self.readings or self.skipped or may_be_empty):
+                self._script(clean(text, filename), version, values)
         except ParseError as error:
             self.findings.append(error.diagnostic)
             self.unreadable = True
@@ -72,17 +72,13 @@ class Report:
         """The real paths of the scripts that the text imports."""
         return frozenset(file for reading in self.readings for file in reading.files)
 
-    def _script(
-        self, text: str, filename: str | None, version: str | None, values: Values | None
-    ) -> None:
-        source = clean(text, filename)
+    def _script(self, source: Source, version: str | None, values: Values | None) -> None:
         reading = read(source, version=version, recover=True, values=values)
         if not (reading.units or reading.errors):
             if re.fullmatch(ONLY_COMMENTS, source.text):
                 return
             self.lacks_units = True
             raise no_units(source)
-        self.units += max(len(reading.units), 1)
         self._add(reading, check_reading(reading))
 
     def _embedded(
@@ -98,8 +94,6 @@ class Report:
                 span = error.span if error else unit.node.span if unit.node else None
                 needs = error.names if isinstance(error, MissingValues) else ()
                 self.skipped.append(Skipped(f"skipped '{unit.name}': {why}", span, needs))
-            else:
-                self.units += 1
             if not must_fail:
                 own = [it for it in reading.units if (it.name or "main") == unit.name][-1:]
                 self._add(reading, check_reading(reading._replace(units=own)))
@@ -130,7 +124,7 @@ def _waived(source: Source) -> list[tuple[int, int]]:
     if WAIVER not in source.text:
         return []
     parts = walk(parse_tree(source, []))
-    definitions = (it for it in parts if isinstance(it, tree.FunctionDef | tree.ClassDef))
+    definitions = (it for it in parts if isinstance(it, tree.Definition))
     return [(it.start, it.end) for it in definitions if any(map(_waives, it.decorators))]
 
 

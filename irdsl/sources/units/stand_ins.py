@@ -26,6 +26,7 @@ from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 from irdsl.syntax.walk import called_name, rewrite, walk
 
+from .bindings import last_word
 from .script import Reading
 
 Role = Literal[
@@ -110,7 +111,7 @@ class _Rewriter:
             case tree.For(source=tree.Call(func=tree.Name(id="range")) as call):
                 return tree.For(part.target, self._call(call, ("size",) * 3), part.body, *place)
             case tree.Call():
-                word = called_name(part).rpartition(".")[2]
+                word = last_word(part)
                 roles = next((ROLES[it] for it in ROLES if re.fullmatch(it, word)), None)
                 if word == "thread_binding" and all(it.name != "thread" for it in part.keywords):
                     roles = roles and roles[: len(part.args) - 1]  # the last is the thread

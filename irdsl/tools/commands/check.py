@@ -95,7 +95,6 @@ def _reported(paths: list[str], outcomes: Iterable[Outcome | Failure]) -> Iterat
     without_units: dict[str, Outcome] = {}
     for path, outcome in zip(paths, outcomes, strict=True):
         if isinstance(outcome, Failure):
-            print(outcome, file=sys.stderr)
             failure = Diagnostic("error", outcome.removeprefix("irdsl: error: "), code="unreadable")
             yield Outcome([], [_record(failure) | {"file": source_name(path)}], [], True)
         elif outcome.lacks_units:
@@ -125,7 +124,7 @@ def _without_repeats(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
 def _outcome(options: ReadOptions, ignored: list[str], path: str) -> Outcome:
     report = report_on(path, options)
     findings = unsuppressed(report.findings, [*ignored, *settings_for(path).ignore])
-    notes = [printable(f"{it.span!r}: note: {it.message}") for it in report.skipped]
+    notes = [printable(str(it)) for it in report.skipped]
     return Outcome(
         [*map(str, findings), *notes],
         [_record(finding) for finding in findings],

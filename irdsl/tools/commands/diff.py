@@ -94,7 +94,6 @@ def run(options: argparse.Namespace) -> int:
     results = run_jobs(partial(_compare, options), pairs, options.jobs)
     for pair, result in zip(pairs, results, strict=True):
         if isinstance(result, Failure):
-            print(result, file=sys.stderr)
             failures.append({"file": pair.name, "message": str(result)})
             result = Outcome(False, message=result)
         outcomes.append(result)

@@ -59,7 +59,7 @@ def run(options: argparse.Namespace) -> int:
     operators, unreadable = set[str](), False
     for outcome in run_jobs(work, paths, options.jobs):
         if isinstance(outcome, Failure):
-            outcome = Outcome([], [outcome], True, set())
+            outcome = Outcome([], [], True, set())
         for problem in outcome.problems:
             print(problem, file=sys.stderr)
         # An imported function comes again with each file that imports it.
@@ -97,7 +97,7 @@ def _outcome(text: str, options: ReadOptions, with_holes: bool, path: str) -> Ou
     matches.sort(key=lambda it: (str(it["file"]), it["line"], it["column"]))
     errors = {error.diagnostic for reading in report.readings for error in reading.errors}
     problems = [str(it) for it in report.findings if it in errors or not report.readings]
-    problems += [printable(f"{it.span!r}: note: {it.message}") for it in report.skipped]
+    problems += [printable(str(it)) for it in report.skipped]
     return Outcome(matches, problems, report.unreadable, operators)
 
 

@@ -50,7 +50,6 @@ def run(options: argparse.Namespace) -> int:
     for path, outcome in zip(paths, run_jobs(work, paths, options.jobs), strict=True):
         if isinstance(outcome, Failure):
             failed += 1
-            print(outcome, file=sys.stderr)
             continue
         changed += outcome.changed
         sys.stdout.buffer.write(outcome.output)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from functools import partial
 
 from irdsl.ir.equality import structural_hash
@@ -28,7 +27,6 @@ def run(options: argparse.Namespace) -> int:
     work = partial(_hashes, options=read_options(options), each_function=options.functions)
     for path, result in zip(paths, run_jobs(work, paths, options.jobs), strict=True):
         if isinstance(result, Failure):
-            print(result, file=sys.stderr)
             status = 2
             continue
         hashes, omitted = result

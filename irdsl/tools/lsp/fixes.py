@@ -10,6 +10,7 @@ from lsprotocol import types
 
 from irdsl.ir.errors import Diagnostic, Unreadable
 from irdsl.ir.span import Span
+from irdsl.reader.functions import called_name
 from irdsl.syntax import tree
 from irdsl.syntax.walk import walk
 from irdsl.verify.suppression import IGNORE
@@ -83,10 +84,8 @@ def _output(view: View, finding: Diagnostic) -> Iterator[Fix]:
     if "R.output" not in finding.message or not (finding.notes and view.document.is_script):
         return
     defined = finding.notes[0][1]
-    name, part = (
-        defined.source.text[defined.start : defined.end],
-        view.document.parts.at(defined.line - 1),
-    )
+    name = defined.source.text[defined.start : defined.end]
+    part = view.document.parts.at(defined.line - 1)
     source, statements = part_tree(part)
 
     def position(offset: int) -> tuple[int, int]:
@@ -102,9 +101,7 @@ def _output(view: View, finding: Diagnostic) -> Iterator[Fix]:
     block = max(around, key=lambda it: it.start)
     last, header = block.body[-1], block.items[0][0]
     match last:
-        case tree.ExprStmt(value=tree.Call(func=tree.Name(id=word)) as call) if word.endswith(
-            ".output"
-        ):
+        case tree.ExprStmt(value=tree.Call() as call) if called_name(call).endswith(".output"):
             at, text = (call.args[-1].end, f", {name}") if call.args else (call.end - 1, name)
             line, column = position(at)
         case _:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from keyword import iskeyword
 from typing import Literal, NamedTuple
 
+from irdsl.sources.units.bindings import last_word, statements_in
 from irdsl.syntax import tree
 from irdsl.syntax.lexer import pieces
 from irdsl.syntax.walk import blocks, children, walk
@@ -40,7 +41,7 @@ def mentions(file: tree.File, text: str) -> list[Mention]:
     pending: list[tuple[tree.Tree, int]] = [(statement, -1) for statement in file.body]
     while pending:
         part, scope = pending.pop()
-        if isinstance(part, tree.FunctionDef | tree.ClassDef):
+        if isinstance(part, tree.Definition):
             found[part.name.start] = Mention(part.name.start, part.name.id, "function", scope)
         is_function = isinstance(part, tree.FunctionDef | tree.Skipped) and bool(part.body)
         inner = part.start if is_function and scope < 0 else scope
@@ -52,9 +53,7 @@ def mentions(file: tree.File, text: str) -> list[Mention]:
 
 def branch_results(file: tree.File) -> Iterator[tuple[int, int]]:
     """The places at which both branches of an `if` bind one name, and so make one variable."""
-    pending = list(file.body)
-    for statement in pending:
-        pending += [it for block in blocks(statement) for it in block]
+    for statement in statements_in(file.body):
         if isinstance(statement, tree.If):
             first, second = _result(statement.body), _result(statement.orelse)
             if first and second and first.id == second.id:
@@ -107,7 +106,7 @@ def _own_mentions(part: tree.Tree, text: str) -> Iterator[tuple[int, str, Role]]
 
 
 def _dimension_names(call: tree.Call, text: str) -> Iterator[tuple[int, str, Role]]:
-    callee = call.func.id.rpartition(".")[2] if isinstance(call.func, tree.Name) else ""
+    callee = last_word(call)
     if callee not in SHAPE_ARGUMENT:
         return
     position = SHAPE_ARGUMENT[callee]

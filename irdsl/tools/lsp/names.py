@@ -62,12 +62,9 @@ class _Index:
             if isinstance(value, BaseFunc) and not definition:  # it is imported
                 name = source.text[span.start : span.end]
             is_named = definition or isinstance(value, Variable | BaseFunc)
-            is_ours = span.source is source and is_named
-            if is_ours and self._note(span.start, name, value):
-                is_here = definition and definition.span.source is source
-                self.join(
-                    span.start, definition.span.start if definition and is_here else span.start
-                )
+            is_noted = span.source is source and is_named and self._note(span.start, name, value)
+            if is_noted and definition and definition.span.source is source:
+                self.join(span.start, definition.span.start)
 
     def _note(self, start: int, name: str, value: object) -> bool:
         """A name that the reader made up, as for a nested call, is not in the text."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from irdsl.ir.span import Source
+from irdsl.reader.functions import called_name
 from irdsl.reuse import Layout
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
@@ -65,17 +66,14 @@ def _title(source: Source, statement: tree.Stmt) -> Title | None:
         case tree.FunctionDef(name=name) | tree.ClassDef(name=name):
             is_class = isinstance(statement, tree.ClassDef)
             kind = types.SymbolKind.Module if is_class else types.SymbolKind.Function
-            last = [it.func if isinstance(it, tree.Call) else it for it in statement.decorators][
-                -1:
-            ]
-            detail = next((it.id for it in last if isinstance(it, tree.Name)), None)
+            detail = called_name(statement.decorators[-1]) if statement.decorators else None
             text, start = name.id, name.start
         case tree.With(items=[(tree.Call(args=[tree.Constant(value=str(text)) as label]), _)]):
             kind, detail, start = types.SymbolKind.Namespace, None, label.start + 1
         case _:
             return None
     line, column = source.position(start)
-    return Title(text, kind, line - 1, column - 1, detail) if text.strip() else None
+    return Title(text, kind, line - 1, column - 1, detail or None) if text.strip() else None
 
 
 def _part_blocks(document: Document, part: Part) -> list[Block]:

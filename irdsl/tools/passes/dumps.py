@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from glob import glob
 from itertools import chain
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from irdsl.ir.span import Source
 from irdsl.sources.text.lines import plain
@@ -52,15 +51,14 @@ def read_dumps(path: str, progress: Progress) -> Generator[Dump, None, None]:
     if not os.path.isdir(path):
         with open_input(path) as stream:
             name = source_name(path)
-            lines = decode_lines(cast(io.BufferedReader, stream), name)
-            yield from _Log(lines, name, progress).dumps()
+            yield from _Log(decode_lines(stream, name), name, progress).dumps()
         return
     for dump in _in_folder(path):
         if os.path.isfile(dump.filename):
             progress(os.path.getsize(dump.filename))
             with open_input(dump.filename) as stream:
-                lines = decode_lines(cast(io.BufferedReader, stream), dump.filename)
-                dump = dump._replace(source=_first_unit(lines, dump))
+                lines = decode_lines(stream, dump.filename)
+                dump = dump._replace(source=_first_unit(lines, dump.filename))
         yield dump
 
 
@@ -93,12 +91,10 @@ def _in_folder(folder: str) -> Iterator[Dump]:
         yield Dump(name, False, path)
         # Code generation leaves no IR, and a pass that raised an error leaves an empty file.
         after = path.removesuffix("before.tir") + "after.tir"
-        if not os.path.isfile(after):
-            yield Dump(name, True, after, problem=NO_DUMP_AFTER)
-        else:
-            yield Dump(
-                name, True, after, problem=CUT_OFF if os.path.getsize(after) else "it failed"
-            )
+        problem = NO_DUMP_AFTER
+        if os.path.isfile(after):
+            problem = CUT_OFF if os.path.getsize(after) else "it failed"
+        yield Dump(name, True, after, problem=problem)
 
 
 def _numbered(folder: str, files: Iterable[str], pattern: re.Pattern[str]) -> list[tuple[str, str]]:
@@ -121,7 +117,7 @@ class _Log:
             pass
         while dump := self.heading:
             lines = self._until_heading()
-            source = _first_unit(lines, dump, skipped=dump.line)
+            source = _first_unit(lines, dump.filename, dump.line + 1)
             for _ in lines:
                 pass
             yield dump._replace(source=source)
@@ -147,8 +143,7 @@ def _heading(found: re.Match[str], filename: str, line: int) -> Dump:
     return Dump(name or "(unnamed)", when.lower() == "after", filename, line)
 
 
-def _first_unit(lines: Iterator[str], dump: Dump, skipped: int = 0) -> Source | None:
-    """The first IR in some lines of a dump's file, which come after `skipped` others."""
+def _first_unit(lines: Iterator[str], filename: str, first_line: int = 1) -> Source | None:
     taken = []
     for line in lines:
         taken.append(line)
@@ -159,8 +154,6 @@ def _first_unit(lines: Iterator[str], dump: Dump, skipped: int = 0) -> Source | 
         text = "".join(taken)
         is_one_module = text.startswith("# from ") and text.count("@I.ir_module") == 1
         if is_one_module and "^" not in text and plain(text) == text:
-            return Source(text.removesuffix("\n"), dump.filename, skipped + 1)
-    for passage in find_passages(chain(taken, lines), dump.filename):
-        passage.source.first_line += skipped
-        return passage.source
-    return None
+            return Source(text.removesuffix("\n"), filename, first_line)
+    passages = find_passages(chain(taken, lines), filename, first_line)
+    return next((it.source for it in passages), None)

@@ -63,7 +63,7 @@ class Expect:
                 return self._update(definition, new.root, old.root if old else None)
             except NotRewritable as reason:
                 advice = f"--ir-update cannot rewrite the definition: {reason}."
-            except (*BAD_INPUT, UnicodeError) as error:
+            except BAD_INPUT as error:
                 advice = f"--ir-update cannot rewrite the definition.\n{message_of(error)}"
         numbers = numbers_of(old, new, self._test.config) if old else None
         raise AssertionError(paragraphs(problem, numbers, advice))

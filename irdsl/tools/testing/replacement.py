@@ -164,11 +164,11 @@ def _script(unit: Unit, version: str | None) -> str:
         match node:
             case ast.Subscript(value=table, slice=ast.Constant(value=int(index))):
                 if ast.unparse(table) == "metadata['literal']":
-                    parent = printed.parents[node]
-                    is_typed = isinstance(parent, ast.Call) and ast.unparse(parent.func) == TYPED
-                    parts[parent if isinstance(parent, ast.Call) and is_typed else node] = literals[
-                        index
-                    ]
+                    parent, literal = printed.parents[node], literals[index]
+                    if isinstance(parent, ast.Call) and ast.unparse(parent.func) == TYPED:
+                        parts[parent] = literal
+                    else:
+                        parts[node] = literal
     return re.sub(r"\n+# Metadata omitted.*", "", _spliced(printed, parts))
 
 
