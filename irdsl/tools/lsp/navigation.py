@@ -15,8 +15,7 @@ from irdsl.ir.expr import BaseFunc, GlobalVar, Variable
 
 from .describe import summary_of, type_text, value_text, word_text
 from .names import Occurrence, predefined_names
-from .text import ClientText
-from .view import View
+from .view import ClientText, View
 
 DOTTED_WORD = re.compile(r"(?<![\w.])(\w+)\.([\w.]*\w)")
 # Assignments whose right side all but spells the type.

@@ -12,8 +12,7 @@ from .ledger import Ledger
 from .updates import Updates
 
 if TYPE_CHECKING:
-    from .expect import Expect
-    from .golden import Golden
+    from .fixtures import Expect, Golden
 
 LEDGER = pytest.StashKey[Ledger]()
 UPDATES = pytest.StashKey[Updates]()
@@ -78,7 +77,7 @@ def ir_golden(request: pytest.FixtureRequest) -> Golden:
 
     It takes text, irdsl's nodes or a TVM object. `--ir-update` writes the file.
     """
-    from .golden import Golden
+    from .fixtures import Golden
 
     return Golden(request.node, request.config.stash[LEDGER])
 
@@ -89,6 +88,6 @@ def ir_expect(request: pytest.FixtureRequest) -> Expect:
 
     That is a module, a function or a string. `--ir-update` rewrites it in place.
     """
-    from .expect import Expect
+    from .fixtures import Expect
 
     return Expect(request.node, request.config.stash[UPDATES])

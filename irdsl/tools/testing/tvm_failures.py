@@ -15,7 +15,7 @@ from irdsl.compare.changes import changes_between
 from irdsl.compare.hunks import Style
 from irdsl.compare.view import render
 
-from .comparing import read_ir
+from .fixtures import read_ir
 
 NO_DIFFERENCE = (
     "irdsl finds no difference between the two prints. "
