@@ -150,7 +150,6 @@ def find_files(
     found = []
     for path in paths:
         found += _walk(path, suffixes, to_rewrite) if os.path.isdir(path) else [path]
-    protect(*found)  # here, since other processes may be the ones to read them
     return found
 
 
