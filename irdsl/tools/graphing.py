@@ -150,7 +150,7 @@ def sizes_for(options: argparse.Namespace, graphs: list[Graph]) -> dict[str, int
     sizes = dict(options.dim)
     known = {var.name for graph in graphs for var in graph.links.symbols}
     known |= {it.name for graph in graphs for it in graph.inputs if it.element_type == "int64"}
-    for name in sizes.keys() - known:
+    for name in sorted(sizes.keys() - known):
         raise UsageError(f"there is no symbolic dimension '{name}'{suggestion(name, known)}")
     return sizes
 

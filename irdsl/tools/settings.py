@@ -148,7 +148,7 @@ def _checked(table: object, project: str) -> Settings:
             raise wrong(f"needs a list of {kind} as its {key}")
         return items
 
-    for key in table.keys() - KEYS:
+    for key in sorted(table.keys() - KEYS):
         raise wrong(f"has no setting '{key}'{suggestion(key, KEYS)}")
     width = next((table[key] for key in WIDTH_KEYS if key in table), DEFAULT_WIDTH)
     if type(width) is not int or width < 1:

@@ -174,3 +174,12 @@ def test_the_language_server_exits_cleanly():
     command = [sys.executable, "-m", "irdsl", "lsp"]
     done = subprocess.run(command, input=stream, capture_output=True, timeout=60)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_the_first_of_several_unknown_names_is_reported(run):
+    names = "zyxwvutsrqponm"
+    function = '@R.function\ndef main(x: R.Tensor((2,), "int32")):\n    return x\n'
+    sizes = ",".join(f"{name}=1" for name in names)
+    assert "dimension 'm'" in run("stats", "a.tvms", "--dim", sizes, files={"a.tvms": function})[2]
+    project = "[tool.irdsl]\n" + sizes.replace(",", "\n")
+    assert "setting 'm'" in run("print", "a.tvms", files={"pyproject.toml": project})[2]
