@@ -1,13 +1,8 @@
 """The `irdsl` process, also as `python -m irdsl`."""
 
 import gc
+import signal
 import sys
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    import signal
-else:
-    import _signal as signal  # the same functions, without the enums that take a millisecond
 
 
 class Terminated(BaseException):

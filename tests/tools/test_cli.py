@@ -58,7 +58,7 @@ def test_print_loads_little(irdsl_command):
 @pytest.mark.parametrize(
     ("arguments", "unused"),
     [
-        (["print", MLP], {"signal", "irdsl.tools.jobs"}),
+        (["print", MLP], {"irdsl.tools.jobs", "irdsl.verify", "irdsl.toolkit.calls"}),
         (["check", MLP], {"irdsl.sources.text.prefixes"}),
         (["diff", MLP, MLP], {"html", "pygments", "irdsl.tools.line_diff"}),
         (["graph", MLP], {"subprocess"}),

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import detect_encoding
 
 from irdsl.ir.errors import ParseError
 from irdsl.ir.registry import dialects
@@ -43,7 +44,7 @@ def _as_text(
     A byte that is not UTF-8 is kept as a surrogate. It does no harm in a log line or a comment,
     and the parser refuses it anywhere else.
     """
-    text = io.TextIOWrapper(stream, encoding_of(stream.peek(4)), "surrogateescape", newline)
+    text = io.TextIOWrapper(stream, detect_encoding(stream.peek(4)), "surrogateescape", newline)
     try:
         yield text
     except UnicodeDecodeError as error:
@@ -52,15 +53,6 @@ def _as_text(
     finally:
         if not stream.closed:
             text.detach()
-
-
-def encoding_of(data: bytes) -> str:
-    """A byte order mark or the zeros among the first bytes tell it, as they do in JSON."""
-    if data[:4].isascii() and 0 not in data[:4]:  # the usual case need not load json
-        return "utf-8"
-    from json import detect_encoding
-
-    return detect_encoding(data)
 
 
 def _is_binary(text: str) -> bool:

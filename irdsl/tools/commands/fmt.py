@@ -8,11 +8,12 @@ import re
 import sys
 from functools import partial
 from itertools import zip_longest
+from json import detect_encoding
 from typing import NamedTuple
 
 from irdsl.reader.library import unit_decorators
 from irdsl.sources.text.kinds import declared_kind
-from irdsl.sources.text.pasted import clean, decode, encoding_of
+from irdsl.sources.text.pasted import clean, decode
 from irdsl.tools.console import UsageError, paint, use_colour
 from irdsl.tools.files import display_name, find_files, is_unitless, read_bytes, write_atomically
 from irdsl.tools.formatter import LINE_END, format_source
@@ -100,7 +101,7 @@ def _format_script(text: str, name: str, width: int) -> str:
 
 def _encoded_like(original: bytes, text: str) -> bytes:
     """Python's UTF-16 and UTF-32 would write this machine's byte order, not the file's."""
-    encoding = encoding_of(original)
+    encoding: str = detect_encoding(original)
     if encoding in ("utf-16", "utf-32"):
         encoding += "-le" if original.startswith(codecs.BOM_LE) else "-be"
         text = "\ufeff" + text

@@ -10,9 +10,8 @@ from lsprotocol import types
 
 from irdsl.ir.errors import Diagnostic, Unreadable
 from irdsl.ir.span import Span
-from irdsl.reader.functions import called_name
 from irdsl.syntax import tree
-from irdsl.syntax.walk import walk
+from irdsl.syntax.walk import called_name, walk
 from irdsl.verify.suppression import IGNORE
 
 from .outline import part_tree

@@ -8,11 +8,10 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from irdsl.ir.span import Source
-from irdsl.reader.functions import called_name
 from irdsl.reuse import Layout
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
-from irdsl.syntax.walk import blocks
+from irdsl.syntax.walk import blocks, called_name
 
 from .document import Document
 from .parts import Part
