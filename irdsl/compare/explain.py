@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from irdsl.dialects.relax.constants import Tensor, tensor_of
 from irdsl.dialects.relax.nodes import Constant
 from irdsl.ir.attrs import Attrs, describe
 from irdsl.ir.elements import Number
@@ -141,6 +140,8 @@ def _contents(constants: Pair) -> str:
 
 
 def _elements(constant: object) -> list[Number]:
+    from irdsl.dialects.relax.constants import Tensor, tensor_of  # a diff of TIR never loads it
+
     try:
         tensor = tensor_of(constant) if isinstance(constant, Constant) else constant
         return tensor.values() if isinstance(tensor, Tensor) else []

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container
-from difflib import SequenceMatcher
 
 from irdsl.ir.span import Source, Span
 
@@ -63,6 +62,8 @@ def _unequal_ranges(a: list[str], b: list[str]) -> list[tuple[int, int, int, int
             return [(n, n + 1, n, n + 1) for n in unequal]
     if len(a) + len(b) > MOST_WORDS:
         return [(0, len(a), 0, len(b))]
+    from difflib import SequenceMatcher
+
     edits = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
     return [(i, k, j, m) for verb, i, k, j, m in edits if verb != "equal"]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -33,16 +32,22 @@ class Reason(Enum):
     EXTERNAL = auto()  # a device or a callee's name changed, which is reported outside the function
 
 
-@dataclass(slots=True, eq=False)
 class Pair:
     """The values at one place of both sides. `key` leads to them from `parent`."""
 
-    left: object
-    right: object
-    key: object = None
-    parent: Pair | None = None
-    role: Role = "compared"
-    in_inferred_type: bool = False
+    __slots__ = ("left", "right", "key", "parent", "role", "in_inferred_type")
+
+    def __init__(
+        self,
+        left: object,
+        right: object,
+        key: object = None,
+        parent: Pair | None = None,
+        role: Role = "compared",
+        in_inferred_type: bool = False,
+    ) -> None:
+        self.left, self.right, self.key, self.parent = left, right, key, parent
+        self.role, self.in_inferred_type = role, in_inferred_type
 
     def lineage(self) -> Iterator[Pair]:
         """This pair and those that hold it, innermost first."""

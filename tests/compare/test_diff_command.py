@@ -39,6 +39,16 @@ def test_status_and_view(run):
     ]
 
 
+def test_a_plain_diff_imports_nothing_slow():
+    code = f"""
+import sys
+from irdsl import diff, parse
+[change.path for change in diff(parse({A!r}), parse({B!r}))]
+print({{"dataclasses", "inspect", "difflib", "numpy"}} & sys.modules.keys())
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
 def test_json(run):
     place = {"line": 6, "column": 16}
     change = {"kind": "changed", "function": "fill", "path": 'functions["fill"].body.value'}
