@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import NamedTuple, TypeVar
 
 from irdsl.dialects.relax.nodes import ExternFunc
@@ -14,6 +14,7 @@ from irdsl.ir.expr import BaseFunc, GlobalVar
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import rewrite, walk
+from irdsl.transform.functions import with_callees_renamed
 
 from .align import GAP_COST, align
 
@@ -59,17 +60,8 @@ def _with_names_of(left: IRModule, right: M) -> M:
     for name in set(names.values()).intersection(right).difference(names):
         names[name] = next(new for n in range(len(taken)) if (new := f"{name}_{n}") not in taken)
         taken.add(names[name])
-    renamed = _renamed(right, names)
+    renamed = with_callees_renamed(right, names)
     return renamed.replace(functions={names.get(n, n): f for n, f in renamed.functions.items()})
-
-
-def _renamed(root: N, names: Mapping[str, str]) -> N:
-    def rename(node: Node) -> Node | None:
-        if isinstance(node, GlobalVar) and names.get(node.name, node.name) != node.name:
-            return node.replace(name=names[node.name])
-        return None
-
-    return rewrite(root, rename)
 
 
 def _is_private(function: BaseFunc) -> bool:
@@ -82,7 +74,8 @@ class _PrivateFunctions:
     def __init__(self, module: IRModule) -> None:
         self.module = module
         blanks = {name: "" for name in module if _is_private(module[name])}
-        self.contents = {n: structural_hash(_renamed(module[n], blanks), True) for n in blanks}
+        anonymous = {name: with_callees_renamed(module[name], blanks) for name in blanks}
+        self.contents = {name: structural_hash(it, True) for name, it in anonymous.items()}
         self.unpaired = dict(self.contents)
 
     def unique(self) -> dict[int, str]:

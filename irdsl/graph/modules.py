@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from irdsl.dialects.relax.nodes import ExternFunc
-from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import BaseFunc, GlobalVar, StringImm
 from irdsl.ir.module import IRModule, VDevice
 from irdsl.ir.node import Node
-from irdsl.ir.traverse import bottom_up, rewrite
-
-
-def callees(function: BaseFunc) -> set[str]:
-    return {node.name for node in bottom_up(function) if isinstance(node, GlobalVar)}
+from irdsl.ir.traverse import bottom_up
+from irdsl.transform.functions import callees as callees
+from irdsl.transform.functions import with_callees_renamed
 
 
 def declared_devices(module: IRModule) -> list[VDevice]:
@@ -24,40 +21,35 @@ def with_function(module: IRModule, name: str, function: BaseFunc) -> IRModule:
     """Whatever called the old function calls a private copy of it, since the signature changes."""
     functions = {**module.functions, name: function}
     callers = [key for key, it in functions.items() if name in callees(it)]
-    if not callers:
-        return module.replace(functions=Attrs(functions))
-    spare = f"{name}_original"
-    while spare in functions:
-        spare += "_"
-
-    def redirect(node: Node) -> Node | None:
-        is_call = isinstance(node, GlobalVar) and node.name == name
-        return node.replace(name=spare) if is_call else None
-
-    functions[spare] = module[name].replace(attrs=module[name].attrs.without("global_symbol"))
-    functions |= {key: rewrite(functions[key], redirect) for key in (*callers, spare)}
-    return module.replace(functions=Attrs(functions))
+    if callers:
+        spare = f"{name}_original"
+        while spare in functions:
+            spare += "_"
+        functions[spare] = module[name].replace(attrs=module[name].attrs.without("global_symbol"))
+        for key in (*callers, spare):
+            functions[key] = with_callees_renamed(functions[key], {name: spare})
+    return module.replace(functions=functions)
 
 
 def with_devices(module: IRModule, devices: Iterable[VDevice]) -> IRModule:
     declared = {"vdevice": found} if (found := tuple(devices)) else {}
-    return module.replace(global_infos=Attrs({**module.global_infos, **declared}))
+    return module.replace(global_infos=module.global_infos | declared)
 
 
 def reachable_from(module: IRModule, name: str) -> IRModule:
     """A module with one function and all that it calls, by reference or by global symbol."""
     symbols = {it.attrs.get("global_symbol"): key for key, it in module.functions.items()}
+
+    def named_by(node: Node) -> str | None:
+        if isinstance(node, ExternFunc):
+            return symbols.get(node.global_symbol)
+        if isinstance(node, StringImm):
+            return symbols.get(node.value)
+        return node.name if isinstance(node, GlobalVar) else None
+
     kept, stack = {name}, [name]
     while stack:
-        for node in bottom_up(module[stack.pop()]):
-            found = None
-            if isinstance(node, GlobalVar):
-                found = node.name
-            elif isinstance(node, ExternFunc | StringImm):
-                found = symbols.get(
-                    node.value if isinstance(node, StringImm) else node.global_symbol
-                )
-            if found is not None and found in module and found not in kept:
-                kept.add(found)
-                stack.append(found)
-    return module.replace(functions=Attrs({key: module[key] for key in module if key in kept}))
+        found = module.functions.keys() & map(named_by, bottom_up(module[stack.pop()]))
+        stack += found - kept
+        kept |= found
+    return module.replace(functions={key: module[key] for key in module if key in kept})

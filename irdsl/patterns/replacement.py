@@ -23,7 +23,8 @@ from irdsl.ir.node import Node, require_node
 from irdsl.ir.scope import Visit
 from irdsl.ir.traverse import bottom_up, rewrite, walk
 from irdsl.ir.types import Type
-from irdsl.transform.normalization import Normalizer, callees_first, is_removable
+from irdsl.transform.functions import callees_first
+from irdsl.transform.normalization import Normalizer, is_removable
 from irdsl.verify import check
 
 from .matcher import Captures, Matcher

@@ -17,6 +17,7 @@ from irdsl.ir.scope import free_variables
 from irdsl.ir.tensor_types import ShapeExpr
 from irdsl.ir.traverse import bottom_up, children, rewrite
 from irdsl.ir.types import PrimType, Type
+from irdsl.transform.functions import uncalled
 from irdsl.transform.simplification import simplify
 from irdsl.transform.substitution import substitute
 
@@ -55,13 +56,7 @@ def field_passes(
 
 def drop_functions(module: IRModule, choose: Choose) -> IRModule | None:
     """Only those that no other function refers to, so that the module stays well formed."""
-    called = {
-        node.name
-        for name, function in module.functions.items()
-        for node in bottom_up(function)
-        if isinstance(node, GlobalVar) and node.name != name
-    }
-    dropped = [name for name in module if name not in called and choose()]
+    dropped = [name for name in uncalled(module) if choose()]
     return module.replace(functions=module.functions.without(*dropped)) if dropped else None
 
 

@@ -1,1 +1,1 @@
-"""Passes that other passes are built from: substitution, simplification and normalization."""
+"""What other passes are built from: substitution, simplification, normalization, the call graph."""

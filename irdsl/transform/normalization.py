@@ -21,8 +21,10 @@ from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.scope import ScopeRewriter, ScopeWalker, Visit
 from irdsl.ir.span import Span
-from irdsl.ir.traverse import bottom_up, rewrite
+from irdsl.ir.traverse import rewrite
 from irdsl.ir.types import ANY, AnyType, Type
+
+from .functions import callees_first
 
 N = TypeVar("N", bound=Node)
 
@@ -236,20 +238,6 @@ def _misplaced_variables(root: Node) -> set[Variable]:
     walker = _Dataflow()
     walker.walk(root)
     return walker.misplaced
-
-
-def callees_first(module: IRModule) -> Iterator[tuple[str, BaseFunc]]:
-    """A module's functions, each after those that it calls."""
-    names = {function: name for name, function in module.functions.items()}
-
-    def callees(node: Node) -> list[Node]:
-        if node is module:
-            return list(names)
-        used = (it.name for it in bottom_up(node) if isinstance(it, GlobalVar))
-        return [module[name] for name in used if name in module]
-
-    order = {function: n for n, function in enumerate(bottom_up(module, callees))}
-    return iter(sorted(module.functions.items(), key=lambda item: order[item[1]]))
 
 
 def normalize(unit: N) -> N:

@@ -12,10 +12,10 @@ from irdsl.dialects.relax.run.values import array_of
 from irdsl.interpreter import Machine, RunError, Unsupported
 from irdsl.interpreter.arrays import Array
 from irdsl.ir.errors import counted, suggestion
-from irdsl.ir.expr import BaseFunc, GlobalVar, IntImm, Variable
+from irdsl.ir.expr import BaseFunc, IntImm, Variable
 from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
-from irdsl.ir.traverse import bottom_up
+from irdsl.transform.functions import uncalled
 
 from .constants import Form, Key, foldable_calls, pair, present_constants
 from .inputs import dims_of, parameters, size_variables
@@ -35,13 +35,7 @@ def entry_points(unit: Node) -> list[str]:
     """The functions that no other calls. If some of them are public, only those."""
     if not isinstance(unit, IRModule):
         return [str(unit.attrs.get("global_symbol", "main"))] if isinstance(unit, BaseFunc) else []
-    called = {
-        node.name
-        for name, function in unit.functions.items()
-        for node in bottom_up(function)
-        if isinstance(node, GlobalVar) and node.name != name
-    }
-    roots = [name for name in unit if name not in called and not isinstance(unit[name], ExternFunc)]
+    roots = [name for name in uncalled(unit) if not isinstance(unit[name], ExternFunc)]
     public = [name for name in roots if "global_symbol" in unit[name].attrs]
     return sorted({*(public or roots), *({"main"} & set(unit))})
 
