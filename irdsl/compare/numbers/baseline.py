@@ -67,10 +67,8 @@ def compare_units(old: Node, new: Node, options: Options) -> Comparison:
 def _fixed_sizes(old: Node, before: str, new: Node, after: str) -> dict[str, int]:
     """The symbolic sizes of the old function that are numbers in the new one."""
     try:
-        ours, theirs = (
-            parameters(Machine(old).function(before)),
-            parameters(Machine(new).function(after)),
-        )
+        ours = parameters(Machine(old).function(before))
+        theirs = parameters(Machine(new).function(after))
     except RunError:  # running that side reports it
         return {}
     return {
@@ -114,9 +112,8 @@ def _restart(
     if is_first:
         return FunctionComparison(name, "same", "it is the first dump that runs"), runs
     reason = unpaired.reason if unpaired else "no earlier dump could run it"
-    return FunctionComparison(
-        name, "unknown", f"{reason}; later dumps are compared with this one"
-    ), runs
+    reason += "; later dumps are compared with this one"
+    return FunctionComparison(name, "unknown", reason), runs
 
 
 def _names(unit: Node) -> Iterable[str]:
@@ -174,7 +171,7 @@ def _compare(
 
 def _require_unfolded(old: Program, new: Program) -> None:
     """A constant that a pass has folded may keep its shape, but not its contents."""
-    if foldable_calls(old.unit, old.function) > foldable_calls(new.unit, new.function):
+    if foldable_calls(old.nodes) > foldable_calls(new.nodes):
         raise CannotPair("omitted constants may have been folded; print with show_meta=True")
 
 
@@ -226,5 +223,5 @@ def _constants(program: Program) -> tuple[Sequence[Form | None], Sequence[Array]
     """The forms of the omitted constants. If there are none, those of the others, with contents."""
     if program.omitted:
         return list(program.omitted.values()), []
-    tensors = [tensor_of(it) for it in present_constants(program.unit, program.function)]
+    tensors = [tensor_of(it) for it in present_constants(program.nodes)]
     return [Form(it.shape, it.dtype) for it in tensors], [array_of(it) for it in tensors]

@@ -13,14 +13,13 @@ from irdsl.dialects.relax.operators.algebra import Fit, fit
 from irdsl.dialects.relax.operators.calls import infer
 from irdsl.dialects.relax.operators.families.calling import fields_of
 from irdsl.dialects.relax.operators.shapes import number
-from irdsl.ir.expr import BaseFunc, Expr, MetadataRef, Op, Tuple
+from irdsl.ir.expr import Expr, MetadataRef, Op, Tuple
 from irdsl.ir.fields import IRError
-from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import ShapeExpr, TensorType, as_dims
 from irdsl.ir.types import Type
 
-from .uses import call_name, callee_and_arguments, omitted_key, reachable
+from .uses import Functions, call_name, callee_and_arguments, omitted_key
 
 Key = tuple[str, int]
 KERNEL_SIZES = (1, 3, 5, 7, 2, 4, 8, 11, 14, 16, 32)
@@ -37,9 +36,8 @@ class Form(NamedTuple):
         return self[:2] == other[:2] or not (self.certain and other.certain)
 
 
-def omitted_forms(unit: Node, function: BaseFunc) -> dict[Key, Form | None]:
-    """The omitted tensors that a function uses, in the order of their numbers."""
-    functions = unit.functions if isinstance(unit, IRModule) else {}
+def omitted_forms(nodes: Sequence[Node], functions: Functions) -> dict[Key, Form | None]:
+    """The omitted tensors among a program's nodes, in the order of their numbers."""
     forms: dict[Key, Form | None] = {}
     aliases: dict[Expr, Expr] = {}
 
@@ -49,7 +47,6 @@ def omitted_forms(unit: Node, function: BaseFunc) -> dict[Key, Form | None]:
             known = forms.get(omitted_key(ref))
             forms[omitted_key(ref)] = known if known and (known.certain or not form) else form
 
-    nodes = list(reachable(unit, function))
     for node in nodes:
         if isinstance(node, MetadataRef):
             learn(node, _static(node.ty))
@@ -60,27 +57,24 @@ def omitted_forms(unit: Node, function: BaseFunc) -> dict[Key, Form | None]:
         for arg, ty in zip(args, (callee and callee.ty.params) or (), strict=False):
             learn(arg, _static(ty))
         if callee is None and isinstance(call.op, Op):
-            operands = _operands(args)
-            refs = [
-                it for it in operands if isinstance(it, MetadataRef) and omitted_key(it) in forms
-            ]
-            if unknown := [it for it in refs if forms[omitted_key(it)] is None]:
+            refs = (it for it in _operands(args) if isinstance(it, MetadataRef))
+            tensors = (it for it in refs if omitted_key(it) in forms)
+            if unknown := [it for it in tensors if forms[omitted_key(it)] is None]:
                 form = _guess(call, unknown)
                 for ref in unknown:
                     learn(ref, form)
     return dict(sorted(forms.items()))
 
 
-def present_constants(unit: Node, function: BaseFunc) -> list[Constant]:
+def present_constants(nodes: Sequence[Node]) -> list[Constant]:
     """The constants that a print without metadata would omit, in order of appearance."""
-    found = (it for it in reachable(unit, function) if isinstance(it, Constant))
-    return [it for it in found if tensor_of(it).shape]
+    return [it for it in nodes if isinstance(it, Constant) and tensor_of(it).shape]
 
 
-def foldable_calls(unit: Node, function: BaseFunc) -> int:
+def foldable_calls(nodes: Sequence[Node]) -> int:
     """How many calls have an omitted constant as an operand, and no variable."""
     count = 0
-    for call in (node for node in reachable(unit, function) if isinstance(node, Call)):
+    for call in (node for node in nodes if isinstance(node, Call)):
         operands = _operands(call.args)
         has_omitted = any(isinstance(it, MetadataRef) for it in operands)
         count += has_omitted and not any(isinstance(it, Var) for it in operands)

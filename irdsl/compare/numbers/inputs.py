@@ -62,19 +62,14 @@ class Parameter(NamedTuple):
 def parameters(function: BaseFunc) -> list[Parameter]:
     """Those of a function, with tuples taken apart."""
 
-    def split(whole: Parameter) -> Iterator[Parameter]:
-        if isinstance(whole.ty, TupleType):
-            for i, field in enumerate(whole.ty.fields):
-                yield from split(Parameter(f"{whole.name}.{i}", field, (whole.place, i)))
+    def split(name: str, ty: Type, place: Hashable) -> Iterator[Parameter]:
+        if isinstance(ty, TupleType):
+            for i, field in enumerate(ty.fields):
+                yield from split(f"{name}.{i}", field, (place, i))
         else:
-            yield (
-                whole._replace(ty=whole.ty.tensor_ty)
-                if isinstance(whole.ty, DTensorType)
-                else whole
-            )
+            yield Parameter(name, ty.tensor_ty if isinstance(ty, DTensorType) else ty, place)
 
-    pairs = _signature(function)
-    return [leaf for param, ty in pairs for leaf in split(Parameter(param.name, ty, param))]
+    return [leaf for param, ty in _signature(function) for leaf in split(param.name, ty, param)]
 
 
 def arguments(function: BaseFunc, leaves: Sequence[object]) -> list[object]:
@@ -92,9 +87,8 @@ def _signature(function: BaseFunc) -> list[tuple[Variable, Type]]:
     if isinstance(function, PrimFunc):
         views = {it.data: it.buffer for it in bottom_up(function) if isinstance(it, DeclBuffer)}
         params = [it if isinstance(it, Buffer) else views.get(it, it) for it in function.params]
-        return list(
-            zip(params, signature_type(params, function.ret_type).params or (), strict=True)
-        )
+        types = signature_type(params, function.ret_type).params or ()
+        return list(zip(params, types, strict=True))
     if not isinstance(function, Function):
         raise Unsupported(f"cannot make arguments for a {function.type_key}", function)
     bindings = [binding for block in function.body.blocks for binding in block.bindings]
@@ -148,11 +142,9 @@ class Drawer:
         bounds = function.attrs.get("tir_var_upper_bound") or {}
         for variable, size in zip(size_variables(function), cycle(SIZES)):
             most = bounds.get(variable.name)
-            limits = [
-                most.value if isinstance(most, IntImm) else most,
-                self._largest_index(variable),
-            ]
-            default = min(it for it in (recipe.size or size, *limits) if isinstance(it, int))
+            most = most.value if isinstance(most, IntImm) else most
+            limits = recipe.size or size, most, self._largest_index(variable)
+            default = min(it for it in limits if isinstance(it, int))
             self.sizes.setdefault(variable, dims.get(variable.name, default))
 
     def _learn_sizes(self, param: Parameter) -> None:
@@ -160,11 +152,10 @@ class Drawer:
         if isinstance(value, int) and isinstance(param.place, Variable):
             self.sizes[param.place] = value
         extents = value.shape if isinstance(value, np.ndarray) else value
-        for dim, extent in zip(
-            dims_of(param.ty), extents if isinstance(extents, tuple) else (), strict=False
-        ):
-            if isinstance(dim, Variable):
-                self.sizes.setdefault(dim, extent)
+        if isinstance(extents, tuple):
+            for dim, extent in zip(dims_of(param.ty), extents, strict=False):
+                if isinstance(dim, Variable):
+                    self.sizes.setdefault(dim, extent)
 
     def _largest_index(self, variable: Variable) -> int | None:
         """An integer parameter that is an index stays in the lower half, which leaves it room."""
@@ -181,9 +172,8 @@ class Drawer:
     def _value(self, param: Parameter, position: int) -> object:
         ty, uses = param.ty, self.uses.of(param.place)
         if isinstance(ty, TensorType):
-            return self.tensor(
-                self._shape(ty.dims, ty.ndim), ty.dtype or self.recipe.dtype, uses, position
-            )
+            shape = self._shape(ty.dims, ty.ndim)
+            return self.tensor(shape, ty.dtype or self.recipe.dtype, uses, position)
         if isinstance(ty, ShapeType):
             return self._shape(ty.values, ty.ndim)
         if isinstance(ty, PrimValueType):
@@ -218,12 +208,10 @@ class Drawer:
         self.drawn += prod(shape) * stored.itemsize
         self.machine.heap.require(self.drawn)
         random = np.random.default_rng([self.seed, stream])
-        if stored.kind == "b":
-            values = (
-                random.random(shape, "float32") < 0.5
-                if prod(shape) > 1
-                else np.full(shape, self.recipe.flag)
-            )
+        if stored.kind == "b" and prod(shape) <= 1:
+            values = np.full(shape, self.recipe.flag)
+        elif stored.kind == "b":
+            values = random.random(shape, "float32") < 0.5
         elif element.is_integer:
             values = self._integers(random, shape, integer_range(element.element), uses)
         else:
@@ -260,17 +248,13 @@ class Drawer:
         if kinds & {"divisor", "positive", "shift"}:
             low, high = int(kinds != {"shift"}), 8
         if "index" in kinds:
-            smallest = min(
-                it
-                for it in (self.recipe.size or SIZES[0], *self.sizes.values())
-                if isinstance(it, int)
-            )
+            sizes = self.recipe.size or SIZES[0], *self.sizes.values()
+            smallest = min(it for it in sizes if isinstance(it, int))
             low, high = 0, min(use.size or smallest for use in uses if use.kind == "index")
         if self.recipe.integers:
             low, high = self.recipe.integers[0], self.recipe.integers[1] + 1
         high = max(min(high, possible.stop), low + 1)
         if "index" in kinds and prod(shape) <= high - low:  # distinct, as a scatter needs
             return np.reshape(low + random.choice(high - low, prod(shape), replace=False), shape)
-        return random.integers(
-            low, high, shape, np.result_type(*map(np.min_scalar_type, (low, high - 1)))
-        )
+        narrowest = np.result_type(*map(np.min_scalar_type, (low, high - 1)))
+        return random.integers(low, high, shape, narrowest)

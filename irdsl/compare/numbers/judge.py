@@ -13,7 +13,7 @@ from irdsl.ir.errors import counted
 
 from .origin import first_difference
 from .report import FunctionComparison
-from .tolerance import Tolerance, errors, is_informative
+from .tolerance import Tolerance, errors, index_of_largest, is_informative
 from .trials import Run
 
 # A difference is put down to rounding if it is within this factor of what rounding alone causes.
@@ -92,8 +92,7 @@ def _distance(old: Run, new: Run, tolerance: Tolerance) -> Distance:
         if count and not found.first:
             found = found._replace(first=(old_name, new_name))
         if error.max() > found.largest:
-            element = [*map(int, np.unravel_index(error.argmax(), a.shape))]
-            place = f", at {new_name}{element or ''}"
+            place = f", at {new_name}{list(index_of_largest(error)) or ''}"
             found = found._replace(largest=float(error.max()), place=place)
     return found
 
@@ -116,7 +115,5 @@ def _is_rounding(old: Run, found: Distance, tolerance: Tolerance) -> bool:
     if _other_form(old, again):
         return False
     noise = _distance(old, again, tolerance)
-    return (
-        found.differing <= ROUNDING_MARGIN * noise.differing
-        and found.largest <= ROUNDING_MARGIN * noise.largest
-    )
+    is_as_common = found.differing <= ROUNDING_MARGIN * noise.differing
+    return is_as_common and found.largest <= ROUNDING_MARGIN * noise.largest

@@ -11,8 +11,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from irdsl.dialects.relax.nodes import Binding, Call, Function
 from irdsl.dialects.relax.run.values import tensors_in
 from irdsl.interpreter import LimitExceeded, RunError
@@ -24,7 +22,7 @@ from irdsl.ir.traverse import walk
 from irdsl.ir.types import is_void_type
 
 from .report import Difference
-from .tolerance import Tolerance
+from .tolerance import Tolerance, index_of_largest
 from .trials import Inputs, Program, Run
 from .uses import call_name
 
@@ -102,12 +100,11 @@ def first_difference(
     old: Run, new: Run, names: tuple[str, str], tolerance: Tolerance
 ) -> Difference:
     """`names` are those that each run has for a result that differs."""
-    if isinstance(new.program.function, Function) and (
-        found := _traced(old, new, names, tolerance)
-    ):
+    is_relax = isinstance(new.program.function, Function)
+    if is_relax and (found := _traced(old, new, names, tolerance)):
         return found
     a, b = old.results[names[0]], new.results[names[1]]
-    element = _first(tolerance.differing(a, b))
+    element = index_of_largest(tolerance.differing(a, b))
     writers = old.heap.writer(a, element), new.heap.writer(b, element)
     before, after = (writer.span if writer else None for writer in writers)
     return Difference(names[1], element, a[element].item(), b[element].item(), before, after)
@@ -127,12 +124,8 @@ def _traced(old: Run, new: Run, names: tuple[str, str], tolerance: Tolerance) ->
             if a.contents.shape == b.contents.shape:
                 mask = tolerance.differing(a.contents, b.contents)
                 if mask.any():
-                    at = _first(mask)
+                    at = index_of_largest(mask)
                     numbers = a.contents[at].item(), b.contents[at].item()
                     places = a.call.span, b.call.span, after.store_of(b, at)
                     return Difference(after.name_of(b), at, *numbers, *places)
     return None
-
-
-def _first(mask: Array) -> tuple[int, ...]:
-    return tuple(map(int, np.unravel_index(mask.argmax(), mask.shape)))

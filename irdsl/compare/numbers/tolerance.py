@@ -66,6 +66,11 @@ def errors(old: Array, new: Array) -> Array:
     return np.where((a == b) | (np.isnan(a) & np.isnan(b)), 0, distance)
 
 
+def index_of_largest(x: Array) -> tuple[int, ...]:
+    """Of a mask, that is its first true element."""
+    return tuple(map(int, np.unravel_index(x.argmax(), x.shape)))
+
+
 def is_informative(x: Array) -> bool:
     """Whether it holds more than zeros, NaN and infinities, on which wrong programs agree too."""
     numbers = as_numbers(x)

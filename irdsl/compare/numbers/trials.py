@@ -14,13 +14,14 @@ from irdsl.interpreter import Machine, RunError, Unsupported
 from irdsl.interpreter.arrays import Array
 from irdsl.ir.errors import suggestion
 from irdsl.ir.expr import BaseFunc, MetadataRef
+from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 
 from .constants import Form, Key, omitted_forms
 from .inputs import Drawer, Recipe, arguments, parameters, size_variables
 from .report import Options
 from .tolerance import as_numbers, is_informative
-from .uses import Uses, omitted_key
+from .uses import Uses, omitted_key, reachable
 
 # What to try next when a run fails with one of these codes.
 SIZE_FAULTS = {"type-mismatch", "assertion", "negative-size", "bad-argument"}
@@ -46,8 +47,10 @@ class Program:
         self.unit, self.name, self.options = unit, name, options
         self.function: BaseFunc = Machine(unit).function(name)
         self.params = parameters(self.function)
-        self.uses = Uses(unit, self.function)
-        self.omitted = omitted_forms(unit, self.function)
+        functions = unit.functions if isinstance(unit, IRModule) else {}
+        self.nodes = list(reachable(self.function, functions))
+        self.uses = Uses(self.nodes, functions)
+        self.omitted = omitted_forms(self.nodes, functions)
         self.check_races = True
 
     @property
@@ -115,9 +118,8 @@ class Run(Machine):
         if isinstance(program.function, PrimFunc) or not self.results:
             for param, old, new in zip(program.params, before, values, strict=True):
                 if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
-                    name = param.name + "'" * sum(
-                        it.rstrip("'") == param.name for it in self.results
-                    )
+                    namesakes = sum(it.rstrip("'") == param.name for it in self.results)
+                    name = param.name + "'" * namesakes
                     self.results[name] = new
                     if old.tobytes() == new.tobytes():
                         self.untouched.add(name)

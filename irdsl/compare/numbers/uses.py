@@ -7,7 +7,7 @@ spreads backwards, along copies, casts and calls, to the parameters that the val
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from math import prod
 from typing import Literal, NamedTuple
 
@@ -19,13 +19,13 @@ from irdsl.dialects.tir.nodes.buffer import BufferLoad, BufferType
 from irdsl.dialects.tir.nodes.stmt import Bind, BufferStore, PrimFunc, SBlockRealize
 from irdsl.ir import expr as ir
 from irdsl.ir.dtype import data_type
-from irdsl.ir.module import IRModule
 from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.traverse import bottom_up, children
 from irdsl.ir.types import Type
 
 Kind = Literal["index", "divisor", "shift", "positive", "above one", "within one", "weight"]
+Functions = Mapping[str, ir.BaseFunc]
 
 
 class Use(NamedTuple):
@@ -70,12 +70,12 @@ DIVISIONS = (prim.Div, prim.Mod, prim.FloorDiv, prim.FloorMod)
 class Uses:
     """The uses in a function and in all that it calls, and the float dtypes that they name."""
 
-    def __init__(self, unit: Node, function: ir.BaseFunc) -> None:
-        self.functions = unit.functions if isinstance(unit, IRModule) else {}
+    def __init__(self, nodes: Iterable[Node], functions: Functions) -> None:
+        self.functions = functions
         self.floats: set[str] = set()
         self._uses: dict[Hashable, set[Use]] = defaultdict(set)
         self._sources: dict[Hashable, set[Hashable]] = defaultdict(set)
-        for node in reachable(unit, function):
+        for node in nodes:
             self._visit(node)
         pending = list(self._uses)
         for place in pending:
@@ -94,12 +94,12 @@ class Uses:
 
     def _flow(self, source: ir.Expr, target: Hashable) -> None:
         self._sources[target].update(_places(source))
-        for index in range(len(fields_of(source.ty))) if len(fields_of(source.ty)) > 1 else ():
-            field = (
-                source.fields[index]
-                if isinstance(source, ir.Tuple)
-                else ir.TupleGetItem(source, index)
-            )
+        count = len(fields_of(source.ty))
+        for index in range(count) if count > 1 else ():
+            if isinstance(source, ir.Tuple):
+                field = source.fields[index]
+            else:
+                field = ir.TupleGetItem(source, index)
             self._sources[target, index].update(_places(field))
 
     def _visit(self, node: Node) -> None:
@@ -171,7 +171,7 @@ class Uses:
 
 
 def callee_and_arguments(
-    call: relax.Call, functions: dict[str, ir.BaseFunc]
+    call: relax.Call, functions: Functions
 ) -> tuple[relax.Function | PrimFunc | None, Sequence[ir.Expr]]:
     """The function of the module that a call runs, be it directly or through `R.call_tir`."""
     callee, args = call.op, call.args
@@ -181,9 +181,8 @@ def callee_and_arguments(
     return found if isinstance(found, relax.Function | PrimFunc) else None, args
 
 
-def reachable(unit: Node, function: ir.BaseFunc) -> Iterator[Node]:
+def reachable(function: ir.BaseFunc, functions: Functions) -> Iterator[Node]:
     """Each node of a function and of those that it refers to, once."""
-    functions = unit.functions if isinstance(unit, IRModule) else {}
 
     def inside(node: Node) -> list[Node]:
         if isinstance(node, ir.GlobalVar):
