@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from heapq import heappop, heappush
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 GAP_COST = 10  # of leaving one element unmatched
@@ -21,14 +21,6 @@ FIRST_SEARCH, LATER_SEARCH = (4000, GAP_COST), (300, GAP_COST // 2)
 Keys = tuple[Sequence[Hashable], Sequence[Hashable]]
 Cost = Callable[[int, int], int | None]
 Match = tuple[int, int]
-
-
-class _Segment(NamedTuple):
-    """Part of each list. `level` counts the kinds of keys that have been tried on it."""
-
-    left: range
-    right: range
-    level: int
 
 
 class _Path(NamedTuple):
@@ -46,7 +38,8 @@ def align(levels: Sequence[Keys], cost: Cost) -> list[Match]:
     Elements with equal strict keys match for free. For others `cost` gives the price, or None.
     """
     strict, matches = levels[0], []
-    waiting = [_Segment(range(len(strict[0])), range(len(strict[1])), 0)]
+    # Part of each list, and how many levels of keys have been tried on it.
+    waiting = [(range(len(strict[0])), range(len(strict[1])), 0)]
     while waiting:
         left, right, level = waiting.pop()
         if not (left and right):
@@ -60,10 +53,10 @@ def align(levels: Sequence[Keys], cost: Cost) -> list[Match]:
             matches += anchors
             ends = [(left.start - 1, right.start - 1), *anchors, (left.stop, right.stop)]
             for (i, j), (k, m) in pairwise(ends):
-                waiting.append(_Segment(range(i + 1, k), range(j + 1, m), level))
+                waiting.append((range(i + 1, k), range(j + 1, m), level))
         else:
             matches += _matches(path)
-            waiting.append(_Segment(range(path.i, left.stop), range(path.j, right.stop), level))
+            waiting.append((range(path.i, left.stop), range(path.j, right.stop), level))
     return sorted(matches)
 
 
@@ -73,13 +66,11 @@ def _search(keys: Keys, cost: Cost, left: range, right: range, steps: int, weigh
     goal, uneven = right.stop - left.stop, abs(len(left) - len(right))
     queue: list[tuple[int, int, int, int, _Path]] = []
     furthest: dict[int, int] = {}  # on each diagonal
-    best, best_gain, count = _Path(left.start, right.start, 0, None), 0, 0
+    best, best_gain, serial = _Path(left.start, right.start, 0, None), 0, count()
 
     def offer(spent: int, path: _Path) -> None:
-        nonlocal count
-        count += 1
         estimate = spent + weight * (abs(goal - path.j + path.i) - uneven)
-        heappush(queue, (estimate, -path.length, -count, spent, path))
+        heappush(queue, (estimate, -path.length, -next(serial), spent, path))
 
     offer(0, best)
     for _ in range(steps):
@@ -116,8 +107,15 @@ def _matches(end: _Path) -> list[Match]:
 
 def _anchors(keys: Keys, left: range, right: range) -> list[Match]:
     """The longest ordered run of keys that each side has once."""
-    ours, theirs = _unique(keys[0], left), _unique(keys[1], right)
-    return longest_increasing((i, theirs[key]) for key, i in ours.items() if key in theirs)
+    found = unique_matches(keys[0][left.start : left.stop], keys[1][right.start : right.stop])
+    return longest_increasing((left.start + i, right.start + j) for i, j in found)
+
+
+def unique_matches(ours: Sequence[Hashable], theirs: Sequence[Hashable]) -> list[Match]:
+    """The positions of the keys that each side has exactly once, in the order of the first."""
+    left, right = Counter(ours), Counter(theirs)
+    positions = {key: j for j, key in enumerate(theirs)}
+    return [(i, positions[key]) for i, key in enumerate(ours) if left[key] == right[key] == 1]
 
 
 def longest_increasing(matches: Iterable[Match]) -> list[Match]:
@@ -129,8 +127,3 @@ def longest_increasing(matches: Iterable[Match]) -> list[Match]:
         ends[at : at + 1] = [j]
         runs[at : at + 1] = [_Path(i + 1, j + 1, 1, runs[at - 1] if at else None)]
     return _matches(runs[-1])[::-1] if runs else []
-
-
-def _unique(keys: Sequence[Hashable], segment: range) -> dict[Hashable, int]:
-    counts = Counter(keys[segment.start : segment.stop])
-    return {keys[at]: at for at in segment if counts[keys[at]] == 1}

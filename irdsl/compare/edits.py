@@ -93,7 +93,7 @@ class Comparison:
     def _merged(self) -> Iterator[tuple[Item | None, Item | None]]:
         """Each left item with its partner, and between them those that only the right side has."""
         theirs = iter(self.outlines[1].items)
-        moved = {it for top in self._moved for it in (top, *top.descendants())}
+        moved = {it for top in self._moved for it in top.subtree()}
         for item in self.outlines[0].items:
             if item in moved:
                 item.affected = True
@@ -130,9 +130,9 @@ class Comparison:
     def _has_moved(self, left: Item, right: Item) -> bool:
         """Whether an item changed places, other than by a parent's being added or removed."""
         ours, theirs = left.parent, right.parent
-        if left in self._moved or not (ours and theirs and ours.partner and theirs.partner):
-            return left in self._moved
-        return ours.partner is not theirs or left.slot != right.slot
+        if ours and theirs and ours.partner and theirs.partner and left not in self._moved:
+            return ours.partner is not theirs or left.slot != right.slot
+        return left in self._moved
 
     def _rewirings(self, edit: Edit) -> Iterator[tuple[Edit, Item, Difference]]:
         """The added or removed statements that an edit's items use, each with its user."""

@@ -48,7 +48,7 @@ def _contents_of_unmatched(item: Item) -> Iterator[str]:
     step = item.step
     if step.parent and isinstance(step.parent.value, Attrs) and step.parent.key != "functions":
         yield f"{step.key!r} is {_shown(step.value)} on this side only"
-    parents = (it.parent for it in item.descendants() if it.partner)
+    parents = (it.parent for it in item.subtree() if it.partner)
     if kept := sum(not parent.partner for parent in parents if parent):
         yield f"both sides have {counted(kept, 'statement')} of its body"
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -16,7 +16,7 @@ from irdsl.ir.node import Node
 from irdsl.ir.traverse import rewrite, walk
 from irdsl.transform.functions import with_callees_renamed
 
-from .align import GAP_COST, align
+from .align import GAP_COST, align, unique_matches
 
 T = TypeVar("T")
 N = TypeVar("N", bound=Node)
@@ -78,10 +78,6 @@ class _PrivateFunctions:
         self.contents = {name: structural_hash(it, True) for name, it in anonymous.items()}
         self.unpaired = dict(self.contents)
 
-    def unique(self) -> dict[int, str]:
-        counts = Counter(self.contents.values())
-        return {content: name for name, content in self.contents.items() if counts[content] == 1}
-
     def called_by(self, caller: str) -> list[str]:
         names = (it.name for it in walk(self.module[caller]) if isinstance(it, GlobalVar))
         return [name for name in names if name in self.contents]
@@ -100,8 +96,9 @@ def _counterparts(left: IRModule, right: IRModule) -> list[tuple[str, str]]:
                 del ours.unpaired[one], theirs.unpaired[other]
                 pairs.append((one, other))
 
-    unique = theirs.unique()
-    pair((name, unique[content]) for content, name in ours.unique().items() if content in unique)
+    a, b = list(ours.contents), list(theirs.contents)
+    unique = unique_matches([*ours.contents.values()], [*theirs.contents.values()])
+    pair((a[i], b[j]) for i, j in unique)
     for one, other in pairs:
         pair(_called_alike(ours, one, theirs, other))
     by_content = defaultdict(list)

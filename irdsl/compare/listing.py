@@ -73,16 +73,12 @@ class Listing(NamedTuple):
 
     @property
     def title(self) -> str:
-        return title(self.edits)
-
-
-def title(edits: Sequence[Edit]) -> str:
-    """Such as "changed in main", for the edits of one function."""
-    first = edits[0]
-    kind = first.kind if all(it.kind == first.kind for it in edits) else "changed"
-    if first.function is None:
-        return kind + " in the module" * isinstance(_outermost(first.item).step.value, IRModule)
-    return f"{kind} {'function' if is_whole_function(first) else 'in'} {first.function}"
+        """Such as "changed in main"."""
+        first = self.edits[0]
+        kind = first.kind if all(it.kind == first.kind for it in self.edits) else "changed"
+        if first.function is None:
+            return kind + " in the module" * isinstance(_outermost(first.item).step.value, IRModule)
+        return f"{kind} {'function' if is_whole_function(first) else 'in'} {first.function}"
 
 
 def is_whole_function(edit: Edit) -> bool:
@@ -104,11 +100,12 @@ def function_listings(edits: Sequence[Edit], sides: Sides) -> Iterator[Listing]:
     }
     if inside:
         for root, side, column in zip(roots, sides, columns, strict=True):
-            for item in _unmatched(root) if root else ():
-                span = side.span_of(item)
-                column.change(with_decorators(span) if item is root else span)
+            for item in root.subtree() if root else ():
+                if not item.partner:
+                    span = side.span_of(item)
+                    column.change(with_decorators(span) if item is root else span)
         anchors = set()
-        for item in (roots[0], *roots[0].descendants()) if roots[0] else ():
+        for item in roots[0].subtree() if roots[0] else ():
             a, b = sides[0].whole_span(item), item.partner and sides[1].whole_span(item.partner)
             if a and b and left.holds(a) and right.holds(b):
                 anchors.add((left.row(a.start), right.row(b.start)))
@@ -135,10 +132,6 @@ def _roots(edit: Edit) -> tuple[Item | None, Item | None]:
     """The items of the function or module that an edit lies in."""
     root = _outermost(edit.item)
     return (root, root.partner) if edit.items[0] else (root.partner, root)
-
-
-def _unmatched(root: Item) -> Iterator[Item]:
-    return (item for item in (root, *root.descendants()) if not item.partner)
 
 
 class _Column:
@@ -315,26 +308,27 @@ def _looks_unchanged(left: Place | None, right: Place | None) -> bool:
 
 def _blocks(rows: list[Row]) -> list[Block]:
     """Lines that match by chance, such as `T.reads()`, do not break up a rewritten block."""
-    runs = [_block(list(run)) for _, run in groupby(rows, lambda row: row.changed)]
+    runs = list(_runs(rows))
     for n in range(1, len(runs) - 1):
         island = runs[n].rows
         is_short = not runs[n].changed and len(island) <= LONGEST_ISLAND
         is_beside_rewrite = runs[n - 1].rewritten or runs[n + 1].rewritten
         if is_short and is_beside_rewrite and not any(map(_has_same_text, island)):
             island[:] = [row._replace(changed=True) for row in island]
-    joined = (row for run in runs for row in run.rows)
-    return [_block(list(run)) for _, run in groupby(joined, lambda row: row.changed)]
+    return list(_runs(row for run in runs for row in run.rows))
 
 
 def _has_same_text(row: Row) -> bool:
     return bool(row.left and row.right and row.left.text == row.right.text)
 
 
-def _block(rows: list[Row]) -> Block:
-    edits = [*dict.fromkeys(edit for row in rows for edit in row.edits)]
-    paired = sum(row.is_pair for row in rows)
-    is_rewritten = len(edits) > FEW_EDITS and len(rows) > max(2 * paired, FEW_ROWS)
-    return Block(rows, rows[0].changed, is_rewritten, edits)
+def _runs(all_rows: Iterable[Row]) -> Iterator[Block]:
+    for changed, run in groupby(all_rows, lambda row: row.changed):
+        rows = list(run)
+        edits = [*dict.fromkeys(edit for row in rows for edit in row.edits)]
+        paired = sum(row.is_pair for row in rows)
+        is_rewritten = len(edits) > FEW_EDITS and len(rows) > max(2 * paired, FEW_ROWS)
+        yield Block(rows, changed, is_rewritten, edits)
 
 
 def _annotated(block: Block, in_full: set[Edit], sides: Sides) -> Block:

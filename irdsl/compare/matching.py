@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
 
 from irdsl.ir.expr import GlobalVar, Op, Variable
 
-from .align import GAP_COST, align
+from .align import GAP_COST, align, unique_matches
 from .outline import Item, Outline, is_statement
 
 
@@ -17,7 +17,7 @@ def match(left: Outline, right: Outline) -> set[Item]:
     _Matcher(left.items, right.items).match()
     moved = _moves(left, right)
     if any(item.children for item in moved):  # parts of their bodies may have matched elsewhere
-        gone = {it for top in moved for it in (top, *top.descendants())}
+        gone = {it for top in moved for it in top.subtree()}
         gone |= {it.partner for it in gone if it.partner}
         _Matcher(*([it for it in side.items if it not in gone] for side in (left, right))).match()
     return moved
@@ -33,16 +33,16 @@ class _Matcher:
         kinds_of_key = Item.key, lambda it: it.shape, lambda it: (it.kind, _name(it))
         levels = [(list(map(key, self.left)), list(map(key, self.right))) for key in kinds_of_key]
         for i, j in align(levels, self.cost):
-            _pair(self.left[i], self.right[j])
+            self.left[i].pair(self.right[j])
 
     @cached_property
     def unique_keys(self) -> set[int]:
         """The keys of the statements that each side has exactly once."""
         ours, theirs = (
-            Counter(it.key() for it in side if is_statement(type(it.step.value)))
+            [it.key() for it in side if is_statement(type(it.step.value))]
             for side in (self.left, self.right)
         )
-        return {key for key, number in ours.items() if number == theirs[key] == 1}
+        return {ours[i] for i, _ in unique_matches(ours, theirs)}
 
     def cost(self, i: int, j: int) -> int | None:
         """How unlike two items are. Even the worst match costs less than leaving both out."""
@@ -61,10 +61,6 @@ class _Matcher:
             + 2 * (_name(left) != _name(right))
         )
         return min(1 + price, 2 * GAP_COST - 1)
-
-
-def _pair(left: Item, right: Item) -> None:
-    left.partner, right.partner = right, left
 
 
 def _name(item: Item) -> object:
@@ -88,10 +84,8 @@ def _moves(left: Outline, right: Outline) -> set[Item]:
         while candidates and candidates[-1].partner:  # it has moved with what is around it
             candidates.pop()
         if candidates:
-            other = candidates.pop()
-            _pair(item, other)
-            for inner in zip(item.descendants(), other.descendants(), strict=False):
-                _pair(*inner)
+            for ours, theirs in zip(item.subtree(), candidates.pop().subtree(), strict=False):
+                ours.pair(theirs)
             moved.add(item)
     return moved
 
@@ -102,7 +96,7 @@ def _left_over(outline: Outline) -> list[Item]:
 
 def _operands(item: Item, outline: Outline) -> list[Item | None]:
     """What defines the variables that an item and its body take from outside."""
-    inside = dict.fromkeys((item, *item.descendants()))
+    inside = dict.fromkeys(item.subtree())
     definers = (outline.definers.get(variable) for it in inside for variable in it.uses)
     return [it for it in definers if it and it not in inside]
 

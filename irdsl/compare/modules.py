@@ -103,7 +103,7 @@ def unnamed(function: BaseFunc) -> BaseFunc:
 def _replacement(left: Step, right: Step, reason: Reason = Reason.WRITTEN) -> Edit:
     """The edit that replaces one value by another as a whole."""
     one, other = Item(left, WHOLE), Item(right, WHOLE)
-    one.partner, other.partner = other, one
+    one.pair(other)
     edit = Edit(one, other)
     edit.differences = [Difference(reason, Pair(left.value, right.value), (left, right))]
     return edit

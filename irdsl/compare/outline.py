@@ -96,8 +96,12 @@ class Item:
         """What two items share if neither they nor their surroundings changed."""
         return hash((self.shape, self.inputs, self.origins, self.users, self.inside))
 
-    def descendants(self) -> Iterator[Item]:
-        stack = list(self.children)
+    def pair(self, other: Item) -> None:
+        self.partner, other.partner = other, self
+
+    def subtree(self) -> Iterator[Item]:
+        """Itself first, and then all the items under it."""
+        stack: list[Item] = [self]
         while stack:
             yield (item := stack.pop())
             stack += item.children

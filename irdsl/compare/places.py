@@ -119,7 +119,7 @@ class Side:
             text = fragment(item.step.value)
             span = Span(Source(text, self.label), 0, len(text))
         has_body = item.children or not item.parts
-        is_kept = item.partner or any(it.partner for it in item.descendants())
+        is_kept = any(it.partner for it in item.subtree())
         return logical_line(span.source, span.start) if has_body and is_kept else span
 
     def whole_span(self, item: Item) -> Span | None:
