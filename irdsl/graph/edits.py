@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from itertools import chain
 from keyword import iskeyword
 from math import isfinite
 
@@ -24,7 +25,7 @@ from irdsl.ir.traverse import substitute, walk
 from irdsl.ir.types import TupleType, Type, prim_type
 
 from .inference import TypeUpdate, current_type, enclosing_function, inferred_type, type_users
-from .links import Links, attach, repoint
+from .links import Links, attach, readers_of, repoint
 from .model import Operation, Output, Quantization, Use, arity, operator_name, quantization_of
 from .rebuild import Operands, new_variable
 
@@ -68,9 +69,10 @@ class Editor:
         last = max(sources, key=Operation.order, default=top.entry)
         if before is None and not pure:
             before = last.region.result
-        after = (
-            before.previous if before else last.region.entry if last.name == "parameter" else last
-        )
+        if before:
+            after = before.previous
+        else:
+            after = last.region.entry if last.name == "parameter" else last
         neighbour = before or (after.next if after is after.region.entry else after)
         probe.region, probe.block = after.region, neighbour.block
         probe.position = after.next.position
@@ -159,8 +161,12 @@ class Editor:
         if old.node.dependents or not alike(old.type, new.type):
             self._check_user_types(uses, old, new)
         for use in uses:
-            repoint(use, old, new)
-            self.promote(new.node, use.operation)
+            self.redirect(use, new)
+
+    def redirect(self, use: Use, new: Output) -> None:
+        """Make a slot read another value, which is promoted if it has to be."""
+        repoint(use, new)
+        self.promote(new.node, use.operation)
 
     def _check_user_types(self, uses: list[Use], old: Output, new: Output) -> None:
         """A more precise type may show that an operator further down cannot work."""
@@ -219,9 +225,8 @@ class Editor:
             ty = TupleType((*old.fields[: output.index], ty, *old.fields[output.index + 1 :]))
         if isinstance(value, Call) and len(value.ty_args) == 1 and alike(value.ty_args[0], old):
             value = value.replace(ty_args=(ty,))
-        symbolic = self.links.mentions(old) != self.links.mentions(ty) or (
-            set(defined_by([old])) != set(defined_by([ty]))
-        )
+        defines_others = set(defined_by([old])) != set(defined_by([ty]))
+        symbolic = defines_others or self.links.mentions(old) != self.links.mentions(ty)
         undefined = self._relink_symbols() if symbolic else set()
         try:
             with TypeUpdate(self.links) as change:
@@ -286,12 +291,7 @@ def _check_effect(place: Operation, name: str) -> None:
 
 def user_of(op: Operation) -> Operation | None:
     """Something outside an operation that reads it, or needs it for a type or a shape."""
-    readers = (use.operation for output in op.results for use in output.readers)
-    for group in (readers, op.dependents):
-        for user in group:
-            if not op.holds(user):
-                return user
-    return None
+    return next((it for it in chain(readers_of(op), op.dependents) if not op.holds(it)), None)
 
 
 def _requantized(op: Operation, wanted: Quantization) -> Call:

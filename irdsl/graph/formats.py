@@ -20,19 +20,14 @@ def to_dot(picture: Picture) -> str:
         f"  graph [label={_quoted(picture.title)}, labelloc=t, ranksep=0.3, {font}];",
         f'  node [margin="0.12,0.05", height=0.3, color="#666666", {font}];',
         f'  edge [color="#666666", arrowsize=0.7, {font}];',
-        *_dot_members(_with_legend(picture), "  "),
+        *_dot_members(picture.members, "  "),
     ]
     for arrow in picture.arrows:
         options = [f"label={_quoted(arrow.label)}"] * bool(arrow.label)
         options += ["style=dashed"] * arrow.dashed
         listed = f" [{', '.join(options)}]" if options else ""
-        lines.append(f"  {arrow.source} -> {arrow.target}{listed};")
+        lines.append(f"  {picture.keys[arrow.source]} -> {picture.keys[arrow.target]}{listed};")
     return "\n".join([*lines, "}", ""])
-
-
-def _with_legend(picture: Picture) -> list[Box | Group]:
-    legend = [Group("devices", "devices", list(picture.legend))] if picture.legend else []
-    return [*picture.members, *legend]
 
 
 def _dot_members(members: list[Box | Group], indent: str) -> Iterator[str]:
@@ -57,10 +52,11 @@ def _quoted(*lines: str) -> str:
 
 
 def to_mermaid(picture: Picture) -> str:
-    lines = ["flowchart TD", *_mermaid_members(_with_legend(picture), "  ")]
+    lines = ["flowchart TD", *_mermaid_members(picture.members, "  ")]
     for arrow in picture.arrows:
         label = f'|"{_entities(arrow.label)}"|' if arrow.label else ""
-        lines.append(f"  {arrow.source} {'-.->' if arrow.dashed else '-->'}{label} {arrow.target}")
+        source, target = picture.keys[arrow.source], picture.keys[arrow.target]
+        lines.append(f"  {source} {'-.->' if arrow.dashed else '-->'}{label} {target}")
     return "\n".join([*lines, ""])
 
 

@@ -17,7 +17,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import FuncType
 from irdsl.ir.types import Type
 
-from .links import Links
+from .links import Links, readers_of
 from .model import Operation, Region, arity
 from .rebuild import Operands
 
@@ -151,6 +151,6 @@ class TypeUpdate:
 
 def type_users(op: Operation) -> list[Operation]:
     """The operations whose types depend on this one's."""
-    found = [use.operation for output in op.results for use in output.readers]
+    found = list(readers_of(op))
     owner = op.region.owner
     return [*found, owner] if owner and op.name in ("parameter", "return") else found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from irdsl.dialects.relax.nodes import Call, Function, If, SeqExpr
 from irdsl.dialects.relax.operators.algebra import defined_by
@@ -133,6 +133,10 @@ def attach(op: Operation, part: Expr, outputs: Sequence[Output]) -> None:
     op.operands.setdefault(part, uses)
 
 
-def repoint(use: Use, old: Output, new: Output) -> None:
-    del old.readers[use]
+def repoint(use: Use, new: Output) -> None:
+    del use.value.readers[use]
     use.value, new.readers[use] = new, None
+
+
+def readers_of(op: Operation) -> Iterator[Operation]:
+    return (use.operation for output in op.results for use in output.readers)

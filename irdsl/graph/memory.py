@@ -7,11 +7,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from irdsl.dialects.relax.nodes import Call
 from irdsl.dialects.relax.operators.calls import is_pure
-from irdsl.dialects.relax.types import DTensorType
 from irdsl.dialects.tir.nodes import prim
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
 from irdsl.dialects.tir.nodes.stmt import PrimFunc, SBlock
-from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, Op, Tuple
+from irdsl.ir.expr import BaseFunc, Expr, GlobalVar, Tuple
 from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import TensorType
 from irdsl.ir.traverse import walk
@@ -142,14 +141,8 @@ def observable_writes(ops: list[Operation]) -> tuple[dict[Operation, list[Use]],
 
 
 def _is_mutable(value: Output) -> bool:
-    mutable = any(
-        isinstance(it, TensorType | DTensorType | AnyType) for it in leaf_types(value.type)
-    )
+    mutable = any(isinstance(it, TensorType | AnyType) for it in leaf_types(value.type))
     return mutable and value.node.name != "null_value"
-
-
-def _is_address_of(call: prim.Call) -> bool:
-    return isinstance(call.op, Op) and call.op.name == "tirx.address_of"
 
 
 def _written_parameters(kernel: PrimFunc) -> list[int]:
@@ -161,6 +154,6 @@ def _written_parameters(kernel: PrimFunc) -> list[int]:
             mentions[node.buffer] -= 1
         elif isinstance(node, SBlock):
             mentions.subtract(region.buffer for region in node.reads)
-        elif isinstance(node, prim.Call) and _is_address_of(node):
+        elif isinstance(node, prim.Call) and prim.is_call(node, "tirx.address_of"):
             mentions.update(it.buffer for it in node.args if isinstance(it, BufferLoad))
     return [position for position, param in enumerate(kernel.params) if mentions[param] > 0]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from irdsl.ir.errors import shorten
@@ -41,8 +41,8 @@ class Group(NamedTuple):
 class Arrow(NamedTuple):
     """A dashed arrow leads from a call to the memory that it writes."""
 
-    source: str
-    target: str
+    source: Operation
+    target: Operation
     label: str = ""
     dashed: bool = False
 
@@ -61,30 +61,15 @@ class Picture:
     ) -> None:
         self.lowered, self.title, self.focus = lowered, shorten(title, LINE_WIDTH), focus
         self.with_attrs = with_attrs
-        ops = [op for op in lowered.graph.root.nested() if _is_drawn(op)]
+        ops = [op for op in lowered.graph.root.nested() if op.name not in KILLS]
         self.keys = {op: f"n{number}" for number, op in enumerate(ops)}
         self.colours: dict[str, str] = {}
-        links = list(self._links(ops, Writes(functions)))
-        self.shown = _neighbourhood(focus, depth, links) if focus else set(ops)
+        arrows = list(_arrows(ops, Writes(functions)))
+        self.shown = _neighbourhood(focus, depth, arrows) if focus else set(ops)
+        self.arrows = [it for it in arrows if it.source in self.shown and it.target in self.shown]
         self.members = self._contents(lowered.graph.body)
-        self.arrows = [
-            Arrow(self.keys[source], self.keys[target], label, dashed)
-            for source, target, label, dashed in links
-            if source in self.shown and target in self.shown
-        ]
-
-    def _links(self, ops: list[Operation], writes: Writes) -> Iterable[Link]:
-        for op in ops:
-            written = set(writes.written(op)) if not op.results else set()
-            for use in op.slots:
-                value = use.value
-                label = f"[{value.index}]" if value.node.is_tuple else ""
-                if value in written and value.node.name != "parameter":
-                    yield op, value.node, "writes", True
-                else:
-                    yield value.node, op, label, False
-            for region in op.regions:
-                yield region.result, op, "", False
+        if self.colours:
+            self.members.append(self._legend())
 
     def _contents(self, region: Region) -> list[Box | Group]:
         found: list[Box | Group] = []
@@ -122,20 +107,26 @@ class Picture:
             op is self.focus,
         )
 
-    @property
-    def legend(self) -> list[Box]:
+    def _legend(self) -> Group:
         """A box for each device's colour."""
-        return [
+        boxes: list[Box | Group] = [
             Box(f"d{number}", [shorten(device, LINE_WIDTH)], "operation", colour)
             for number, (device, colour) in enumerate(self.colours.items())
         ]
+        return Group("devices", "devices", boxes)
 
 
-Link = tuple[Operation, Operation, str, bool]
-
-
-def _is_drawn(op: Operation) -> bool:
-    return op.name not in KILLS
+def _arrows(ops: list[Operation], writes: Writes) -> Iterator[Arrow]:
+    for op in ops:
+        written = set(writes.written(op)) if not op.results else set()
+        for use in op.slots:
+            value = use.value
+            if value in written and value.node.name != "parameter":
+                yield Arrow(op, value.node, "writes", dashed=True)
+            else:
+                yield Arrow(value.node, op, f"[{value.index}]" if value.node.is_tuple else "")
+        for region in op.regions:
+            yield Arrow(region.result, op)
 
 
 def _caption(value: Output) -> str:
@@ -151,15 +142,14 @@ def _literal(value: object) -> str:
     return " ".join(value.script().split()) if isinstance(value, Node) else str(value)
 
 
-def _neighbourhood(focus: Operation, depth: int | None, links: Collection[Link]) -> set[Operation]:
+def _neighbourhood(focus: Operation, depth: int | None, arrows: list[Arrow]) -> set[Operation]:
     """What leads to an operation, and what it leads to."""
     shown = {focus}
     for forwards in (False, True):
         following: dict[Operation, list[Operation]] = {}
-        for source, target, _, _ in links:
-            following.setdefault(source if forwards else target, []).append(
-                target if forwards else source
-            )
+        for source, target, _, _ in arrows:
+            start, end = (source, target) if forwards else (target, source)
+            following.setdefault(start, []).append(end)
         seen, level, steps = {focus}, {focus}, 0
         while level and steps != depth:
             level = {other for op in level for other in following.get(op, ())} - seen

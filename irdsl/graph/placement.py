@@ -103,6 +103,9 @@ class Placement:
                     self._place(op)
             self.types.update(self.graph.root)
 
+    def _device(self, op: Operation) -> VDevice:
+        return self.chosen.get(op) or self._default_device(op)
+
     def _default_device(self, op: Operation) -> VDevice:
         """The device of an operation that no rule names."""
         if self.default:
@@ -146,29 +149,23 @@ class Placement:
         if device := self.chosen.get(op):
             source = self._value_on(source, device, op)
         for use in old.uses:
-            repoint(use, old, source)
-            self.editor.promote(source.node, use.operation)
+            self.editor.redirect(use, source)
         self.editor.remove(op)
 
     def _place_result(self, op: Operation) -> None:
         region, owner = op.region, op.region.owner or op
         branch = owner.name != "function"
-        device = (
-            (self.chosen.get(owner) or self._default_device(owner))
-            if branch
-            else self._default_device(op)
-        )
-        self.runs_on[op] = device
+        device = self.runs_on[op] = self._device(owner if branch else op)
         for use in op.slots:
             was = None if self.default or branch else self.returned.get(use)
-            self._transfer_operands(op, [use], self.devices.known(was) if was else device)
+            self._transfer(use, self._known_or(was, device))
         if region.declared_type:
             region.declared_type = on_device(region.declared_type, device, keep=not self.default)
         self.types.update(op)
 
     def _place_function(self, op: Operation) -> None:
         """TVM cannot read a device inside an inner function, so its types must stay as they are."""
-        device = self.runs_on[op] = self.chosen.get(op) or self._default_device(op)
+        device = self.runs_on[op] = self._device(op)
         for inner in op.nested():
             self.runs_on[inner] = self.before[inner] or device
             if self.chosen.get(inner, device) is not device:
@@ -176,16 +173,16 @@ class Placement:
         casts: dict[Output, Output] = {}
         for use, ty in self.captures[op].items():
             had = device_of(ty)
-            value = self._value_on(use.value, self.devices.known(had) if had else device, op)
+            value = self._value_on(use.value, self._known_or(had, device), op)
             if not had and _is_tensor(value) and device_of(value.type) and value not in casts:
                 operand = Var(value.name, ty)
                 cast = self._insert(operand, f"{value.name}_captured", op, {operand: value})
                 cast.name, self.runs_on[cast], casts[value] = "match_cast", device, cast.results[0]
-            repoint(use, use.value, casts.get(value, value))
+            repoint(use, casts.get(value, value))
             self.editor.promote(use.value.node)
 
     def _place_call(self, op: Operation, call: Call) -> None:
-        device, in_place = self.chosen.get(op) or self._default_device(op), self._works_in_place(op)
+        device, in_place = self._device(op), self._works_in_place(op)
         fixed = self._default_device(op) if in_place else self._required_device(op, call)
         written = set(self.writes.get(op, ()))
         homes = {self._location(use.value) for use in written if _is_tensor(use.value)}
@@ -198,8 +195,7 @@ class Placement:
         pairs = zip(call.args, signature.params or (), strict=False)
         asked = {value: device_of(ty) for arg, ty in pairs for value in values_in(op, arg)}
         for use in () if in_place else (it for it in op.slots if it not in written):
-            wanted = asked.get(use.value)
-            self._transfer_operands(op, [use], self.devices.known(wanted) if wanted else device)
+            self._transfer(use, self._known_or(asked.get(use.value), device))
         self._invalidate_copies(written)
         given = (is_transfer(op) and device_of(op.var.ty)) or device
         ty_args = tuple([on_device(ty, given) for ty in call.ty_args])
@@ -219,9 +215,8 @@ class Placement:
         """The device of what a call cannot take a copy of: a closure, or a tensor it writes."""
         closures = (it.node for it in values_in(op, call.op) if self.captures.get(it.node))
         written = (use.value for use in self.writes.get(op, ()) if _is_tensor(use.value))
-        return next(
-            filter(None, (*map(self.runs_on.get, closures), *map(self._location, written))), None
-        )
+        devices = *map(self.runs_on.get, closures), *map(self._location, written)
+        return next(filter(None, devices), None)
 
     def _works_in_place(self, op: Operation) -> bool:
         """Whether a call must have its very operands, since a write into a copy would be lost."""
@@ -234,21 +229,18 @@ class Placement:
         """A forwarding operation leaves its values where they are, unless a rule names it."""
         device = self.chosen.get(op)
         if op.name == "if" or isinstance(op.value, Call):  # a match_cast may hold a call
-            device = device or self._default_device(op)
+            device = self._device(op)
         if device:
-            self._transfer_operands(op, op.slots, device)
+            for use in op.slots:
+                self._transfer(use, device)
         elif op.name in FORWARDING:
             device = next(filter(None, (self._location(use.value) for use in op.slots)), None)
         elif op.name != "constant":
             device = self._default_device(op)
         self.runs_on[op] = device
         if op.name == "match_cast" or isinstance(op.value, TupleGetItem):
-            self.types.set(
-                op,
-                _with_devices_of(
-                    op.var.ty, self.editor.current.value(op).ty, device or self._default_device(op)
-                ),
-            )
+            given, home = self.editor.current.value(op).ty, device or self._default_device(op)
+            self.types.set(op, _with_devices_of(op.var.ty, given, home))
         self.types.update(op)
         for output in op.results if op.name != "match_cast" else ():
             sources = forwarded(output) or ()
@@ -261,11 +253,12 @@ class Placement:
             return self.devices.known(found)
         return self.runs_on.get(self.origins.get(value, value).node)
 
-    def _transfer_operands(self, op: Operation, uses: list[Use], device: VDevice) -> None:
-        for use in uses:
-            if (copy := self._value_on(use.value, device, op)) is not use.value:
-                repoint(use, use.value, copy)
-                self.editor.promote(copy.node, op)
+    def _transfer(self, use: Use, device: VDevice) -> None:
+        if (copy := self._value_on(use.value, device, use.operation)) is not use.value:
+            self.editor.redirect(use, copy)
+
+    def _known_or(self, named: VDevice | None, device: VDevice) -> VDevice:
+        return self.devices.known(named) if named else device
 
     def _value_on(self, value: Output, device: VDevice, user: Operation) -> Output:
         """The value itself if it is on the device, or else its one copy there."""
@@ -336,7 +329,7 @@ class Placement:
         self.editor.promote(op)
         (use,) = op.slots
         if not use.value.node.precedes(op):
-            repoint(use, use.value, origin)
+            repoint(use, origin)
         self.editor.promote(use.value.node, op)
 
 

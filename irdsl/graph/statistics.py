@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import NotRequired, TypedDict
 
@@ -17,7 +17,7 @@ from irdsl.ir.types import AnyType
 from .graph import Graph
 from .links import without_regions
 from .memory import IN_STORAGE, forwarded, memory_roots, shared_with
-from .model import STORAGES, Operation, Output
+from .model import STORAGES, Output
 from .tensors import SHAPE_CLASSES, Sizes, size_in_bytes, total
 
 
@@ -69,7 +69,7 @@ def _is_new_tensor(value: Output) -> bool:
     return bool(could_be) and forwarded(value) is None
 
 
-def _constants(graph: Graph) -> Iterator[Expr]:
+def _constants(graph: Graph) -> Iterable[Expr]:
     """The distinct constants. An omitted one is identified by its index in the metadata."""
     found: dict[object, Expr] = {}
     for op in graph.root.nested():
@@ -80,7 +80,7 @@ def _constants(graph: Graph) -> Iterator[Expr]:
             elif isinstance(part, MetadataRef) and "Const" in part.kind:
                 found[part.kind, part.index] = part
             parts += operands(part)
-    return iter(found.values())
+    return found.values()
 
 
 def _allocated_in(output: Output) -> list[Output] | None:
@@ -89,9 +89,8 @@ def _allocated_in(output: Output) -> list[Output] | None:
     if op.name in IN_STORAGE:
         return [use.value for use in op.slots[:1]]
     is_inner_parameter = op.name == "parameter" and len(list(op.ancestors())) > 2
-    return (
-        [] if is_inner_parameter or op.name in ("constant", "null_value") else shared_with(output)
-    )
+    is_free = is_inner_parameter or op.name in ("constant", "null_value")
+    return [] if is_free else shared_with(output)
 
 
 def _peak(graph: Graph, sizes: Sizes) -> tuple[int, bool]:
@@ -108,14 +107,15 @@ def _peak(graph: Graph, sizes: Sizes) -> tuple[int, bool]:
                 spans[root][1] = step
         spans |= {it: [max(step, start)] * 2 for it in op.results if it in roots[it]}
     changes = [0] * (len(ops) + 1)
-    counts = {output: _allocated_bytes(output.node, output, sizes) for output in spans}
+    counts = {output: _allocated_bytes(output, sizes) for output in spans}
     for output, (first, last) in spans.items():
         changes[first] += counts[output] or 0
         changes[last + 1] -= counts[output] or 0
     return max(accumulate(changes)), None not in counts.values()
 
 
-def _allocated_bytes(op: Operation, output: Output, sizes: Sizes) -> int | None:
+def _allocated_bytes(output: Output, sizes: Sizes) -> int | None:
+    op = output.node
     if op.name not in STORAGES or not isinstance(op.value, Call):
         return size_in_bytes(output.type, sizes)
     shape = op.value.args[0] if op.value.args else None

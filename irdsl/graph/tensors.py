@@ -26,20 +26,22 @@ def leaf_types(ty: Type) -> list[Type]:
     """The types in a nest of tuples. A distributed tensor counts as the whole tensor."""
     if isinstance(ty, TupleType):
         return [leaf for field in ty.fields for leaf in leaf_types(field)]
-    return [ty.tensor_ty if isinstance(ty, DTensorType) else ty]
+    return [_whole(ty)]
+
+
+def _whole(ty: Type) -> Type:
+    return ty.tensor_ty if isinstance(ty, DTensorType) else ty
 
 
 def dims_of(ty: Type) -> tuple[PrimExpr, ...] | None:
-    if isinstance(ty, DTensorType):
-        ty = ty.tensor_ty
+    ty = _whole(ty)
     if isinstance(ty, TensorType):
         return None if (dims := known_dims(ty)) is None else tuple(dims)
     return ty.values if isinstance(ty, ShapeType) else None
 
 
 def element_type(ty: Type) -> str | None:
-    if isinstance(ty, DTensorType):
-        ty = ty.tensor_ty
+    ty = _whole(ty)
     return ty.dtype if isinstance(ty, TensorType | PrimType | BufferType) else None
 
 
@@ -100,7 +102,7 @@ def short_type(ty: Type) -> str:
     """A type as a picture or a report shows it, such as `float32[n, 4]`."""
     if isinstance(ty, TupleType):
         return f"({', '.join(map(short_type, ty.fields))})"
-    (ty,) = leaf_types(ty)
+    ty = _whole(ty)
     if not isinstance(ty, TensorType | ShapeType):
         return element_type(ty) or type(ty).__name__.removesuffix("Type").lower()
     dims = dims_of(ty)
