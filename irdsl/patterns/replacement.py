@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import TypeVar, cast
 
@@ -48,7 +48,9 @@ Callback = Callable[[Match], Node | Sequence[Node] | float | None]
 class _Repair(Normalizer):
     """Infers only the types of what has changed, and of the `inserted` bindings."""
 
-    inserted: frozenset[Node] | set[Node] = frozenset()
+    def __init__(self, root: Node, functions: dict[str, BaseFunc], inserted: set[Node]) -> None:
+        super().__init__(root, functions)
+        self.inserted = inserted
 
     def is_stale(self, old: Node, new: Node) -> bool:
         return new is not old or old in self.inserted
@@ -65,10 +67,9 @@ class _Replacer(_Repair):
         template: Replacement | Callback,
         given: Captures,
     ) -> None:
-        super().__init__(root, functions)
+        super().__init__(root, functions, set())
         self.pattern, self.template, self.given = pattern, template, given
         self.matcher = Matcher(self.values)
-        self.inserted: set[Node] = set()
         self.replaced: set[Node] = set()  # the expressions that a template has taken the place of
         self.type_depth = 0
 
@@ -78,8 +79,7 @@ class _Replacer(_Repair):
             new = _single(self._lines((new,), None), new)
         if new is self.root:
             return new
-        repair = _Repair(new, self.functions)
-        repair.inserted = self.inserted
+        repair = _Repair(new, self.functions, self.inserted)
         return _without_unused(repair, repair.run(), self.root)
 
     def visit(self, node: Node) -> Visit:
@@ -105,14 +105,12 @@ class _Replacer(_Repair):
 
     def _forward_alias(self, old: relax.VarBinding, new: relax.VarBinding) -> None:
         """Where a template gave a bare variable, the uses take that. An output must stay."""
-        is_output = (
-            isinstance(self.parents[-2:][0], relax.DataflowBlock) and not new.var.in_dataflow
-        )
+        is_output = isinstance(self.holder, relax.DataflowBlock) and not new.var.in_dataflow
         if old.value in self.replaced and isinstance(new.value, Variable) and not is_output:
             self.current[old.var] = new.value
 
     def _expression(self, old: Node, node: Expr) -> Node:
-        is_line = isinstance(self.parents[-2:][0], tir.Evaluate)  # it is replaced as a statement
+        is_line = isinstance(self.holder, tir.Evaluate)  # it is replaced as a statement
         if is_line or len(self.pattern.lines) > 1 or not is_searched(node):
             return node
         captures = self.matcher.at(self.pattern.lines[0], node, self.given)
@@ -208,23 +206,23 @@ def _bindings(root: Node) -> list[relax.VarBinding]:
     return [it for it in bottom_up(root) if isinstance(it, relax.VarBinding)]
 
 
-def _variables(node: Node) -> Iterator[Node]:
-    """Each occurrence of a variable, its definition included."""
-    return (it for it in walk(node) if isinstance(it, Variable))
+def _occurrences(node: Node) -> Counter[Node]:
+    """How often each variable stands in a node, its definition included."""
+    return Counter(it for it in walk(node) if isinstance(it, Variable))
 
 
 def _without_unused(repair: Normalizer, new: Node, old: Node) -> Node:
     """Drop the pure bindings that nothing uses, apart from those that nothing used before."""
     if not isinstance(new, relax.Function | relax.SeqExpr):
         return new
-    before, after = Counter(_variables(old)), Counter(_variables(new))
+    before, after = _occurrences(old), _occurrences(new)
     idle = {(it.var.name, it.var.span) for it in _bindings(old) if before[it.var] == 1}
     dropped: set[Node] = set()
     for binding in reversed(_bindings(new)):
         var = binding.var
         if after[var] == 1 and (var.name, var.span) not in idle and is_removable(binding.value):
             dropped.add(binding)
-            after.subtract(_variables(binding.value))
+            after.subtract(_occurrences(binding.value))
 
     def without(node: Node) -> Node | None:
         if not isinstance(node, relax.BindingBlock) or dropped.isdisjoint(node.bindings):
@@ -265,6 +263,7 @@ def replace(pattern: str, template: str | Callback, node: N, **nodes: object) ->
     given = given_holes(compiled, nodes)
     maker = template if callable(template) else Replacement(template, compiled, node)
     retyped: dict[str, BaseFunc] = {}
+    result: Node
     with paused_gc():
         if isinstance(node, IRModule):
             functions = dict(node.functions)
@@ -272,9 +271,7 @@ def replace(pattern: str, template: str | Callback, node: N, **nodes: object) ->
                 functions[name] = new = _Replacer(old, retyped, compiled, maker, given).result()
                 if isinstance(new, relax.Function) and not structural_equal(new.ty, old.ty):
                     retyped[name] = new
-            result: Node = (
-                node if functions == node.functions else node.replace(functions=functions)
-            )
+            result = node if functions == node.functions else node.replace(functions=functions)
         else:
             result = _Replacer(node, retyped, compiled, maker, given).result()
     if result is node:

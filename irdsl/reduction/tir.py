@@ -8,7 +8,6 @@ from contextlib import suppress
 from irdsl.dialects.tir.arith.regions import infer_regions
 from irdsl.dialects.tir.nodes.stmt import (
     AllocBuffer,
-    Evaluate,
     For,
     SBlock,
     SBlockRealize,
@@ -21,6 +20,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.scope import free_variables
 from irdsl.ir.traverse import children
+from irdsl.transform.simplification import does_nothing
 from irdsl.transform.substitution import substitute
 
 from .generic import Choose
@@ -33,9 +33,8 @@ def drop_statements(body: SeqStmt, choose: Choose) -> Stmt | None:
 
 def empty_statement(stmt: Stmt, choose: Choose) -> Stmt | None:
     """For the last statement of a body, which cannot be dropped."""
-    is_empty = isinstance(stmt, Evaluate) and isinstance(stmt.value, IntImm)
     is_compound = any(isinstance(it, Stmt) for it in children(stmt))
-    return sequence([]) if not (is_empty or is_compound) and choose() else None
+    return sequence([]) if not (does_nothing(stmt) or is_compound) and choose() else None
 
 
 def first_iteration(loop: For, choose: Choose) -> Stmt | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TypeVar, cast
 
 from irdsl.dialects.relax import nodes as relax
@@ -48,6 +47,11 @@ class Normalizer(ScopeRewriter):
             new = self.flattened(new)
         return new
 
+    @property
+    def holder(self) -> Node:
+        """The node around the current one, or at the root that one itself."""
+        return self.parents[-2:][0]
+
     def is_stale(self, old: Node, new: Node) -> bool:
         """Whether a node's type has to be inferred again."""
         return True
@@ -60,11 +64,11 @@ class Normalizer(ScopeRewriter):
 
     def _defines_once(self) -> bool:
         """A thread's variable may be launched twice, and a reducer's may serve several."""
-        owner, outer = self.parents[-1], self.parents[-2:][0]
-        return isinstance(owner, Statement | relax.Binding | BaseFunc) or isinstance(outer, SBlock)
+        is_statement = isinstance(self.parents[-1], Statement | relax.Binding | BaseFunc)
+        return is_statement or isinstance(self.holder, SBlock)
 
     def leave(self, node: Node, changes: dict[str, object]) -> Node:
-        new = node.replace(**changes) if changes else node
+        new = super().leave(node, changes)
         if isinstance(new, GlobalVar) and new.name in self.functions:
             ty = self.functions[new.name].ty
             return new if alike(ty, new.ty) else new.replace(ty=ty)
@@ -107,7 +111,8 @@ class Normalizer(ScopeRewriter):
     def _binding(self, old: relax.VarBinding, new: relax.VarBinding) -> relax.VarBinding:
         var, value = new.var, new.value
         if not (isinstance(value.ty, AnyType) or alike(var.ty, value.ty)):
-            typed = var.replace(ty=value.ty) if var.in_dataflow else _plain_variable(var, value.ty)
+            ty = value.ty
+            typed = var.replace(ty=ty) if var.in_dataflow else variable(var.name, ty, var.span)
             if isinstance(value, relax.Function):  # it may call itself
                 value = rewrite(value, {var: typed}.get)
             self.current[old.var] = typed
@@ -126,10 +131,12 @@ class Normalizer(ScopeRewriter):
         """Bind the nested expressions, and export the dataflow variables that are used outside."""
         while True:
             root = rewrite(root, self._sequence)
-            misplaced = _misplaced_variables(root)
-            if not misplaced:
+            walker = _Dataflow()
+            walker.walk(root)
+            if not walker.misplaced:
                 return root
-            root = rewrite(root, {var: _plain_variable(var, var.ty) for var in misplaced}.get)
+            outputs = {var: variable(var.name, var.ty, var.span) for var in walker.misplaced}
+            root = rewrite(root, outputs.get)
 
     def _sequence(self, node: Node) -> Node | None:
         if isinstance(node, relax.If) and node.ty is ANY:  # rebuilding it has reset its type
@@ -143,7 +150,7 @@ class Normalizer(ScopeRewriter):
                 builder.add(binding)
         builder.start_block(dataflow=False)
         new = builder.sequence(node.body, node.span)
-        is_same = new.body is node.body and list(_contents(new)) == list(_contents(node))
+        is_same = new.body is node.body and _contents(new) == _contents(node)
         return None if is_same else new.replace(ty=node.ty)
 
 
@@ -200,17 +207,13 @@ class _Outside:
         return var in normalizer.live or not (var in normalizer.ended or var in normalizer.values)
 
 
-def _contents(sequence: relax.SeqExpr) -> Iterator[object]:
-    return ((type(block), block.bindings) for block in sequence.blocks)
+def _contents(sequence: relax.SeqExpr) -> list[object]:
+    return [(type(block), block.bindings) for block in sequence.blocks]
 
 
 def _with_type(expr: N, ty: Type) -> N:
     assert isinstance(expr, Expr)
     return expr if alike(expr.ty, ty) else expr.replace(ty=ty)
-
-
-def _plain_variable(var: Variable, ty: Type) -> Variable:
-    return variable(var.name, ty, var.span)
 
 
 class _Dataflow(ScopeWalker):
@@ -232,12 +235,6 @@ class _Dataflow(ScopeWalker):
         is_shape = bool(self.parents) and isinstance(self.parents[-1], Type)
         if var.in_dataflow and (is_shape or (var in self.ended and var not in self.live)):
             self.misplaced.add(var)
-
-
-def _misplaced_variables(root: Node) -> set[Variable]:
-    walker = _Dataflow()
-    walker.walk(root)
-    return walker.misplaced
 
 
 def normalize(unit: N) -> N:

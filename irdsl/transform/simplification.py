@@ -80,12 +80,12 @@ def _has_effect(expr: PrimExpr) -> bool:
 def _without_dead_code(stmt: Stmt) -> Stmt:
     if isinstance(stmt, IfThenElse) and isinstance(stmt.condition, IntImm):
         return (stmt.then_case if stmt.condition.value else stmt.else_case) or sequence([])
-    if isinstance(stmt, SeqStmt) and any(map(_does_nothing, stmt.seq)):
-        return sequence(it for it in stmt.seq if not _does_nothing(it))
+    if isinstance(stmt, SeqStmt) and any(map(does_nothing, stmt.seq)):
+        return sequence(it for it in stmt.seq if not does_nothing(it))
     return stmt
 
 
-def _does_nothing(stmt: Stmt) -> bool:
+def does_nothing(stmt: Stmt) -> bool:
     return isinstance(stmt, Evaluate) and isinstance(stmt.value, IntImm)
 
 
