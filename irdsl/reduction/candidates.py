@@ -11,6 +11,7 @@ from irdsl.dialects.relax.nodes import Constant
 from irdsl.ir.equality import structural_equal
 from irdsl.ir.errors import ParseError
 from irdsl.ir.expr import BaseFunc, MetadataRef, Variable
+from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.scope import free_variables
 from irdsl.ir.traverse import bottom_up, rewrite, walk
@@ -66,8 +67,7 @@ class Candidates:
 
     def from_edit(self, old: Unit, new: Unit) -> Candidate | None:
         """None if the edit cannot be made well formed."""
-        # The generic passes can build nodes that no reader would, on which any stage may fail.
-        with suppress(Exception):
+        with suppress(IRError, ParseError):  # it cannot be built, printed or read back
             made = self.printed(_repaired(old, new))
             if _flaws(made) <= self.allowed:
                 return made

@@ -113,3 +113,17 @@ def test_a_doubt_about_the_version_is_no_warning_of_a_candidate():
     text = '@T.prim_func\ndef f():\n    B = T.alloc_buffer((4,), "int32")\n    B[0] = 1\n'
     small = reduce(irdsl.parse(text, version="0.27"), lambda it: "alloc_buffer" in it.script())
     assert "alloc_buffer" in small.script()
+
+
+def test_an_open_operator_keeps_the_attributes_that_its_type_rule_needs():
+    text = """@R.function
+def f(x: R.Tensor((2, 3), "float32")):
+    return R.layout_transform(x, index_map=lambda i, j: (j, i))
+"""
+    assert "R.layout_transform(" in reduced(text, "R.layout_transform(")[0].text
+
+
+def test_a_bug_is_not_taken_for_an_ill_formed_candidate(monkeypatch):
+    monkeypatch.setattr("irdsl.reduction.candidates.normalize", lambda unit: {}["bug"])
+    with pytest.raises(KeyError, match="bug"):
+        reduce(irdsl.parse(MODEL), lambda unit: True)
