@@ -117,14 +117,8 @@ class Matcher:
         pairs = _paired(pattern, value, node)
         if pairs is not None:
             first = [(pattern.callee, value.callee)] if calls_any else []
-            yield from self._all([*first, *pairs], captures)
-
-    def _all(self, pairs: Sequence[tuple[object, object]], given: Captures) -> Iterator[Captures]:
-        if not pairs:
-            yield given
-            return
-        for captures in self.match(*pairs[0], given):
-            yield from self._all(pairs[1:], captures)
+            patterns, items = zip(*first, *pairs, strict=True)
+            yield from self._whole(patterns, items, captures)
 
     def _whole(
         self, patterns: tuple[object, ...], items: tuple[object, ...], captures: Captures
