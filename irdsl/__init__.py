@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+TYPE_CHECKING = False  # so that `typing` loads after the command has tuned the garbage collector
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -1,32 +1,40 @@
 """The `irdsl` process, also as `python -m irdsl`."""
 
 import gc
-import signal
 import sys
+from collections.abc import Callable
+
+# `print` leaves nothing to clean up. The language server would wait for its input thread.
+WITHOUT_CLEAN_UP = (["print"], ["lsp"])
 
 
 class Terminated(BaseException):
     """SIGTERM, raised so that temporary files and child processes are cleaned up."""
 
 
-def _terminate(number: int, frame: object) -> None:
-    signal.signal(number, signal.SIG_DFL)  # a second signal does not wait for the clean-up
-    raise Terminated
+def _cleaning_up_on_sigterm(main: Callable[[], int]) -> int:
+    import signal
+
+    def terminate(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # a second signal does not wait for the clean-up
+        raise Terminated
+
+    try:
+        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, terminate)
+        status = main()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    except Terminated:
+        signal.raise_signal(signal.SIGTERM)  # so that the parent sees how the process ended
+        raise
+    return status
 
 
 def run() -> None:
     gc.set_threshold(100_000)  # nodes hold no cycles, so most collections would find nothing
     from irdsl.tools.cli import main
 
-    try:
-        # The language server writes no files, and would wait for its input thread while unwinding.
-        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL and sys.argv[1:2] != ["lsp"]:
-            signal.signal(signal.SIGTERM, _terminate)
-        status = main()
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    except Terminated:
-        signal.raise_signal(signal.SIGTERM)  # so that the parent sees how the process ended
-        raise
+    status = main() if sys.argv[1:2] in WITHOUT_CLEAN_UP else _cleaning_up_on_sigterm(main)
     gc.freeze()
     sys.exit(status)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from irdsl.ir.equality import canonical, structural_equal, structural_hash
+from irdsl.ir.equality import canonical_form, structural_equal, structural_hash
 from irdsl.ir.equality.canonical import Numbering, Step, tokens
 from irdsl.ir.expr import BaseFunc, Variable
 from irdsl.ir.module import IRModule
@@ -49,7 +49,7 @@ class _Search:
             if one and other:
                 self.compare(name, one, other)
             else:
-                edit = Edit(one and Item(one, WHOLE), other and Item(other, WHOLE))
+                edit = Edit(*(Item(it, WHOLE) if it else None for it in (one, other)))
                 edit.function, edit.other_name = name, other_names.get(name, "")
                 self.edits.append(edit)
 
@@ -64,7 +64,7 @@ class _Search:
         if type(a) is not type(b) and any(isinstance(it, BaseFunc | IRModule) for it in (a, b)):
             edits = [_replacement(left, right)]
         else:
-            numberings = [] if self.map_free_vars else [canonical(a)[1], canonical(b)[1]]
+            numberings = [] if self.map_free_vars else [canonical_form(a)[1], canonical_form(b)[1]]
             free = {variable for numbering in numberings for _, variable in numbering.free()}
             found = Comparison(left, right, free, self.external)
             edits, consequences = found.edits, found.consequences

@@ -100,7 +100,7 @@ class Side:
         if self._located_root is self.value:
             return step
         copy = Step(self._located_root)
-        for _, key, _ in steps_to(step)[1:]:
+        for key in [it.key for it in steps_to(step)[1:]]:
             holder = copy.value
             if isinstance(holder, Node) and any(key == field.name for field in holder.declared):
                 copy = Step(getattr(holder, str(key)), key, copy)
@@ -130,7 +130,7 @@ class Side:
         value, holder = step.value, step.parent
         while holder and not _span(holder.value):
             holder = holder.parent
-        own, outer = _span(value), holder and _span(holder.value)
+        own, outer = _span(value), _span(holder.value) if holder else None
         if own and (is_statement(type(value)) or isinstance(value, BaseFunc | IRModule)):
             return _statement_span(value, own, outer)
         if item.kind == RESULT and outer and holder is step.parent:

@@ -9,8 +9,7 @@ from irdsl.ir.expr import BaseFunc, GlobalVar, StringImm
 from irdsl.ir.module import IRModule, VDevice
 from irdsl.ir.node import Node
 from irdsl.ir.traverse import bottom_up
-from irdsl.transform.functions import callees as callees
-from irdsl.transform.functions import with_callees_renamed
+from irdsl.transform.functions import callees, with_callees_renamed
 
 
 def declared_devices(module: IRModule) -> list[VDevice]:

@@ -1,7 +1,5 @@
 """Data types. Nodes hold them as TVM's strings, such as `float32x4`."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

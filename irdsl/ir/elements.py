@@ -1,7 +1,5 @@
 """Numbers as the bytes of a tensor, and back, in every dtype that TVM stores."""
 
-from __future__ import annotations
-
 import struct
 from bisect import bisect_left
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Findings about a text, and the one way they are shown."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, Self
 

@@ -1,7 +1,5 @@
 """What a node class says about each of its fields."""
 
-from __future__ import annotations
-
 import builtins
 import sys
 from collections.abc import Callable, Iterable
@@ -93,8 +91,10 @@ class Field:
 
     def hint(self) -> object:
         """The evaluated annotation, or None."""
+        if isinstance(self.annotation, type):
+            return self.annotation
         names = vars(sys.modules[self.module]) if self.module in sys.modules else {}
-        if isinstance(self.annotation, str) and self.annotation.isidentifier():  # most are
+        if isinstance(self.annotation, str) and self.annotation.isidentifier():
             return names.get(self.annotation) or vars(builtins).get(self.annotation)
         try:
             return get_type_hints(SimpleNamespace(__annotations__={"": self.annotation}), names)[""]

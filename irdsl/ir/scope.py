@@ -1,7 +1,5 @@
 """Which variables are in scope where, as it follows from each node's `binds()` fields."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache

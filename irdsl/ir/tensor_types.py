@@ -1,7 +1,5 @@
 """Relax's types, and the shapes inside them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TypeAlias
 

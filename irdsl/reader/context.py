@@ -1,7 +1,5 @@
 """The state of one reading."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
@@ -62,31 +60,31 @@ class Frame(Described):
         self.statements = statements
 
     def call(
-        self, reader: Reader, callee: Expr, args: list[Any], options: dict[str, object]
+        self, reader: "Reader", callee: Expr, args: list[Any], options: dict[str, object]
     ) -> object:
         raise IRError(f"{describe(callee)} cannot be called {self.place}")
 
-    def operate(self, reader: Reader, op: str, *operands: object) -> object:
+    def operate(self, reader: "Reader", op: str, *operands: object) -> object:
         """An operator on values that are neither all scalars nor all Python's own."""
         hint = "; use T.pow" if op == "**" else ""
         raise IRError(f"'{op}' does not apply to {' and '.join(map(describe, operands))}{hint}")
 
-    def subscript(self, reader: Reader, value: Expr, index: object) -> object:
+    def subscript(self, reader: "Reader", value: Expr, index: object) -> object:
         raise IRError(f"{describe(value)} cannot be indexed")
 
-    def items(self, reader: Reader, value: Node, count: int | None = None) -> object:
+    def items(self, reader: "Reader", value: Node, count: int | None = None) -> object:
         """What a node unpacks to. `count` is the number of names that wait for its items."""
         return value
 
-    def attribute(self, reader: Reader, value: Node, name: str) -> object:
+    def attribute(self, reader: "Reader", value: Node, name: str) -> object:
         """An attribute that no table has, or MISSING."""
         return MISSING
 
-    def declared_dtype(self, reader: Reader, name: str) -> str | None:
+    def declared_dtype(self, reader: "Reader", name: str) -> str | None:
         """The dtype that a later declaration gives a symbolic variable of the signature."""
         return None
 
-    def undefined(self, reader: Reader, name: tree.Name) -> object:
+    def undefined(self, reader: "Reader", name: tree.Name) -> object:
         """A value for a name that is not in scope, or MISSING."""
         return MISSING
 
@@ -125,7 +123,7 @@ class Module(Frame):
             raise Abandoned
         return self.declared_infos
 
-    def member(self, reader: Reader, name: str) -> GlobalVar:
+    def member(self, reader: "Reader", name: str) -> GlobalVar:
         if name not in self.names:
             raise IRError(f"the module has no function '{name}'{suggestion(name, self.names)}")
         if name not in self._globals:
@@ -137,7 +135,7 @@ class Module(Frame):
             reader.uses.append(Use(reader.span(reader.at), where.value, where))
         return self._globals[name]
 
-    def _type(self, reader: Reader, name: str) -> Type:
+    def _type(self, reader: "Reader", name: str) -> Type:
         if name in self.signatures and not self.signatures[name].is_whole:
             raise Abandoned
         if name in self.functions:
@@ -148,7 +146,7 @@ class Module(Frame):
             raise Abandoned
         return ANY
 
-    def declare(self, reader: Reader, name: tree.Name) -> None:
+    def declare(self, reader: "Reader", name: tree.Name) -> None:
         if first := self.names.get(name.id):
             note = ("the first is here", reader.span(first))
             raise ParseError(
@@ -156,7 +154,7 @@ class Module(Frame):
             )
         self.names[name.id] = name
 
-    def add(self, reader: Reader, name: tree.Name, function: BaseFunc) -> None:
+    def add(self, reader: "Reader", name: tree.Name, function: BaseFunc) -> None:
         self.functions[name.id] = function
         self._globals.pop(name.id, None)  # its result's type may be finer than it declared
         if reader.recording:

@@ -16,7 +16,7 @@ from irdsl.ir.registry import ALIASES, DialectInfo, dialects, load_extensions
 from irdsl.ir.types import HANDLE, VOID, Type, prim_type
 
 from .context import BAD_VALUE, Reader
-from .python import MODULE_MEMBERS
+from .python import module_members
 from .scope import Namespace
 from .values import Contextual, Value
 
@@ -138,7 +138,8 @@ def lookup_path(path: str) -> object:
             return found
         if name in library.namespaces:
             break
-    return MODULE_MEMBERS.get(path) or Namespace(path)
+    is_member = name and not libraries(prefix)
+    return (is_member and module_members().get(path)) or Namespace(path)
 
 
 def at_path(path: str) -> object:

@@ -13,7 +13,6 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node
 from irdsl.ir.operators import builder_for
 
-from .arrays import ARRAY_MEMBERS
 from .context import Reader
 from .operators import PLAIN, binary
 from .scope import TYPE_VARIABLE
@@ -126,12 +125,18 @@ BUILTINS: dict[str, object] = {
 }
 
 _MATH = (math.ceil, math.floor, math.sqrt, math.exp, math.log, math.log2, math.gcd, math.pow)
-MODULE_MEMBERS: dict[str, object] = {
+MATH_MEMBERS: dict[str, object] = {
     **{f"math.{function.__name__}": _on_numbers(function) for function in _MATH},
     **{"math.pi": math.pi, "math.e": math.e, "math.inf": math.inf, "math.nan": math.nan},
     "math.prod": _total("*", 1),
-    **ARRAY_MEMBERS,
 }
+
+
+def module_members() -> dict[str, object]:
+    """What a text may import from Python's own modules, by its path."""
+    from .arrays import ARRAY_MEMBERS
+
+    return MATH_MEMBERS | ARRAY_MEMBERS
 
 
 def _join(reader: Reader, separator: str, items: object) -> str:

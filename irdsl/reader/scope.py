@@ -1,8 +1,6 @@
 """What the names in a text stand for."""
 
-from __future__ import annotations
-
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from irdsl.ir.attrs import Described
 from irdsl.ir.span import Span
@@ -59,7 +57,7 @@ class Scope:
         self.ended: dict[str, object] = {}  # the last value of each name whose level has closed
         self._paths: list[str] = []
 
-    def enter(self) -> Scope:
+    def enter(self) -> Self:
         """Open a level. `with scope.enter():` also closes it."""
         self.levels.append({})
         return self

@@ -21,7 +21,6 @@ from irdsl.dialects.relax.nodes import (
 )
 from irdsl.dialects.relax.normal import operands
 from irdsl.dialects.relax.operators.algebra import defined_by, erase
-from irdsl.dialects.relax.operators.operator import Operator
 from irdsl.dialects.relax.operators.table import lookup_op
 from irdsl.dialects.tir.nodes import prim
 from irdsl.ir.elements import byte_count
@@ -88,12 +87,9 @@ def take_branch(node: If, choose: Choose) -> SeqExpr | None:
     return next((it for it in (node.true_branch, node.false_branch) if choose()), None)
 
 
-def _operator(call: Call) -> Operator | None:
-    return lookup_op(call.op.name) if isinstance(call.op, Op) else None
-
-
 def reset_attributes(call: Call, choose: Choose) -> Call | None:
-    operator, defaults = _operator(call), {}
+    operator = lookup_op(call.op.name) if isinstance(call.op, Op) else None
+    defaults = {}
     for name, parameter in operator.plan.attributes.items() if operator else ():
         if parameter.default is not REQUIRED and not parameter.like:
             with suppress(IRError):
@@ -202,9 +198,6 @@ def repaired(node: Node, unchanged: Container[Node]) -> Node | None:
     if isinstance(node, Constant) and isinstance(ty := node.ty, TensorType) and ty.dtype:
         count = prod(it.value for it in ty.dims or () if isinstance(it, IntImm))
         return node.replace(data=node.data[: byte_count(ty.dtype, count)])
-    if isinstance(node, Call) and (operator := _operator(node)) and operator.open:
-        # Nothing checks that such a call has all its attributes, but its type rule needs them.
-        return node.replace(attrs=dict.fromkeys(operator.plan.attributes) | node.attrs)
     if isinstance(node, Function):
         ret_ty = erase(node.body.body.ty, set(defined_by(it.ty for it in node.params)))
         return node.replace(ret_ty=ret_ty, attrs=_with_valid_input_count(node))

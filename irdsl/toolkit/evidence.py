@@ -4,8 +4,6 @@ A spelling counts only where the syntax tree has it. Walking the whole tree woul
 so the text serves as an index: the tree is entered only where the text has the spelling's word.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Reading and writing the files that commands are given. `-` is standard input or output."""
 
-from __future__ import annotations
-
 import errno
 import os
 import re
@@ -107,7 +105,7 @@ def unit_in(
     return node, reading
 
 
-def units_in(text: str, path: str, options: ReadOptions) -> Iterator[Found]:
+def units_in(text: str, path: str, options: ReadOptions) -> Iterator["Found"]:
     """Each unit in a script, a log, a notebook, a document or a Python file."""
     from irdsl.sources.units.extract import find_units
 
@@ -117,7 +115,7 @@ def units_in(text: str, path: str, options: ReadOptions) -> Iterator[Found]:
         yield found
 
 
-def report_on(path: str, options: ReadOptions) -> Report:
+def report_on(path: str, options: ReadOptions) -> "Report":
     from irdsl.sources.units.report import Report
 
     report = Report(read_text(path), source_name(path), options.version_for(path), options.values)

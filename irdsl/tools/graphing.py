@@ -8,11 +8,12 @@ from collections.abc import Callable
 from irdsl.api import script
 from irdsl.dialects.relax.nodes import Function
 from irdsl.graph import Graph, LoweredGraph, Operation
-from irdsl.graph.modules import callees, declared_devices
+from irdsl.graph.modules import declared_devices
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.collector import paused_gc
 from irdsl.ir.errors import suggestion
 from irdsl.ir.module import IRModule
+from irdsl.transform.functions import callees
 
 from .console import UsageError, note
 from .files import display_name, function_named, functions_of, load_unit, write_script

@@ -1,7 +1,5 @@
 """The options for reading and printing, and `[tool.irdsl]` in the nearest `pyproject.toml`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import re

@@ -1,7 +1,5 @@
 """Which TVM version a unit is read in: the one that is declared, or else the newest that fits."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
@@ -145,7 +143,7 @@ class _Text:
 
     def declared(self) -> Version | None:
         for comment in reversed(self.comments):
-            if "irdsl" in comment.text and (found := re.match(DECLARATION, comment.text)):
+            if "irdsl:" in comment.text and (found := re.match(DECLARATION, comment.text)):
                 try:
                     return version_named(found[1])
                 except IRError as error:
@@ -237,7 +235,7 @@ class _Text:
     def _doubts(self, minors: range) -> Iterator[tuple[Diagnostic, bool]]:
         """Why the version may be wrong, each with whether every command is to say so."""
         for comment in self.inner:
-            if "irdsl" in comment.text and re.match(DECLARATION, comment.text):
+            if "irdsl:" in comment.text and re.match(DECLARATION, comment.text):
                 message = "this comment has no effect inside a unit; move it above the decorator"
                 yield Diagnostic("warning", message, self._span(comment), code=AMBIGUOUS), False
         for part, row in self._ambiguous(minors[:-1]):

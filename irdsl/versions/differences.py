@@ -1,7 +1,5 @@
 """The rows that tell the versions apart. Names are as a script has them."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from irdsl.ir.dtype import OLD_NAMES, SMALL_FLOATS

@@ -1,7 +1,5 @@
 """The spellings that point to a TVM version, and those whose meaning depends on it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

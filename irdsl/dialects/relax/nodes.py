@@ -1,7 +1,5 @@
 """Relax's expressions, bindings and functions."""
 
-from __future__ import annotations
-
 from typing import ClassVar, TypeAlias
 
 from irdsl.ir.attrs import EMPTY, Attrs

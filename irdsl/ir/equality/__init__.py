@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from irdsl.ir.attrs import freeze
 from irdsl.ir.collector import paused_gc
 from irdsl.ir.module import IRModule
 
-from .canonical import Numbering, tokens
-from .compiled import write
-from .pairwise import TESTS, Pairing
+if TYPE_CHECKING:
+    from .canonical import Numbering
 
 # Part of every hash. It changes whenever the canonical form of some node does.
 HASH_VERSION = 1
 
 
-def canonical(value: object) -> tuple[str, Numbering]:
+def canonical_form(value: object) -> tuple[str, Numbering]:
+    from .canonical import Numbering, tokens
+    from .compiled import write
+
     try:
         numbering = Numbering()
         return write(value, numbering), numbering
@@ -48,12 +51,14 @@ def structural_equal(a: object, b: object, map_free_vars: bool = False) -> bool:
 
 
 def _equal(a: object, b: object, map_free_vars: bool) -> bool:
+    from .pairwise import TESTS, Pairing
+
     try:
         found = Pairing()
         same = TESTS[type(a)](a, b, found.pairs, found)
         return same and (map_free_vars or all(found.pairs[v] is v for _, v in found.free()))
     except RecursionError:
-        (one, ours), (other, theirs) = canonical(a), canonical(b)
+        (one, ours), (other, theirs) = canonical_form(a), canonical_form(b)
         return one == other and (map_free_vars or ours.free() == theirs.free())
 
 
@@ -63,7 +68,7 @@ def structural_hash(node: object, map_free_vars: bool = False) -> int:
 
     digest = blake2b(digest_size=8, person=b"irdsl-%d" % HASH_VERSION)
     for part in parts(node):
-        text, numbering = canonical(part)
+        text, numbering = canonical_form(part)
         free = "" if map_free_vars else "".join(f" {v.name}" for _, v in numbering.free())
         digest.update(f"{text}{free}\n".encode("utf-8", "surrogatepass"))
     return int.from_bytes(digest.digest())

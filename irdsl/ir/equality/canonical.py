@@ -7,7 +7,6 @@ defines it. `compiled` writes the same string several times as fast, but by recu
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import Variable
@@ -40,12 +39,13 @@ class Numbering:
         return [(n, v) for n, v in enumerate(self.variables) if v not in self.defined]
 
 
-class Step(NamedTuple):
+class Step:
     """A value, and the way to it: `key` is a field's name, an index or a map's key."""
 
-    value: object
-    key: object = None
-    parent: Step | None = None
+    __slots__ = ("value", "key", "parent")
+
+    def __init__(self, value: object, key: object = None, parent: Step | None = None) -> None:
+        self.value, self.key, self.parent = value, key, parent
 
 
 def scalar_token(value: object) -> str:

@@ -17,7 +17,7 @@ from irdsl.ir.span import Source
 from irdsl.reader.file import is_constant
 from irdsl.reader.imports import SCRIPT_SUFFIX
 from irdsl.reader.library import KNOWN_MODULES, at_path, libraries, names_under
-from irdsl.reader.python import MODULE_MEMBERS
+from irdsl.reader.python import module_members
 from irdsl.reader.scope import Namespace
 from irdsl.sources.text.kinds import is_unit_decorator, starts_unit
 from irdsl.syntax import tree
@@ -327,7 +327,7 @@ def _is_known(path: str) -> bool:
     prefix, dot, name = value.path.partition(".")
     if libraries(prefix):
         return not dot or any(known.startswith(f"{name}.") for known in names_under(prefix))
-    return any(known.startswith(f"{value.path}.") for known in (*ALIASES, *MODULE_MEMBERS))
+    return any(known.startswith(f"{value.path}.") for known in (*ALIASES, *module_members()))
 
 
 def _calls_into_tvm(value: tree.Expr, names: Names) -> bool:

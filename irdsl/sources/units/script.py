@@ -1,12 +1,10 @@
 """Reading a script: its version, its units, and the `.tvms` files that it imports."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from irdsl.ir.collector import paused_gc
 from irdsl.ir.errors import Diagnostic, ParseError
@@ -49,7 +47,7 @@ class Reading(NamedTuple):
     fragments: tuple[Node, ...] = ()
     files: tuple[str, ...] = ()
 
-    def with_errors(self, more: Iterable[ParseError]) -> Reading:
+    def with_errors(self, more: Iterable[ParseError]) -> Self:
         return self._replace(errors=sorted([*more, *self.errors], key=lambda it: it.span.start))
 
 

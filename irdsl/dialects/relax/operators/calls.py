@@ -78,7 +78,8 @@ def check_parts(operator: Operator, args: Sequence[Expr], attrs: Attrs) -> None:
     plan = operator.plan
     if len(args) not in plan.counts or operator.rule is abbreviation:
         raise Mismatch(f"{operator} cannot have {len(args)} operands")
-    if not operator.open and attrs.keys() != plan.attributes.keys():
+    declared = plan.attributes.keys()
+    if not (attrs.keys() >= declared if operator.open else attrs.keys() == declared):
         raise Mismatch(f"{operator} cannot have the attributes {sorted(map(str, attrs))}")
 
 

@@ -1,7 +1,5 @@
 """An operator: from Python arguments to a typed call, and from a call back to arguments."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -138,7 +136,7 @@ class Operator:
         self.shards = shards
 
     @cached_property
-    def plan(self) -> _Plan:
+    def plan(self) -> "_Plan":
         return _Plan(self)
 
     def __repr__(self) -> str:

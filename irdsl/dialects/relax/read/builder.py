@@ -35,7 +35,6 @@ from irdsl.dialects.relax.operators.operator import Mismatch
 from irdsl.ir.expr import Expr, Tuple, TupleGetItem, Variable
 from irdsl.ir.expr import Var as ScalarVar
 from irdsl.ir.node import Node
-from irdsl.ir.scope import free_variables
 from irdsl.ir.span import Span
 from irdsl.ir.tensor_types import FuncType
 from irdsl.ir.traverse import rewrite
@@ -229,6 +228,8 @@ class Builder:
 
 def _uses_escaped_variable(bindings: list[Binding]) -> bool:
     """Whether a dataflow block uses a variable that escaped another, which merging would hide."""
+    from irdsl.ir.scope import free_variables
+
     return any(var.in_dataflow for var in free_variables(BindingBlock(bindings)))
 
 

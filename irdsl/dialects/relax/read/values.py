@@ -1,7 +1,5 @@
 """The names under `R.` that make a value, and are not operators."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from irdsl.dialects import RELAX
@@ -10,14 +8,13 @@ from irdsl.dialects.relax.operators.calls import infer
 from irdsl.dialects.relax.operators.operator import Mismatch
 from irdsl.dialects.relax.operators.values import as_dtype_value, as_scalar, as_types, as_value
 from irdsl.dialects.relax.types import DTensorType
-from irdsl.dialects.tir.read.ranges import RANGE_CONSTRUCTOR
+from irdsl.dialects.tir.arith.ranges import RANGE_CONSTRUCTOR
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.elements import pack
 from irdsl.ir.expr import Expr, StringImm, TupleGetItem, Variable, as_callee
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import ShapeExpr
 from irdsl.ir.types import Type
-from irdsl.reader.arrays import Array
 from irdsl.reader.context import Reader
 from irdsl.reader.library import as_type
 
@@ -42,6 +39,7 @@ def _match_cast(value: object, ty: object) -> Cast:
 @RELAX.contextual("const")
 def _const(reader: Reader, value: object, dtype: str | None = None) -> Constant:
     from irdsl.dialects.relax.constants import Tensor, const
+    from irdsl.reader.arrays import Array
 
     if isinstance(value, Array):  # TVM narrows NumPy's 64 bits, unless it is told a dtype
         dtype = dtype or (None if value.is_tensor else NARROWED.get(value.dtype))

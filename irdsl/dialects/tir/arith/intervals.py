@@ -1,7 +1,5 @@
 """The values that an index takes while loop variables run through their domains."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -24,12 +22,12 @@ class Interval(NamedTuple):
     high: PrimExpr
 
     @staticmethod
-    def of(start: PrimExpr, extent: PrimExpr) -> Interval:
+    def of(start: PrimExpr, extent: PrimExpr) -> "Interval":
         if isinstance(extent, IntImm) and extent.value == 1:
             return Interval(start, start)
         return Interval(start, fold.sub(fold.add(extent, start), 1))
 
-    def mapped(self, function: Callable[[PrimExpr], PrimExpr]) -> Interval:
+    def mapped(self, function: Callable[[PrimExpr], PrimExpr]) -> "Interval":
         low = function(self.low)
         return Interval(low, low if self.low is self.high else function(self.high))
 

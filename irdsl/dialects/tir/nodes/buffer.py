@@ -1,7 +1,5 @@
 """Buffers, and the ways to point into them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias, overload
 
@@ -89,7 +87,7 @@ class Buffer(Variable):
     if TYPE_CHECKING:
 
         @overload
-        def __getitem__(self, index: Index | tuple[Index, ...]) -> BufferLoad: ...  # type: ignore[overload-overlap]
+        def __getitem__(self, index: Index | tuple[Index, ...]) -> "BufferLoad": ...  # type: ignore[overload-overlap]
         @overload
         def __getitem__(self, index: slice | tuple[Index | slice, ...]) -> AnyNode: ...
         def __getitem__(self, index: object) -> Node: ...
@@ -114,7 +112,7 @@ class Buffer(Variable):
         shape = self.ty.shape
         return len(shape) == 1 and isinstance(shape[0], IntImm) and shape[0].value == 1
 
-    def as_operand(self) -> BufferLoad:
+    def as_operand(self) -> "BufferLoad":
         if not (self.is_cell and self.ty.layout):  # only the tile dialect prints it so
             raise IRError("a buffer is not a scalar; index it, or take its pointer with `.data`")
         return BufferLoad(self, (IntImm("int32", 0),))

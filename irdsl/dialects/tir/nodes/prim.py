@@ -1,7 +1,5 @@
 """TIR's expressions. The constructors check their operands, and never fold or cast."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from irdsl.ir.attrs import EMPTY, Attrs
@@ -347,7 +345,7 @@ class IndexMap(Node):
 
     initial_indices: Many[Var] = binds()
     final_indices: Scalars
-    inverse_index_map: IndexMap | None = ignored(default=None)
+    inverse_index_map: "IndexMap | None" = ignored(default=None)
 
 
 # `a > b` is `b < a`.

@@ -1,7 +1,5 @@
 """TIR's statements. A definition, such as `Bind`, holds for the rest of its sequence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

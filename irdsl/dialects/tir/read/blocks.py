@@ -6,6 +6,7 @@ from functools import partial
 
 from irdsl.dialects import TIR
 from irdsl.dialects.tir.arith.casts import Operand
+from irdsl.dialects.tir.arith.ranges import range_of
 from irdsl.dialects.tir.nodes.buffer import BufferRegion
 from irdsl.dialects.tir.nodes.prim import IterVar, require_boolean
 from irdsl.dialects.tir.nodes.stmt import SBlock, SBlockRealize, Stmt
@@ -21,7 +22,6 @@ from irdsl.reader.values import Contextual
 
 from .access import as_region, operand
 from .builder import BlockParts, Builder, builder_of, header
-from .ranges import range_of
 
 AXIS_KINDS = {
     **{"spatial": "DataPar", "S": "DataPar", "reduce": "CommReduce", "R": "CommReduce"},

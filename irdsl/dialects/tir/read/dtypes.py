@@ -1,7 +1,5 @@
 """A dtype such as `T.int32`: a type, and when called a constant, a cast or a variable."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from irdsl.dialects.tir.arith import fold
@@ -27,7 +25,7 @@ class LocalArray(NamedTuple):
 
 
 class _Constants(dict[object, PrimExpr]):
-    def __init__(self, scalar: Scalar) -> None:
+    def __init__(self, scalar: "Scalar") -> None:
         self.scalar = scalar
 
     def __missing__(self, value: object) -> PrimExpr:

@@ -8,6 +8,7 @@ from typing import Any
 from irdsl.dialects import TIR
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.arith.casts import Operand
+from irdsl.dialects.tir.arith.ranges import RANGE_CONSTRUCTOR, range_of
 from irdsl.dialects.tir.nodes import prim
 from irdsl.dialects.tir.nodes.buffer import BufferLoad
 from irdsl.dialects.tir.nodes.layout import TENSOR_MAP
@@ -21,8 +22,6 @@ from irdsl.reader.context import Reader
 from irdsl.reader.library import as_type, type_or_dtype
 from irdsl.reader.macros import Closure
 from irdsl.reader.values import ATTRIBUTES, MetaVar, Value
-
-from .ranges import RANGE_CONSTRUCTOR, range_of
 
 CONSTRUCTORS = (
     *(prim.Add, prim.Sub, prim.Mul, prim.Div, prim.Mod, prim.FloorDiv, prim.FloorMod),

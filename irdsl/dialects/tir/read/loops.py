@@ -1,7 +1,5 @@
 """Loops: `range`, `T.grid` and the other loop kinds."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any, NamedTuple
 

@@ -1,11 +1,12 @@
-"""The ways to write a range."""
+"""The ways to write a range, in TIR and in Relax."""
 
 from __future__ import annotations
 
-from irdsl.dialects.tir.arith.simplify import extent
 from irdsl.ir.expr import IntImm, Range, as_prim
 from irdsl.ir.fields import IRError
 from irdsl.reader.values import Builtin
+
+from .simplify import extent
 
 
 def range_of(domain: object) -> Range:
