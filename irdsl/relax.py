@@ -9,6 +9,7 @@ from irdsl.dialects.relax.nodes import (
     DataflowBlock,
     DataflowVar,
     DataTypeImm,
+    DTensorType,
     ExternFunc,
     Function,
     If,
@@ -19,7 +20,6 @@ from irdsl.dialects.relax.nodes import (
 )
 from irdsl.dialects.relax.operators.extension import operator
 from irdsl.dialects.relax.operators.table import build as call
-from irdsl.dialects.relax.types import DTensorType
 from irdsl.ir.expr import Expr, GlobalVar, MetadataRef, Op, StringImm, Tuple, TupleGetItem
 from irdsl.ir.module import DeviceMesh, DummyGlobalInfo, VDevice
 from irdsl.ir.tensor_types import FuncType, ShapeExpr, ShapeType, TensorType

@@ -11,10 +11,9 @@ from .context import (
     one_or_tuple,
 )
 from .layout import expression_text, layout, wrap_text, written_once
-from .layout.literals import BlockString
-from .module import RANKS
+from .layout.expressions import BlockString
 from .names import identifier
-from .unit import FRAGMENTS, render
+from .unit import FRAGMENTS, RANKS, render
 
 __all__ = [
     "EXPRESSIONS",

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import NotRequired, TypedDict
 
-from irdsl.dialects.relax.nodes import Call, Constant, DataTypeImm, Function
+from irdsl.dialects.relax.nodes import Call, Constant, DataTypeImm, DTensorType, Function
 from irdsl.dialects.relax.normal import operands
-from irdsl.dialects.relax.types import DTensorType
 from irdsl.ir.expr import Expr, MetadataRef
 from irdsl.ir.tensor_types import ShapeExpr, TensorType
 from irdsl.ir.types import AnyType

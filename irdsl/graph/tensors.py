@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from math import prod
 
+from irdsl.dialects.relax.nodes import DTensorType
 from irdsl.dialects.relax.operators.shapes import dim, known_dims
-from irdsl.dialects.relax.types import DTensorType
 from irdsl.dialects.tir.arith.refold import substitute
 from irdsl.dialects.tir.arith.simplify import simplify
 from irdsl.dialects.tir.nodes.buffer import BufferType

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from irdsl.syntax.tree import Stmt
 
-from .expressions import expression_text, written_once
-from .literals import BlockString
+from .expressions import BlockString, expression_text, written_once
 from .statements import statements_text
 
 __all__ = ["BlockString", "expression_text", "layout", "wrap_text", "written_once"]

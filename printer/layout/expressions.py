@@ -7,8 +7,7 @@ from collections.abc import Callable
 from irdsl.syntax import tree
 from irdsl.syntax.tree import Binary, Constant, Expr, Name, Tuple
 
-from .literals import BlockString, block_string_text, constant_text, escape
-
+NOT_FINITE = {"inf": "1e999", "-inf": "-1e999", "nan": 'float("nan")'}
 # From the loosest binding to the tightest.
 LEVELS = (
     ["lambda"],
@@ -186,6 +185,42 @@ def _f_parts(expr: tree.FString, quote: str) -> str:
         spec = f":{_f_parts(part.spec, quote)}" if part.spec else ""
         text += f"{{{value}{part.conversion and '!'}{part.conversion}{spec}}}"
     return text
+
+
+class BlockString(Constant):
+    """A string that prints between triple quotes, with its line breaks as they are."""
+
+    __slots__ = ()
+
+
+def float_text(value: float) -> str:
+    """As in TVM, a whole number is in full and any other has 17 digits, so each reads back."""
+    if value.is_integer():
+        return f"{value:.1f}"
+    text = f"{value:.17g}"
+    return NOT_FINITE.get(text, text)
+
+
+def escape(text: str, quote: str = '"') -> str:
+    """What stands between the quotes."""
+    text = text.replace("\\", "\\\\").replace(quote, "\\" + quote)
+    if text.isprintable():
+        return text
+    return "".join([it if it.isprintable() else ascii(it)[1:-1] for it in text])
+
+
+def constant_text(constant: Constant) -> str:
+    value = constant.value
+    if isinstance(value, str):
+        return f'"{escape(value)}"'
+    if isinstance(value, float):
+        return float_text(value)
+    return "..." if value is ... else str(value)
+
+
+def block_string_text(string: BlockString) -> str:
+    lines = "\n".join(map(escape, str(string.value).split("\n")))
+    return f'"""{lines}"""'
 
 
 WRITERS: dict[type, Callable[..., str]] = {

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irdsl.dialects.relax.nodes import Function, MatchCast
+from irdsl.dialects.relax.nodes import DTensorType, Function, MatchCast, PrimValueType
 from irdsl.dialects.relax.operators.meaning import Shape
-from irdsl.dialects.relax.types import DTensorType, PrimValueType
 from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.stmt import DeclBuffer, PrimFunc, signature_type
 from irdsl.interpreter import Machine, Unsupported

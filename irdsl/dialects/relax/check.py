@@ -18,13 +18,13 @@ from irdsl.ir.types import AnyType, TupleType, Type, is_void_type
 from irdsl.verify.checker import CHECKERS, Checker, Note
 
 from . import nodes as relax
+from .nodes import DTensorType
 from .normal import NOTHING
 from .operators import calls, table
 from .operators.algebra import Fit, defined_by, fit
 from .operators.kernels import check_kernel_call
 from .operators.operator import PREFIX
 from .operators.shapes import alike
-from .types import DTensorType
 
 RELAX.codes |= {
     "type-mismatch": "An operator or a function cannot take these arguments.",

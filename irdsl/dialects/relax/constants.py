@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import prod
 
+from irdsl.dialects import RELAX
 from irdsl.ir.attrs import describe
 from irdsl.ir.dtype import as_dtype
 from irdsl.ir.elements import Number, byte_count, pack, stored_size, unpack
@@ -12,8 +13,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node, node
 from irdsl.ir.tensor_types import TensorType
 
-from .nodes import Constant
-from .types import undistributed
+from .nodes import Constant, undistributed
 
 NOT_FINITE = ("inf", "-inf", "nan")
 MOST_ELEMENTS = 10_000_000
@@ -35,6 +35,9 @@ class Tensor(Node):
     def values(self) -> list[Number]:
         """The elements, row by row."""
         return unpack(self.data, self.dtype, prod(self.shape))
+
+
+RELAX.prints(Tensor)(lambda p, tensor: p.metadata.reference(tensor))
 
 
 def const(value: object, dtype: str | None = None) -> Constant:

@@ -1,4 +1,4 @@
-"""Relax's expressions, bindings and functions."""
+"""Relax's nodes. The types of tensors, shapes and functions are shared, and lie in the core."""
 
 from typing import ClassVar, TypeAlias
 
@@ -9,13 +9,37 @@ from irdsl.ir.expr import (
     Expr,
     Operand,
     Operands,
+    PrimExpr,
     Variable,
     as_callee,
 )
 from irdsl.ir.fields import Converted, IRError, Many, binds, field, ignored, inferred
+from irdsl.ir.module import DeviceMesh
 from irdsl.ir.node import Node, node
-from irdsl.ir.tensor_types import FuncType
-from irdsl.ir.types import ANY, Type, Types
+from irdsl.ir.tensor_types import FuncType, TensorType
+from irdsl.ir.types import ANY, PrimType, Type, Types
+
+
+@node("legacy.PrimValueType")
+class PrimValueType(PrimType):
+    """`R.Prim(value=n)`: up to TVM 0.25, a scalar's type could name its value."""
+
+    value: PrimExpr
+
+
+@node("relax.DTensorType")
+class DTensorType(Type):
+    """The type of a distributed tensor. `placement` has "R" or "S[axis]" for each mesh axis."""
+
+    tensor_ty: TensorType
+    device_mesh: DeviceMesh
+    placement: Many[str]
+
+
+def undistributed(ty: Type) -> Type:
+    """The type of the whole tensor, for a distributed one. Any other type stays as it is."""
+    return ty.tensor_ty if isinstance(ty, DTensorType) else ty
+
 
 PACKED_FUNCTION = FuncType(None, ANY, False, "tvm.relax.type.infer_by_ty_args")
 

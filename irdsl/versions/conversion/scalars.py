@@ -10,11 +10,11 @@ from irdsl.dialects.relax.nodes import (
     Function,
     If,
     MatchCast,
+    PrimValueType,
     SeqExpr,
     Var,
     VarBinding,
 )
-from irdsl.dialects.relax.types import PrimValueType
 from irdsl.ir.expr import Expr, PrimExpr, StringImm, Tuple, Variable
 from irdsl.ir.expr import Var as ScalarVar
 from irdsl.ir.node import Node, node

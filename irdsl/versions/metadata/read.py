@@ -9,8 +9,7 @@ from binascii import a2b_base64
 from collections.abc import Callable
 
 from irdsl.dialects.relax.constants import Tensor, tensor_of
-from irdsl.dialects.relax.nodes import Constant, DataTypeImm
-from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.relax.nodes import Constant, DataTypeImm, DTensorType
 from irdsl.ir.attrs import Attrs, describe, freeze
 from irdsl.ir.expr import FloatImm, IntImm, Range, StringImm, Var
 from irdsl.ir.fields import IRError

@@ -9,8 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from irdsl.dialects.relax.constants import Tensor, tensor_of
-from irdsl.dialects.relax.nodes import Constant
-from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.relax.nodes import Constant, DTensorType
 from irdsl.ir.attrs import describe
 from irdsl.ir.expr import FloatImm, IntImm, MetadataRef, PrimExpr, Range, StringImm
 from irdsl.ir.fields import IRError

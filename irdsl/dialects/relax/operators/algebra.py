@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Sequence
 from enum import IntEnum
 
-from irdsl.dialects.relax.types import DTensorType, PrimValueType
+from irdsl.dialects.relax.nodes import DTensorType, PrimValueType
 from irdsl.ir.display import show
 from irdsl.ir.errors import counted
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Var, Variable, as_prim

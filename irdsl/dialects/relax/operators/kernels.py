@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from irdsl.dialects.relax.nodes import Call
-from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.relax.nodes import Call, DTensorType
 from irdsl.ir.display import show
 from irdsl.ir.errors import counted
 from irdsl.ir.fields import IRError

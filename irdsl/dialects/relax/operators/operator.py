@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from irdsl.dialects.relax.nodes import Call
-from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.relax.nodes import Call, DTensorType
 from irdsl.ir.attrs import EMPTY, Attrs, freeze
 from irdsl.ir.errors import counted, suggestion
 from irdsl.ir.expr import Expr, Op, Variable

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from irdsl.dialects.relax.nodes import Var
-from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.relax.nodes import DTensorType, Var
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import Expr, PrimExpr

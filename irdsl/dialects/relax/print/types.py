@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from irdsl.dialects.relax.nodes import DTensorType, PrimValueType
 from irdsl.dialects.relax.operators.shapes import alike
-from irdsl.dialects.relax.types import DTensorType, PrimValueType
 from irdsl.ir.expr import IntImm, PrimExpr, Variable
 from irdsl.ir.module import DeviceMesh, VDevice
 from irdsl.ir.node import Node

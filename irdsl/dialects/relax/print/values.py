@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from irdsl.dialects.relax.constants import Tensor
-from irdsl.dialects.relax.nodes import PACKED_FUNCTION, Constant, DataTypeImm, ExternFunc
+from irdsl.dialects.relax.nodes import (
+    PACKED_FUNCTION,
+    Constant,
+    DataTypeImm,
+    ExternFunc,
+    undistributed,
+)
 from irdsl.dialects.relax.operators.shapes import alike
-from irdsl.dialects.relax.types import undistributed
 from irdsl.dialects.tir.nodes import prim
 from irdsl.dialects.tir.print import expressions as tir
-from irdsl.ir.elements import pack, unpack
 from irdsl.ir.expr import Expr, GlobalVar, IntImm, MetadataRef, StringImm, Tuple, TupleGetItem
 from irdsl.ir.node import Node
 from irdsl.ir.tensor_types import ShapeExpr, TensorType
@@ -78,6 +81,8 @@ def _constant(p: Printer, constant: Constant) -> tree.Expr:
     ty, tensor = constant.ty, undistributed(constant.ty)
     scalar = isinstance(tensor, TensorType) and tensor.dims == () and not tensor.vdevice
     if scalar and (dtype := getattr(tensor, "dtype", None)) in INLINE_DTYPES:
+        from irdsl.ir.elements import pack, unpack
+
         (number,) = unpack(constant.data, dtype, 1)
         if number == number or pack([float("nan")], dtype) == constant.data:
             if ty is tensor:
@@ -119,7 +124,6 @@ def _global(p: Printer, function: GlobalVar) -> tree.Expr:
     return tree.Name(f"cls.{p.function_names[function.name]}")
 
 
-EXPRESSIONS.add({Tensor: lambda p, tensor: p.metadata.reference(tensor)})
 IN_RELAX.add({StringImm: lambda p, text: p.call("R.str", text.value)})
 EXPRESSIONS.add({DataTypeImm: lambda p, dtype: p.call("R.dtype", dtype.value)})
 EXPRESSIONS.add({ShapeExpr: lambda p, shape: p.call("R.shape", dimensions(p, shape.values))})

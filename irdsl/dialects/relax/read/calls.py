@@ -10,8 +10,7 @@ from irdsl.reader.context import Reader
 from irdsl.reader.macros import Closure
 from irdsl.reader.values import Contextual
 
-from .context import ReadingContext
-from .frame import Body
+from .frame import Body, ReadingContext
 
 # Looking one of these up as an operator would load every family, and every extension.
 NAMESPACES = frozenset(

@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 import builtins
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TypeVar
 
-from irdsl.dialects.relax.nodes import Call
+from irdsl.dialects.relax.nodes import Call, DTensorType
 from irdsl.dialects.relax.operators.calls import function_result
-from irdsl.dialects.relax.operators.operator import Mismatch
+from irdsl.dialects.relax.operators.operator import Context, Mismatch
 from irdsl.dialects.relax.operators.values import as_int, as_types, as_value
-from irdsl.dialects.relax.types import DTensorType
 from irdsl.ir.attrs import describe
 from irdsl.ir.expr import Expr, GlobalVar, Tuple, TupleGetItem, Var, Variable
 from irdsl.ir.fields import IRError
+from irdsl.ir.module import DeviceMesh, VDevice
 from irdsl.ir.node import Node
+from irdsl.ir.targets import as_target
 from irdsl.ir.tensor_types import ShapeExpr, TensorType
 from irdsl.ir.types import ANY, AnyType, TupleType, Type, prim_type
 from irdsl.reader.context import Abandoned, Frame, Handler, Reader
 from irdsl.reader.evaluate import call
 from irdsl.reader.library import lookup_path
+from irdsl.reader.module import lookup_vdevice
 from irdsl.reader.python import items_of
 from irdsl.reader.scope import BROKEN, MISSING, Namespace
 from irdsl.syntax import tree
 
 from .builder import Builder
-from .fields import field_of, is_field
 
 Callee = TypeVar("Callee")
 
@@ -36,6 +38,7 @@ OPERATORS = {
     **{"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal"},
 }
 REFUSED_OPERATORS = ("@", "==", "!=")
+UNDECLARED = "-1"
 
 
 class Body(Frame):
@@ -155,6 +158,8 @@ class Body(Frame):
             return value.ty
         if name == "astype" and _may_be_tensor(value):
             return partial(_astype, reader, value)
+        from .fields import is_field
+
         if isinstance(value, Expr) and _is_tensor(value) and is_field(reader, name):
             return self.tensor_field(reader, value, name)
         is_method = _is_tensor(value) and name not in (*value.positional, "ty", "dtype")
@@ -166,6 +171,8 @@ class Body(Frame):
         """A field that is looked up at run time. In new code, a shape is more likely a mistake."""
         if name in ("shape", "ndim"):
             raise IRError(f"a tensor's {name} is part of its type; write .ty.{name}")
+        from .fields import field_of
+
         return field_of(reader, tensor, name)
 
 
@@ -201,3 +208,34 @@ def _may_be_tensor(value: object) -> bool:
 
 def _is_tuple(value: object) -> bool:
     return isinstance(value, tuple) or isinstance(getattr(value, "ty", None), TupleType)
+
+
+class ReadingContext(Context):
+    """Answers an operator's questions about the text around its call: bindings and devices."""
+
+    __slots__ = ("reader",)
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+
+    def definition(self, variable: Variable) -> Expr | None:
+        frame = self.reader.frame
+        return frame.builder.values.get(variable) if isinstance(frame, Body) else None
+
+    def vdevice(self, name: str) -> VDevice:
+        """TVM prints the index -1 for a device that no module around it declares."""
+        found = re.fullmatch(r"([^:]+)(?::(-1|\d{1,9})(?::(.*))?)?", name, re.ASCII)
+        if not found:
+            raise IRError(f'{name!r} is not a device, such as "cuda:0"')
+        kind, index, memory_scope = found.groups()
+        if index == UNDECLARED:
+            return VDevice(as_target(kind), 0, "global" if memory_scope is None else memory_scope)
+        return lookup_vdevice(self.reader, kind, int(index or 0))
+
+    def device_mesh(self, name: str) -> DeviceMesh:
+        module, found = self.reader.module, re.fullmatch(r"(.+)\[(\d{1,9})\]", name, re.ASCII)
+        if module and found:
+            for mesh in module.global_infos.get(found[1], ())[int(found[2]) :][:1]:
+                if isinstance(mesh, DeviceMesh):
+                    return mesh
+        raise IRError(f"the module declares no device mesh {name!r}")

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from irdsl.dialects import RELAX
+from irdsl.dialects.relax.nodes import DTensorType, PrimValueType
 from irdsl.dialects.relax.operators.values import as_int, as_ints, as_list, as_scalar, as_value
-from irdsl.dialects.relax.types import DTensorType, PrimValueType
 from irdsl.ir.attrs import describe
 from irdsl.ir.expr import Expr, Range, Tuple, as_prim
 from irdsl.ir.fields import IRError
@@ -21,8 +21,7 @@ from irdsl.reader.scope import MISSING
 from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
 
-from .context import ReadingContext
-from .frame import Body, new_symbol
+from .frame import Body, ReadingContext, new_symbol
 
 MOST_DEVICES = 1 << 20
 

@@ -3,14 +3,19 @@
 from typing import NamedTuple
 
 from irdsl.dialects import RELAX
-from irdsl.dialects.relax.nodes import PACKED_FUNCTION, Call, Constant, ExternFunc, VarBinding
+from irdsl.dialects.relax.nodes import (
+    PACKED_FUNCTION,
+    Call,
+    Constant,
+    DTensorType,
+    ExternFunc,
+    VarBinding,
+)
 from irdsl.dialects.relax.operators.calls import infer
 from irdsl.dialects.relax.operators.operator import Mismatch
 from irdsl.dialects.relax.operators.values import as_dtype_value, as_scalar, as_types, as_value
-from irdsl.dialects.relax.types import DTensorType
 from irdsl.dialects.tir.arith.ranges import RANGE_CONSTRUCTOR
 from irdsl.ir.attrs import Attrs
-from irdsl.ir.elements import pack
 from irdsl.ir.expr import Expr, StringImm, TupleGetItem, Variable, as_callee
 from irdsl.ir.fields import IRError
 from irdsl.ir.tensor_types import ShapeExpr
@@ -39,6 +44,7 @@ def _match_cast(value: object, ty: object) -> Cast:
 @RELAX.contextual("const")
 def _const(reader: Reader, value: object, dtype: str | None = None) -> Constant:
     from irdsl.dialects.relax.constants import Tensor, const
+    from irdsl.ir.elements import pack
     from irdsl.reader.arrays import Array
 
     if isinstance(value, Array):  # TVM narrows NumPy's 64 bits, unless it is told a dtype

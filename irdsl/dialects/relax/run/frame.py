@@ -10,11 +10,11 @@ import numpy as np
 
 from irdsl.dialects.relax import nodes as relax
 from irdsl.dialects.relax.constants import tensor_of
+from irdsl.dialects.relax.nodes import undistributed
 from irdsl.dialects.relax.operators.algebra import Fit, fit
 from irdsl.dialects.relax.operators.calls import check_parts
 from irdsl.dialects.relax.operators.meaning import BoundFunction, Control, OperandError, Shape
 from irdsl.dialects.relax.operators.table import lookup_op
-from irdsl.dialects.relax.types import undistributed
 from irdsl.interpreter import NODES, Fault, Machine, RunError, Unsupported
 from irdsl.interpreter.arrays import Array
 from irdsl.ir import expr as ir

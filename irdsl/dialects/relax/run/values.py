@@ -14,8 +14,8 @@ from operator import index
 import numpy as np
 
 from irdsl.dialects.relax.constants import Tensor
+from irdsl.dialects.relax.nodes import PrimValueType, undistributed
 from irdsl.dialects.relax.operators.meaning import Shape
-from irdsl.dialects.relax.types import PrimValueType, undistributed
 from irdsl.interpreter import Machine, Unsupported
 from irdsl.interpreter.arrays import Array, DType, numpy_dtype
 from irdsl.ir.display import show

@@ -8,8 +8,7 @@ from functools import partial
 from irdsl.dialects.tir.nodes import stmt
 from irdsl.dialects.tir.nodes.buffer import Buffer, BufferLoad, BufferRegion, MatchBufferRegion
 from irdsl.dialects.tir.nodes.prim import BinaryOp, Call, Not, is_call
-from irdsl.dialects.tir.nodes.stmt import SBlock
-from irdsl.dialects.tir.nodes.unknown import UnknownBuffer, UnknownScope
+from irdsl.dialects.tir.nodes.stmt import SBlock, UnknownBuffer, UnknownScope
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Range, Var, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.node import Node

@@ -24,7 +24,7 @@ from irdsl.ir.tensor_types import FuncType, ShapeExpr, TensorType
 from irdsl.ir.types import ANY, VOID, PointerType, PrimType, Type, TypeOrDtype, is_void_type
 
 from .buffer import Buffer, BufferRegion, MatchBufferRegion, access_dtype
-from .prim import IterVar, require_boolean
+from .prim import Call, IterVar, require_boolean
 
 LOOP_KINDS = ("serial", "parallel", "vectorized", "unroll", "thread_binding")
 
@@ -259,3 +259,24 @@ def _bound(value: PrimExpr, dtype: str) -> PrimExpr:
     if isinstance(value, IntImm):
         return IntImm(dtype, value.value)
     raise IRError(f"a loop over {dtype} has a bound of {value.dtype}")
+
+
+# The statements of TVM's forks. Each keeps the call that wrote it, whose meaning is not known.
+
+
+@node("tirx.UnknownScope")
+class UnknownScope(Stmt):
+    """`with call as variables:`, or with `is_loop`, `for variables in call:`."""
+
+    call: Call
+    variables: tuple[Variable, ...] = binds()
+    body: Stmt
+    is_loop: bool = False
+
+
+@node("tirx.UnknownBuffer")
+class UnknownBuffer(Stmt):
+    """`buffer = call`, where the call gives a shape and a dtype."""
+
+    call: Call
+    buffer: Buffer = binds()

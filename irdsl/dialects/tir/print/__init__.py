@@ -1,3 +1,3 @@
 """Printing TIR. Each module here adds its classes to the printer's tables."""
 
-from . import blocks, buffers, expressions, function, layouts, loops, statements  # noqa: F401
+from . import blocks, buffers, expressions, function, loops, statements  # noqa: F401

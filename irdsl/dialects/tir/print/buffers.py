@@ -1,9 +1,10 @@
-"""Buffers: their declarations, and accesses to them."""
+"""Buffers: their declarations and layouts, and accesses to them."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import reduce
 
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes.buffer import (
@@ -15,6 +16,7 @@ from irdsl.dialects.tir.nodes.buffer import (
     BufferRegion,
     RowMajor,
 )
+from irdsl.dialects.tir.nodes.layout import AXES, ComposeLayout, Iter, TileLayout
 from irdsl.dialects.tir.nodes.prim import Call, Ramp, is_call
 from irdsl.dialects.tir.nodes.stmt import AllocBuffer, BufferStore, DeclBuffer
 from irdsl.ir.expr import Expr, IntImm, PrimExpr, Range, Var
@@ -241,3 +243,44 @@ def _view(p: Printer, decl: DeclBuffer) -> None:
     options = {"data": decl.data, "elem_offset": ty.elem_offset, "scope": ty.storage_scope}
     value = p.call("T.decl_scalar", PrimType(ty.dtype), **options)
     p.emit(tree.Assign([_define_scalar(p, buffer)], value))
+
+
+def _sum(terms: Iterable[tree.Expr]) -> tree.Expr:
+    return reduce(lambda left, right: tree.Binary("+", left, right), terms)
+
+
+def _along(p: Printer, value: PrimExpr, axis: str) -> tree.Expr:
+    if axis == "m":
+        return p.expr(value)
+    if axis in AXES:
+        return tree.Binary("@", p.expr(value), tree.Name(f"Axis.{axis}"))
+    return tree.Binary("@", p.expr(value), tree.Call(tree.Name("Axis.get"), [p.value(axis)], []))
+
+
+def _iterators(p: Printer, head: str, iters: tuple[Iter, ...]) -> tree.Expr:
+    extents = one_or_tuple([p.expr(it.extent) for it in iters])
+    strides = one_or_tuple([_along(p, it.stride, it.axis) for it in iters])
+    return tree.Subscript(p.paths[head], tree.Slice(extents, strides, None))
+
+
+@EXPRESSIONS.register(TileLayout)
+def _tile_layout(p: Printer, layout: TileLayout) -> tree.Expr:
+    parts = {"T.S": layout.shard, "T.R": layout.replica}
+    terms = [_iterators(p, head, iters) for head, iters in parts.items() if iters]
+    if not terms:
+        return p.call(
+            "T.TileLayout.from_iters", **{"offset": dict(layout.offset)} if layout.offset else {}
+        )
+    if layout.offset:
+        terms.append(_sum(_along(p, value, axis) for axis, value in layout.offset.ordered()))
+    return p.call("T.TileLayout", _sum(terms))
+
+
+@EXPRESSIONS.register(ComposeLayout)
+def _swizzled(p: Printer, layout: ComposeLayout) -> tree.Expr:
+    sizes = layout.per_element, layout.swizzle_len, layout.atom_len
+    options = {} if layout.swizzle_inner else {"swizzle_inner": False}
+    return p.call("T.ComposeLayout", *sizes, layout.tile_layout, **options)
+
+
+EXPRESSIONS.add({Iter: lambda p, it: p.call("T.Iter", it.extent, it.stride, it.axis)})

@@ -17,10 +17,11 @@ from irdsl.dialects.tir.nodes.stmt import (
     Return,
     SeqStmt,
     Stmt,
+    UnknownBuffer,
+    UnknownScope,
     While,
     statements,
 )
-from irdsl.dialects.tir.nodes.unknown import UnknownBuffer, UnknownScope
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.expr import IntImm, PrimExpr, StringImm, Var
 from irdsl.ir.traverse import walk

@@ -11,8 +11,7 @@ from irdsl.dialects.tir import intrinsics
 from irdsl.dialects.tir.intrinsics.table import is_known
 from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.prim import Call, Verbatim
-from irdsl.dialects.tir.nodes.stmt import LOOP_KINDS
-from irdsl.dialects.tir.nodes.unknown import UnknownBuffer, UnknownScope
+from irdsl.dialects.tir.nodes.stmt import LOOP_KINDS, UnknownBuffer, UnknownScope
 from irdsl.ir.expr import Op, PrimExpr, StringImm, Var, Variable
 from irdsl.ir.fields import IRError
 from irdsl.ir.types import prim_type

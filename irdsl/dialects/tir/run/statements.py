@@ -7,7 +7,7 @@ import numpy as np
 from irdsl.dialects.tir.nodes import stmt
 from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.prim import CommReducer, op_name
-from irdsl.dialects.tir.nodes.unknown import UnknownBuffer, UnknownScope
+from irdsl.dialects.tir.nodes.stmt import UnknownBuffer, UnknownScope
 from irdsl.interpreter import NODES, Unsupported
 from irdsl.ir.expr import IntImm, StringImm
 

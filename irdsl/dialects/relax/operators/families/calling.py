@@ -6,8 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from irdsl.dialects.relax.nodes import Call, ExternFunc
-from irdsl.dialects.relax.types import DTensorType, undistributed
+from irdsl.dialects.relax.nodes import Call, DTensorType, ExternFunc, undistributed
 from irdsl.ir.attrs import Attrs
 from irdsl.ir.display import show
 from irdsl.ir.expr import Expr, GlobalVar, Op, StringImm, Tuple

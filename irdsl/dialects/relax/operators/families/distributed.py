@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.relax.nodes import DTensorType
 from irdsl.dialects.tir.arith import fold
 from irdsl.ir.display import show
 from irdsl.ir.expr import Expr

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from irdsl.dialects.relax.types import DTensorType
+from irdsl.dialects.relax.nodes import DTensorType
 from irdsl.dialects.tir.arith import fold
 from irdsl.dialects.tir.nodes import prim
 from irdsl.ir.display import show
