@@ -1,8 +1,7 @@
 """The state of one reading."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar, TypeVarTuple
 
 from irdsl.ir.attrs import Attrs, Described, describe
 from irdsl.ir.errors import Diagnostic, ParseError, Unreadable, suggestion
@@ -18,7 +17,8 @@ from irdsl.syntax import tree
 from .limits import MAX_STEPS, Refusal
 from .scope import MISSING, Definition, Scope, Use
 
-F = TypeVar("F", bound=Callable[..., object])
+R = TypeVar("R")
+Arguments = TypeVarTuple("Arguments")
 Handler = Callable[["Reader", Any], None]
 
 # What building a node from values of the wrong kind can raise.
@@ -161,17 +161,6 @@ class Module(Frame):
             reader.definitions.append(Definition(name.id, reader.span(name), function))
 
 
-class Memos(dict[Callable[..., object], object]):
-    """`memos[f]` is the function `f` with a cache, so that equal calls share one result."""
-
-    if TYPE_CHECKING:
-
-        def __getitem__(self, function: F) -> F: ...
-
-    def __missing__(self, function: Callable[..., object]) -> object:
-        return self.setdefault(function, cache(function))
-
-
 def _no_file(module: str, statement: tree.Import) -> None:
     return None
 
@@ -208,7 +197,7 @@ class Reader:
         self.in_string = False
         self.steps = MAX_STEPS
         self.call_depth = 0
-        self.shared = Memos()
+        self._shared: dict[object, Any] = {}
         self.recording = record
         self.definitions: list[Definition] = []
         self.uses: list[Use] = []
@@ -265,6 +254,13 @@ class Reader:
         """Where a name in sight was defined, when recording."""
         found = self.scope.values.get(f"{name}@")
         return found if isinstance(found, Definition) else None
+
+    def shared(self, function: Callable[[*Arguments], R], *args: *Arguments) -> R:
+        """The result of a call, which equal calls share within this reading."""
+        key = function, args
+        if (found := self._shared.get(key)) is None:
+            found = self._shared[key] = function(*args)
+        return found
 
     def spend(self, steps: int) -> None:
         self.steps -= steps

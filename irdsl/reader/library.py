@@ -114,7 +114,8 @@ def imported_prefixes(text: str) -> dict[str, str]:
     """The prefix behind each name that a text's imports choose, those in comments included."""
     found = {}
     for module, name, alias in IMPORT.findall(text):
-        value = at_path(f"{module}.{name}" if module else name)
+        path = f"{module}.{name}" if module else name
+        value = lookup_path(path) if path in ALIASES else at_path(path)
         if isinstance(value, Namespace) and libraries(value.path):
             found[alias] = value.path
     return found
@@ -127,19 +128,20 @@ def unit_decorators(*apart_from: DialectInfo) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def lookup_path(path: str) -> object:
+def lookup_path(written: str) -> object:
     """The value at a dotted path, or else the Namespace there."""
-    if path not in ALIASES:
-        is_prefix(path.partition(".")[0])
-    path = ALIASES.get(path, path)
+    path = ALIASES.get(written, written)
     prefix, _, name = path.partition(".")
-    for library in libraries(prefix) if name else ():
+    if not (owners := libraries(prefix)):
+        if written not in ALIASES and (is_prefix(prefix) or written in ALIASES):
+            return lookup_path(written)  # an extension that has just been loaded knows it
+        return (name and module_members().get(path)) or Namespace(path)
+    for library in owners if name else ():
         if (found := library.lookup(name)) is not None:
             return found
         if name in library.namespaces:
             break
-    is_member = name and not libraries(prefix)
-    return (is_member and module_members().get(path)) or Namespace(path)
+    return Namespace(path)
 
 
 def at_path(path: str) -> object:

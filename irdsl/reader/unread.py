@@ -129,7 +129,7 @@ class _Check:
     def _macro(self, macro: Closure) -> None:
         reader, definition = self.reader, macro.part
         is_macro = isinstance(definition, tree.FunctionDef) and definition.decorators
-        if not is_macro or definition in (checked := reader.shared[_checked_macros]()):
+        if not is_macro or definition in (checked := reader.shared(_checked_macros)):
             return
         checked.add(definition)  # once is enough, and it may be recursive
         with reader.scope.enter():

@@ -44,6 +44,11 @@ _FIXED: dict[str, tuple[int, str, object]] = {
     **{word: (_GROUPS.get(it, _WORD), it, word) for word, it in LITERALS.items()},
     **{word: (_CONSTANT, LITERALS[word], value) for word, value in _CONSTANTS.items()},
 }
+# The entries of the pieces that nearly every text has.
+_MARKS: dict[str, _Entry] = {
+    piece: (*_FIXED[piece.strip()], len(piece), len(piece.strip()))
+    for piece in (*"()[],:=@", " (", " =", " +", " *", " in", "def", "for", "with", "return")
+}
 _NOT_SIMPLE = {"==", *filter(str.isalpha, LITERALS)} - _CONSTANTS.keys()
 _COMMON_FIRST = [*dict.fromkeys(["NUMBER", "STRING", "NEWLINE", *PATTERNS])]
 _AFTER_SIGN = run(BOTTOM, [("-", None)])  # a stack on which an operand can be parsed by itself
@@ -88,7 +93,7 @@ def pieces(text: str, start: int, stop: int, share: bool = False) -> Iterator[st
 
 
 def _batches(text: str, start: int, stop: int, pattern: re.Pattern[str]) -> Iterator[list[str]]:
-    size = 256
+    size = 1024
     while True:
         part = text[start : min(start + size, stop)] + "\n" * (start + size >= stop)
         batch = pattern.findall(part)
@@ -167,7 +172,7 @@ class Lexer:
         self.indents: list[str] = []
         self._odd_indents: set[str] = set()
         self._report = report
-        self._known: dict[str, _Entry] = {}
+        self._known = dict(_MARKS)
         self._trees: dict[str, Expr | None] = {}  # of SHARED pieces; None if one is no expression
 
     def tokens(self, source: Iterable[str], end: int, depth: int = 0) -> Iterator[Token]:
@@ -228,6 +233,8 @@ class Lexer:
             return *_FIXED[word], size, width
         if word.isascii() and word.replace(".", "_").isidentifier() and word[0] != ".":
             return _WORD, "NAME", intern(word), size, width
+        if word[0] == "\n" and word[1:].count(" ") == width - 1:
+            return _NEWLINE, "NEWLINE", word[1:], size, width
         if word[-1] in ")]" and (head := _NAME_AND_BRACKET.match(word)):
             return _SHARED, "SHARED", self._shared(head, start), size, width
         try:

@@ -109,7 +109,7 @@ def _kernel_call(
     if not isinstance(inputs, Tuple):
         raise IRError("with tir_vars, the kernel's other arguments must be written out")
     if isinstance(kernel, GlobalVar):
-        reader.shared[_kernel_calls]()[start] = kernel.name, len(inputs.fields), len(scalars)
+        reader.shared(_kernel_calls)[start] = kernel.name, len(inputs.fields), len(scalars)
     return made.replace(args=(kernel, Tuple(inputs.fields + scalars)))
 
 
@@ -128,7 +128,7 @@ def _scalars(given: object) -> tuple[PrimExpr, ...]:
 
 def with_early_scalars(reader: Reader, unit: U) -> U:
     """A kernel once took scalars after its outputs, and now takes them before."""
-    calls = reader.shared[_kernel_calls]()
+    calls = reader.shared(_kernel_calls)
     if not (calls and isinstance(unit, IRModule) and unit.span):
         return unit
     kernels = {}

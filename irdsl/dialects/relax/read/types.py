@@ -73,7 +73,7 @@ def _tensor(
         vdevice = ReadingContext(reader).vdevice(vdevice)
     dims: Any = shape.fields if isinstance(shape, Tuple) else shape
     try:
-        return reader.shared[TensorType](dims, dtype, vdevice, ndim)
+        return reader.shared(TensorType, dims, dtype, vdevice, ndim)
     except TypeError:  # there is a list among them, or else the error comes again
         return TensorType(dims, dtype, vdevice, ndim)
 

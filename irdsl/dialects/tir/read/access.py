@@ -37,7 +37,7 @@ def _is_dense(part: slice) -> bool:
 
 def operand(reader: Reader, value: object) -> PrimExpr:
     """`as_prim`, with one node for each small literal of a reading."""
-    return reader.shared[literal](value) if type(value) is int else as_prim(value)
+    return reader.shared(literal, value) if type(value) is int else as_prim(value)
 
 
 def vector_indices(reader: Reader, parts: Sequence[object]) -> tuple[PrimExpr, ...]:
@@ -81,7 +81,7 @@ def _region(
 
 
 def _point(reader: Reader, index: PrimExpr) -> Range:
-    return reader.shared[Range](index, reader.shared[_one](index.dtype))
+    return reader.shared(Range, index, reader.shared(_one, index.dtype))
 
 
 def _one(dtype: str) -> IntImm:

@@ -152,7 +152,7 @@ def _axis(kind: str, reader: Reader, dom: object, binding: Operand, dtype: str =
 
 def _domain(reader: Reader, dom: object) -> Range:
     """The axes of one constant extent share their range."""
-    return reader.shared[range_of](dom) if type(dom) is IntImm else range_of(dom)
+    return reader.shared(range_of, dom) if type(dom) is IntImm else range_of(dom)
 
 
 def _add_axis(parts: BlockParts, axis: IterVar, value: PrimExpr) -> Var:

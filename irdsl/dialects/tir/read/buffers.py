@@ -78,7 +78,7 @@ def new_buffer(
         _layout(reader, layout, dims, scope),
         () if allocated_addr is None else tuple(addresses),
     )
-    return Buffer("", reader.shared[BufferType](*fields))
+    return Buffer("", reader.shared(BufferType, *fields))
 
 
 def _dims(reader: Reader, shape: object) -> tuple[PrimExpr, ...]:

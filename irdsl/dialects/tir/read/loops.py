@@ -70,7 +70,7 @@ def _domain(reader: Reader, start: Operand, stop: Operand | None, dtype: str | N
         start, stop = _whole(start), stop and _whole(stop)
     if stop is None:
         last = operand(reader, start)
-        first = reader.shared[_zero](last.dtype)
+        first = reader.shared(_zero, last.dtype)
     else:
         first, last = operand(reader, start), operand(reader, stop)
     if dtype or first.dtype != last.dtype:
@@ -123,11 +123,12 @@ def _grid(reader: Reader, *extents: object, dtype: str | None = None) -> Grid:
     """An extent, or a pair of a start and an extent, for each loop. They are not simplified."""
     if not extents:
         raise IRError("T.grid needs at least one extent")
-    loops, zero = [], reader.shared[_zero]
+    loops = []
     for size in extents:
         start, size = size if type(size) is tuple else (None, size)
         size = operand(reader, size)
-        first = zero(dtype or size.dtype) if start is None else operand(reader, start)
+        zero = reader.shared(_zero, dtype or size.dtype) if start is None else None
+        first = zero or operand(reader, start)
         counts_in = dtype or first.dtype
         loops.append(Loop(Range(_bound(first, counts_in), _bound(size, counts_in))))
     return Grid(loops)
