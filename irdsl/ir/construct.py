@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from types import NoneType
+from functools import cache
+from types import CodeType, FunctionType, NoneType
 from typing import TYPE_CHECKING, Any, cast
 
 from .attrs import describe, freeze
@@ -24,8 +25,7 @@ class ClassSignature:
             default = Parameter.empty if field.default is REQUIRED else field.default
             return Parameter(field.name, kind, default=default, annotation=_Text(type_text(field)))
 
-        given = [it for it in vars(cls).get("declared", ()) if it.role != "derived"]
-        return Signature([parameter(it) for it in sorted(given, key=lambda it: it.kw_only)])
+        return Signature([parameter(it) for it in _parameters(cls)])
 
 
 class _Text(str):
@@ -61,39 +61,57 @@ def constructor(cls: type) -> Callable[..., object]:
         "_new": object.__new__,
         "_twin": type(cls.__name__, (cls,), mutable),
     }
-    given = [field for field in vars(cls)["declared"] if field.role != "derived"]
-    head = ["_cls", *(_parameter(f, names) for f in given if not f.kw_only), "*"]
-    head += [_parameter(f, names) for f in given if f.kw_only]
-    lines = [f"def {cls.__name__}({', '.join(head)}):", " _self = _new(_twin)"]
-    lines += [f" _self.{field.name} = {_converted(cls, field, names)}" for field in given]
-    if hasattr(cls, "_settle"):
-        lines.append(" _self._settle()")
-    return define(cls.__name__, [*lines, " _self.__class__ = _cls", " return _self"], names)
+    given = _parameters(cls)
+    values = tuple([_converted(cls, field, n, names) for n, field in enumerate(given)])
+    positional = [field for field in given if not field.kw_only]
+    code = _template(values, len(positional), hasattr(cls, "_settle"))
+    own = {f"f{n}": field.name for n, field in enumerate(given)}
+    code = code.replace(
+        co_qualname=cls.__name__,
+        co_varnames=tuple([own.get(it, it) for it in code.co_varnames]),
+        co_names=tuple([own.get(it, it) for it in code.co_names]),
+    )
+    defaults = tuple([it.default for it in positional if it.default is not REQUIRED])
+    build = FunctionType(code, names, cls.__name__, defaults)
+    optional = (it for it in given if it.kw_only and it.default is not REQUIRED)
+    build.__kwdefaults__ = {it.name: it.default for it in optional}
+    return build
 
 
-def _parameter(field: Field, names: dict[str, object]) -> str:
-    if field.default is REQUIRED:
-        return field.name
-    names[f"_default_{field.name}"] = field.default
-    return f"{field.name}=_default_{field.name}"
+def _parameters(cls: type) -> list[Field]:
+    given = [it for it in vars(cls).get("declared", ()) if it.role != "derived"]
+    return sorted(given, key=lambda it: it.kw_only)
 
 
-def _converted(cls: type, field: Field, names: dict[str, object]) -> str:
+@cache
+def _template(values: tuple[str, ...], positional: int, settles: bool) -> CodeType:
+    """A constructor's code, with the fields named `f0`, `f1` and so on.
+
+    Classes with fields of the same kinds share it, since compiling takes much of a cold start.
+    """
+    fields = [f"f{n}" for n in range(len(values))]
+    head = ", ".join(["_cls", *fields[:positional], "*", *fields[positional:]])
+    lines = [f"def build({head}):", " _self = _new(_twin)"]
+    lines += [f" _self.{name} = {value}" for name, value in zip(fields, values, strict=True)]
+    lines += [" _self._settle()"] * settles
+    return define("build", [*lines, " _self.__class__ = _cls", " return _self"], {}).__code__
+
+
+def _converted(cls: type, field: Field, n: int, names: dict[str, object]) -> str:
     """An expression that lets a value of the declared class through, and converts any other."""
-    name = field.name
-    if name == "span":
-        return name
+    if field.name == "span":
+        return f"f{n}"
     item, many, optional = field.form
-    convert = f"_convert_{name}({name})"
+    convert = f"_convert_{n}(f{n})"
     if field.converter or item is None:
-        names[f"_convert_{name}"] = field.converter or freeze
+        names[f"_convert_{n}"] = field.converter or freeze
         return convert
-    names[f"_convert_{name}"] = _converter(f"{cls.__name__}.{name}", item, many)
+    names[f"_convert_{n}"] = _converter(f"{cls.__name__}.{field.name}", item, many)
     absent = (NoneType,) if optional or field.role == "inferred" else ()
     if many and not absent:
         return convert
-    names[f"_class_{name}"] = absent if many else (item, *absent) if absent else item
-    return f"{name} if isinstance({name}, _class_{name}) else {convert}"
+    names[f"_class_{n}"] = absent if many else (item, *absent) if absent else item
+    return f"f{n} if isinstance(f{n}, _class_{n}) else {convert}"
 
 
 def _converter(place: str, item: type, many: bool) -> Callable[[object], object]:
