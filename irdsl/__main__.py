@@ -30,12 +30,20 @@ def _cleaning_up_on_sigterm(main: Callable[[], int]) -> int:
     return status
 
 
+def _spare_teardown() -> None:
+    """Put the modules' globals in a frozen cycle, so that the exit spends no time freeing them."""
+    modules = [it for it in sys.modules.copy().values() if type(it) is type(sys)]
+    kept: list[object] = [vars(it).copy() for it in modules]
+    kept.append(kept)
+    gc.freeze()
+
+
 def run() -> None:
     gc.set_threshold(100_000)  # nodes hold no cycles, so most collections would find nothing
     from irdsl.tools.cli import main
 
     status = main() if sys.argv[1:2] in WITHOUT_CLEAN_UP else _cleaning_up_on_sigterm(main)
-    gc.freeze()
+    _spare_teardown()
     sys.exit(status)
 
 

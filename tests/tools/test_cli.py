@@ -183,3 +183,16 @@ def test_the_first_of_several_unknown_names_is_reported(run):
     assert "dimension 'm'" in run("stats", "a.tvms", "--dim", sizes, files={"a.tvms": function})[2]
     project = "[tool.irdsl]\n" + sizes.replace(",", "\n")
     assert "setting 'm'" in run("print", "a.tvms", files={"pyproject.toml": project})[2]
+
+
+@pytest.mark.parametrize("version", ["0.27", "0.25"])
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="annotations are compiled only on use")
+def test_print_compiles_no_annotation(version):
+    """That costs 4% of a start. See "Packaging" in the architecture."""
+    code = f"""import sys, typing
+typing.ForwardRef.__init__ = lambda self, text, **options: sys.exit(f"a quoted {{text}}")
+from irdsl.tools.cli import main
+sys.exit(main(["print", "--from", "{version}", sys.argv[1]]))
+"""
+    done = subprocess.run([sys.executable, "-c", code, MLP], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
