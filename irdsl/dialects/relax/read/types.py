@@ -67,15 +67,16 @@ def _tensor(
     """A model has few distinct types, so one reading shares them."""
     if isinstance(shape, str) and dtype is None:
         shape, dtype = None, shape
-    if type(shape) is not tuple or str in map(type, shape):
-        shape = dimensions(reader, shape)
+    is_plain = type(shape) is tuple and str not in map(type, shape)
+    dims: Any = shape if is_plain else dimensions(reader, shape)
     if isinstance(vdevice, str):
         vdevice = ReadingContext(reader).vdevice(vdevice)
-    dims: Any = shape.fields if isinstance(shape, Tuple) else shape
     try:
-        return reader.shared(TensorType, dims, dtype, vdevice, ndim)
+        if type(shape) is tuple:
+            return reader.shared(TensorType, dims, dtype, vdevice, ndim)
     except TypeError:  # there is a list among them, or else the error comes again
-        return TensorType(dims, dtype, vdevice, ndim)
+        pass
+    return TensorType(dims.fields if isinstance(dims, Tuple) else dims, dtype, vdevice, ndim)
 
 
 def _shape(reader: Reader, values: object = None, ndim: int = -1) -> ShapeType:
