@@ -126,11 +126,14 @@ if not TYPE_CHECKING:  # a type checker would take it to allow any misspelt name
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
+        from irdsl.ir.collector import paused_gc
+
         if name in _SUBMODULES:
             return import_module(f"irdsl.{name}")
         for home, names in _HOMES.items():
             if name in names:
-                value = getattr(import_module(f"irdsl.{home}"), name)
+                with paused_gc():  # an import leaves no garbage to find
+                    value = getattr(import_module(f"irdsl.{home}"), name)
                 if name in _TAKING_IR:
                     from irdsl.bridge import accepting_tvm
 

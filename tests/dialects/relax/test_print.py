@@ -174,3 +174,13 @@ def test_a_call_that_no_script_function_makes_prints_by_its_parts(call):
     function = returning(result, block((result, call)))
     assert f'R.Call("{call.op.name}"' in function.script()
     assert irdsl.structural_equal(irdsl.parse(function.script()), function)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [((0,), (1, 1, -1)), ((3, 0), (-1, 3)), ((0, 3, 0), (2, -1))]
+)
+def test_a_reshape_of_an_empty_tensor_reads_back(old, new):
+    text = f'@R.function\ndef f(x: R.Tensor({old}, "int8")):\n    return R.reshape(x, {new})\n'
+    function = irdsl.parse(text)
+    assert 0 in [dim.value for dim in function.ret_ty.dims]
+    assert irdsl.structural_equal(irdsl.parse(function.script()), function)

@@ -73,7 +73,7 @@ NO_CONTEXT = Context()
 class Parts:
     """A call whose arguments are bound. An operator's `finish` may change any part."""
 
-    __slots__ = ("op", "args", "attrs", "ty_args", "context", "ty")
+    __slots__ = ("op", "args", "attrs", "ty_args", "context", "ty", "annotation")
 
     def __init__(self, op: Expr, context: Context) -> None:
         self.op = op
@@ -82,6 +82,7 @@ class Parts:
         self.ty_args: tuple[Type, ...] = ()
         self.context = context
         self.ty: Type | None = None
+        self.annotation: Type | None = None  # the type that the text gives the call
 
     def become(self, call: Call) -> None:
         """For a function that only abbreviates calls of other operators."""
@@ -159,6 +160,7 @@ class Operator:
         """A typed call, from a script's arguments. Given `ty`, the rule does not run."""
         parts = self._bind(args, kwargs, context)
         if self.finish:
+            parts.annotation = ty
             try:
                 self.finish(parts)
             except IRError as error:

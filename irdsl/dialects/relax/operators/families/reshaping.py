@@ -23,6 +23,7 @@ from ..shapes import (
     ONE,
     UNKNOWN,
     Dims,
+    alike,
     axes_of,
     check_axis,
     differ,
@@ -66,6 +67,9 @@ def _finish_reshape(parts: Parts) -> None:
     if min(marks) < -1 or marks.count(-1) > 1:
         raise IRError("only one dimension may be -1, and none below that")
     old = known_dims(x.ty.tensor_ty if isinstance(x.ty, DTensorType) else tensor_type(x))
+    is_empty = old is not None and 0 in map(number, old)
+    if is_empty and isinstance(ty := parts.annotation, TensorType) and alike(ty.shape, shape):
+        return  # a print of an empty result, whose zeros are sizes; TVM cannot read it back
     if old is None or 0 in map(number, shape.values[len(old) :]):
         raise IRError(f"the shape {show(shape.values)} cannot be completed from {show(x.ty)}")
     new = [old[i] if number(d) == 0 else d for i, d in enumerate(shape.values)]
