@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from math import prod
 
-from irdsl.dialects.relax.nodes import DTensorType
+from irdsl.dialects.relax.nodes import undistributed
 from irdsl.dialects.relax.operators.shapes import dim, known_dims
 from irdsl.dialects.tir.arith.refold import substitute
 from irdsl.dialects.tir.arith.simplify import simplify
@@ -26,22 +26,18 @@ def leaf_types(ty: Type) -> list[Type]:
     """The types in a nest of tuples. A distributed tensor counts as the whole tensor."""
     if isinstance(ty, TupleType):
         return [leaf for field in ty.fields for leaf in leaf_types(field)]
-    return [_whole(ty)]
-
-
-def _whole(ty: Type) -> Type:
-    return ty.tensor_ty if isinstance(ty, DTensorType) else ty
+    return [undistributed(ty)]
 
 
 def dims_of(ty: Type) -> tuple[PrimExpr, ...] | None:
-    ty = _whole(ty)
+    ty = undistributed(ty)
     if isinstance(ty, TensorType):
         return None if (dims := known_dims(ty)) is None else tuple(dims)
     return ty.values if isinstance(ty, ShapeType) else None
 
 
 def element_type(ty: Type) -> str | None:
-    ty = _whole(ty)
+    ty = undistributed(ty)
     return ty.dtype if isinstance(ty, TensorType | PrimType | BufferType) else None
 
 
@@ -102,7 +98,7 @@ def short_type(ty: Type) -> str:
     """A type as a picture or a report shows it, such as `float32[n, 4]`."""
     if isinstance(ty, TupleType):
         return f"({', '.join(map(short_type, ty.fields))})"
-    ty = _whole(ty)
+    ty = undistributed(ty)
     if not isinstance(ty, TensorType | ShapeType):
         return element_type(ty) or type(ty).__name__.removesuffix("Type").lower()
     dims = dims_of(ty)

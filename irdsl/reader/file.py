@@ -9,7 +9,7 @@ from irdsl.ir.fields import IRError
 from irdsl.ir.module import IRModule
 from irdsl.ir.registry import dialects
 from irdsl.syntax import tree
-from irdsl.syntax.walk import called_name, targets_of
+from irdsl.syntax.walk import called_name, decorators_of, targets_of
 
 from . import module  # noqa: F401 (it defines the names under `I.`)
 from .context import Abandoned, Frame, Handler, Reader, Signature, Unit
@@ -48,7 +48,7 @@ def _prefixes(file: tree.File) -> dict[str, str]:
     definitions = [*file.body, *(p for s in file.body if type(s) is tree.ClassDef for p in s.body)]
     known = {name: it.prefix for it in reversed(dialects()) for name in it.decorators}
     for definition in definitions:
-        for part in definition.decorators if isinstance(definition, tree.Definition) else ():
+        for part in decorators_of(definition):
             prefix, _, last = called_name(part).partition(".")
             if last in known and not is_prefix(prefix):
                 found[prefix] = known[last]

@@ -12,7 +12,7 @@ from irdsl.ir.errors import ParseError, suggestion
 from irdsl.ir.expr import Expr, PrimExpr, Variable
 from irdsl.ir.node import stamp
 from irdsl.syntax import tree
-from irdsl.syntax.walk import called_name, targets_of, walk
+from irdsl.syntax.walk import last_word, targets_of, walk
 
 from .context import BAD_VALUE, Abandoned, NeedsRuntime, Reader, UndefinedName
 from .evaluate import evaluate
@@ -45,7 +45,7 @@ def _define_own_names(reader: Reader, whole: tree.Tree, parts: list[tree.Tree]) 
                 reader.define(name.id, BROKEN, name)
         if isinstance(part, tree.Tuple | tree.List):
             dimensions = [it.value for it in part.items if isinstance(it, tree.Constant)]
-        elif isinstance(part, tree.Call) and called_name(part).rpartition(".")[2] == "match_cast":
+        elif isinstance(part, tree.Call) and last_word(part) == "match_cast":
             inside = (it for pattern in part.args[1:] for it in walk(pattern))
             dimensions = [it.id for it in inside if isinstance(it, tree.Name) and "." not in it.id]
         else:

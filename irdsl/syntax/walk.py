@@ -119,3 +119,17 @@ def called_name(part: Tree) -> str:
     """The dotted name that an expression is or calls, or else ""."""
     name = part.func if isinstance(part, t.Call) else part
     return name.id if isinstance(name, Name) else ""
+
+
+def last_word(part: Tree) -> str:
+    """`grid` of `T.grid` or of a call of it."""
+    return called_name(part).rpartition(".")[2]
+
+
+def decorators_of(part: Tree) -> list[Expr]:
+    return part.decorators if isinstance(part, t.Definition) else []
+
+
+def start_of(part: Tree) -> int:
+    """Where a part starts, with its decorators."""
+    return (decorators[0] if (decorators := decorators_of(part)) else part).start

@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 from irdsl.ir.registry import ALIASES, dialects
 from irdsl.reader.library import predefined
 from irdsl.syntax import tree
-from irdsl.syntax.walk import blocks, called_name, children
+from irdsl.syntax.walk import blocks, called_name, children, decorators_of, start_of
 
 MOST_USES = 200  # of one spelling that are tested; a dump repeats itself
 
@@ -53,7 +53,7 @@ class Units:
         if not isinstance(statement, tree.Definition):
             return False
         for member in (statement, *statement.body * isinstance(statement, tree.ClassDef)):
-            for part in member.decorators if isinstance(member, tree.Definition) else ():
+            for part in decorators_of(member):
                 head, _, word = called_name(part).partition(".")
                 if word in self._decorators:
                     self._names.setdefault(head, self._decorators[word])
@@ -81,13 +81,6 @@ class Units:
 @cache
 def _pattern(word: str, followed_by: str) -> re.Pattern[str]:
     return re.compile(re.escape(word) + followed_by)
-
-
-def start_of(part: tree.Tree) -> int:
-    """Where a part starts, with its decorators."""
-    return (
-        part.decorators[0] if isinstance(part, tree.Definition) and part.decorators else part
-    ).start
 
 
 def _ancestry(part: tree.Tree, offset: int) -> Ancestry:

@@ -13,7 +13,7 @@ from irdsl.ir.attrs import Attrs
 from irdsl.ir.collector import paused_gc
 from irdsl.ir.errors import suggestion
 from irdsl.ir.module import IRModule
-from irdsl.transform.functions import callees
+from irdsl.transform.functions import uncalled
 
 from .console import UsageError, note
 from .files import display_name, function_named, functions_of, load_unit, write_script
@@ -58,8 +58,7 @@ class InputModule:
             if not names:
                 raise UsageError(f"none of the Relax functions has a value '{value}'")
         if len(names) > 1 and "main" not in names:
-            called = {callee for name in names for callee in callees(self.functions[name]) - {name}}
-            entries = [name for name in names if name not in called]
+            entries = uncalled(IRModule(Attrs({name: self.functions[name] for name in names})))
             public = [name for name in entries if "global_symbol" in self.functions[name].attrs]
             names = public or entries or names
             if len(names) > 1:

@@ -9,7 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irdsl.dialects.relax.nodes import DTensorType, Function, MatchCast, PrimValueType
+from irdsl.dialects.relax.nodes import (
+    Function,
+    MatchCast,
+    PrimValueType,
+    undistributed,
+)
 from irdsl.dialects.relax.operators.meaning import Shape
 from irdsl.dialects.tir.nodes.buffer import Buffer
 from irdsl.dialects.tir.nodes.stmt import DeclBuffer, PrimFunc, signature_type
@@ -66,7 +71,7 @@ def parameters(function: BaseFunc) -> list[Parameter]:
             for i, field in enumerate(ty.fields):
                 yield from split(f"{name}.{i}", field, (place, i))
         else:
-            yield Parameter(name, ty.tensor_ty if isinstance(ty, DTensorType) else ty, place)
+            yield Parameter(name, undistributed(ty), place)
 
     return [leaf for param, ty in _signature(function) for leaf in split(param.name, ty, param)]
 

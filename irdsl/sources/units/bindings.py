@@ -6,7 +6,13 @@ from collections import ChainMap
 from collections.abc import Iterable, Iterator
 
 from irdsl.syntax import tree
-from irdsl.syntax.walk import blocks, bound_names, called_name, walk
+from irdsl.syntax.walk import (
+    blocks,
+    bound_names,
+    called_name,
+    last_word,
+    walk,
+)
 
 _MUTATORS = {
     *("append", "extend", "insert", "pop", "remove", "clear"),
@@ -67,14 +73,6 @@ class Binding:
 
 
 Names = ChainMap[str, Binding]
-
-
-def last_word(part: tree.Expr) -> str:
-    return called_name(part).rpartition(".")[2]
-
-
-def decorators_of(statement: tree.Stmt) -> list[tree.Expr]:
-    return statement.decorators if isinstance(statement, tree.Definition) else []
 
 
 def _is_member(part: tree.Tree) -> bool:

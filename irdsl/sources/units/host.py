@@ -21,15 +21,21 @@ from irdsl.reader.python import module_members
 from irdsl.reader.scope import Namespace
 from irdsl.sources.text.kinds import is_unit_decorator, starts_unit
 from irdsl.syntax import tree
-from irdsl.syntax.walk import blocks, bound_names, called_name, target_names, walk
+from irdsl.syntax.walk import (
+    blocks,
+    bound_names,
+    called_name,
+    decorators_of,
+    last_word,
+    target_names,
+    walk,
+)
 
 from .bindings import (
     Binding,
     Names,
     all_needs,
     changed_names,
-    decorators_of,
-    last_word,
     statements_in,
 )
 

@@ -22,9 +22,15 @@ from irdsl.sources.text.pasted import joined
 from irdsl.sources.text.prefixes import DUMP_START, HEADER
 from irdsl.syntax import tree
 from irdsl.syntax.parser import parse_tree
-from irdsl.syntax.walk import called_name, rewrite, targets_of, walk
+from irdsl.syntax.walk import (
+    called_name,
+    rewrite,
+    start_of,
+    targets_of,
+    walk,
+)
 
-from .bindings import Binding, decorators_of
+from .bindings import Binding
 from .findings import check_reading
 from .host import Cell, Host, Site
 from .missing import Unknowns, missing_values
@@ -318,7 +324,7 @@ def _start(error: ParseError) -> int:
 
 
 def _extent(statement: tree.Stmt) -> tuple[int, int]:
-    return [*decorators_of(statement), statement][0].start, statement.end
+    return start_of(statement), statement.end
 
 
 def _functions(unit: IRModule | BaseFunc) -> Iterator[Node]:

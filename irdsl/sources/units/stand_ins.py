@@ -24,9 +24,8 @@ from irdsl.reader.scope import Definition, Pending, Use
 from irdsl.reader.unread import check_unread
 from irdsl.reader.values import Contextual
 from irdsl.syntax import tree
-from irdsl.syntax.walk import called_name, rewrite, walk
+from irdsl.syntax.walk import called_name, last_word, rewrite, walk
 
-from .bindings import last_word
 from .script import Reading
 
 Role = Literal[

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from keyword import iskeyword
 from typing import Literal, NamedTuple
 
-from irdsl.sources.units.bindings import last_word, statements_in
+from irdsl.sources.units.bindings import statements_in
 from irdsl.syntax import tree
 from irdsl.syntax.lexer import pieces
-from irdsl.syntax.walk import blocks, children, walk
+from irdsl.syntax.walk import blocks, children, last_word, walk
 
 # Calls whose strings may name symbolic dimensions, and which argument holds them.
 SHAPE_ARGUMENT = {
