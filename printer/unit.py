@@ -16,6 +16,8 @@ from .names import identifier
 
 # For a dialect with rules of its own for shared expressions, by the first word of its nodes' keys.
 FRAGMENTS: dict[str, Expressions] = {}
+# Functions are printed by rank, and then by name. `main` comes last.
+RANKS = Table("print", 3)
 
 
 def render(p: Printer, node: Node, width: int | None) -> str:
@@ -44,10 +46,6 @@ def _fragment(p: Printer, node: Node) -> list[tree.Stmt]:
 def _own_name(function: BaseFunc) -> str:
     symbol = function.attrs.get("global_symbol")
     return symbol if isinstance(symbol, str) and symbol and identifier(symbol) == symbol else "main"
-
-
-# Functions are printed by rank, and then by name. `main` comes last.
-RANKS = Table("print", 3)
 
 
 def print_function(p: Printer, function: BaseFunc, name: str) -> tree.Stmt:

@@ -114,8 +114,7 @@ def imported_prefixes(text: str) -> dict[str, str]:
     """The prefix behind each name that a text's imports choose, those in comments included."""
     found = {}
     for module, name, alias in IMPORT.findall(text):
-        path = f"{module}.{name}" if module else name
-        value = lookup_path(path) if path in ALIASES else at_path(path)
+        value = at_path(f"{module}.{name}" if module else name)
         if isinstance(value, Namespace) and libraries(value.path):
             found[alias] = value.path
     return found
@@ -146,7 +145,7 @@ def lookup_path(written: str) -> object:
 
 def at_path(path: str) -> object:
     """What an import of a path gives. Each step of it may be an alias."""
-    first, *rest = path.split(".")
+    first, *rest = [path] if path in ALIASES else path.split(".")
     value = lookup_path(first)
     for part in rest:
         if isinstance(value, Namespace):

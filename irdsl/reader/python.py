@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 from irdsl.ir.attrs import describe
@@ -132,6 +132,7 @@ MATH_MEMBERS: dict[str, object] = {
 }
 
 
+@cache
 def module_members() -> dict[str, object]:
     """What a text may import from Python's own modules, by its path."""
     from .arrays import ARRAY_MEMBERS

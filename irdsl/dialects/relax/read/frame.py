@@ -158,11 +158,13 @@ class Body(Frame):
             return value.ty
         if name == "astype" and _may_be_tensor(value):
             return partial(_astype, reader, value)
+        if not (isinstance(value, Expr) and _is_tensor(value)):
+            return MISSING
         from .fields import is_field
 
-        if isinstance(value, Expr) and _is_tensor(value) and is_field(reader, name):
+        if is_field(reader, name):
             return self.tensor_field(reader, value, name)
-        is_method = _is_tensor(value) and name not in (*value.positional, "ty", "dtype")
+        is_method = name not in (*value.positional, "ty", "dtype")
         if is_method and not isinstance(lookup_path(f"R.{name}"), Namespace):
             raise IRError(f"a tensor has no method '{name}'; write R.{name}(...)")
         return MISSING

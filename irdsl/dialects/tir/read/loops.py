@@ -127,8 +127,10 @@ def _grid(reader: Reader, *extents: object, dtype: str | None = None) -> Grid:
     for size in extents:
         start, size = size if type(size) is tuple else (None, size)
         size = operand(reader, size)
-        zero = reader.shared(_zero, dtype or size.dtype) if start is None else None
-        first = zero or operand(reader, start)
+        if start is None:
+            first = reader.shared(_zero, dtype or size.dtype)
+        else:
+            first = operand(reader, start)
         counts_in = dtype or first.dtype
         loops.append(Loop(Range(_bound(first, counts_in), _bound(size, counts_in))))
     return Grid(loops)
